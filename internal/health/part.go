@@ -1,0 +1,40 @@
+package health
+
+import (
+	"slices"
+	"time"
+)
+
+// Part is the health of one thing that is read from a source and can fail alone.
+type Part struct {
+	Name        string
+	Up          bool
+	LastSuccess time.Time         // zero if there was none
+	Failure     *Error            // why it is down; nil if it is up or has not been tried yet
+	Errors      map[Reason]uint64 // failures since the start
+}
+
+// Parts are the parts of one source. An optional part that is not installed is
+// left out.
+type Parts []Part
+
+// Down reports whether any of the named parts is there and not up.
+func (ps Parts) Down(names ...string) bool {
+	return slices.ContainsFunc(ps, func(p Part) bool { return !p.Up && slices.Contains(names, p.Name) })
+}
+
+// Failure returns why the named part is down, or nil.
+func (ps Parts) Failure(name string) *Error {
+	for _, p := range ps {
+		if p.Name == name {
+			return p.Failure
+		}
+	}
+	return nil
+}
+
+// Progress says how far a source has come since it started.
+type Progress struct {
+	Tried   bool // its first read has ended, well or badly
+	Pending int  // lookups that have not been tried once
+}

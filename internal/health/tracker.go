@@ -1,0 +1,150 @@
+package health
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+)
+
+// At most maxNotices lost lines or objects are logged in one noticePeriod, so
+// that a file of garbage cannot flood the log.
+const (
+	maxNotices   = 100
+	noticePeriod = 24 * time.Hour
+)
+
+// Tracker keeps the health of one source's parts and logs each change once. It
+// is safe for concurrent use, and ignores parts that it was not given.
+type Tracker struct {
+	logger *slog.Logger
+	now    func() time.Time
+
+	mu           sync.Mutex
+	parts        []tracked
+	noticed      map[string]bool
+	noticedSince time.Time
+}
+
+type tracked struct {
+	Part
+	absent bool
+	logged bool // its failure is in the log, so its recovery should be too
+}
+
+// NewTracker returns a Tracker whose parts are down until they succeed.
+func NewTracker(logger *slog.Logger, now func() time.Time, parts []string) *Tracker {
+	t := &Tracker{logger: logger, now: now, noticed: map[string]bool{}}
+	for _, name := range parts {
+		t.parts = append(t.parts, tracked{Part: Part{Name: name, Errors: map[Reason]uint64{}}})
+	}
+	return t
+}
+
+// Wants reports whether the part is to be read.
+func (t *Tracker) Wants(part string) bool {
+	wanted := false
+	t.update(part, func(*tracked) { wanted = true })
+	return wanted
+}
+
+// Record notes the outcome of reading a part, and reports whether it succeeded.
+func (t *Tracker) Record(part string, err error) bool {
+	if err != nil {
+		t.fail(part, Explain(err))
+		return false
+	}
+	t.update(part, func(p *tracked) {
+		if p.logged {
+			t.logger.Info("Part is up again", "part", part)
+		}
+		p.Up, p.LastSuccess, p.Failure, p.absent, p.logged = true, t.now(), nil, false, false
+	})
+	return true
+}
+
+func (t *Tracker) fail(part string, e *Error) {
+	t.update(part, func(p *tracked) {
+		// One fault often takes several parts down. It gets one line.
+		known := slices.ContainsFunc(t.parts, func(other tracked) bool {
+			return other.Failure != nil && other.Failure.Reason == e.Reason && other.Failure.Fix == e.Fix
+		})
+		if !known {
+			t.logger.Error("Part is down", "part", part, "err", e.Cause, "fix", e.Fix)
+			p.logged = true
+		}
+		p.Up, p.Failure, p.absent = false, e, false
+		p.Errors[e.Reason]++
+	})
+}
+
+// Absent notes that an optional part is not installed.
+func (t *Tracker) Absent(part string) {
+	t.update(part, func(p *tracked) {
+		p.Up, p.Failure, p.absent, p.logged = false, nil, true, false
+	})
+}
+
+// Skip counts a bad line or object, and logs it once for each key. The key
+// should outlast changes of position, as an object's name does.
+func (t *Tracker) Skip(part, key, where string, err error) {
+	t.notice(part, Skipped, key, "Skipped bad input", "at", where, "err", err.Error())
+}
+
+// Miss counts a failed lookup that leaves the rest of its part up, and logs it
+// once for each key.
+func (t *Tracker) Miss(part, key string, e *Error) {
+	t.notice(part, e.Reason, key, "Lookup failed", "err", e.Cause, "fix", e.Fix)
+}
+
+func (t *Tracker) notice(part string, reason Reason, key, msg string, attrs ...any) {
+	t.update(part, func(p *tracked) {
+		p.Errors[reason]++
+		if now := t.now(); len(t.noticed) >= maxNotices && now.Sub(t.noticedSince) > noticePeriod {
+			clear(t.noticed)
+		} else if len(t.noticed) == 0 {
+			t.noticedSince = now
+		}
+		if key = part + " " + key; t.noticed[key] || len(t.noticed) >= maxNotices {
+			return
+		}
+		t.noticed[key] = true
+		t.logger.Warn(msg, append([]any{"part", part}, attrs...)...)
+	})
+}
+
+// Parts returns a copy of the current state.
+func (t *Tracker) Parts() Parts {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	parts := make(Parts, 0, len(t.parts))
+	for _, p := range t.parts {
+		if !p.absent {
+			p.Errors = maps.Clone(p.Errors)
+			parts = append(parts, p.Part)
+		}
+	}
+	return parts
+}
+
+// Untried returns the number of parts with no outcome yet.
+func (t *Tracker) Untried() int {
+	n := 0
+	for _, p := range t.Parts() {
+		if !p.Up && p.Failure == nil {
+			n++
+		}
+	}
+	return n
+}
+
+func (t *Tracker) update(part string, change func(*tracked)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i := range t.parts {
+		if t.parts[i].Name == part {
+			change(&t.parts[i])
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package api
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/config"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/textfile"
+)
+
+const (
+	// The largest reply, the metrics export of 10,000 guests, is about 10 MiB.
+	maxReplySize = 64 << 20
+	// Proxmox closes an idle connection after 5 s. Closing first avoids a race.
+	idleTimeout = 4 * time.Second
+
+	fixURL  = "check that the URL is the API itself, such as https://HOST:8006, and not a login page or proxy in front of it"
+	fixSlow = "check pveproxy and the load on the host, list more endpoints, or raise the scrape timeout"
+)
+
+// Access says how to reach one cluster.
+type Access struct {
+	URLs               []*url.URL // scheme, host and port, and the prefix of /api2/json if there is one
+	Token, TokenFile   string
+	CAFile             string
+	InsecureSkipVerify bool
+}
+
+// secretFiles lets the HTTP client re-read a CA file as the user saved it.
+type secretFiles struct{}
+
+func (secretFiles) Fetch(_ context.Context, path string) (string, error) {
+	return textfile.Read(path, maxSecretSize)
+}
+
+func newHTTPClient(a Access) (*http.Client, error) {
+	// FollowRedirects stays false: the token must go nowhere but to the endpoints.
+	client, err := config.NewClientFromConfig(
+		config.HTTPClientConfig{TLSConfig: config.TLSConfig{CARef: a.CAFile, InsecureSkipVerify: a.InsecureSkipVerify}},
+		"proxmox", config.WithSecretManager(secretFiles{}), config.WithIdleConnTimeout(idleTimeout), config.WithUserAgent("pvestack_exporter"),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the CA file %s: %w; give a PEM file such as a copy of /etc/pve/pve-root-ca.pem", a.CAFile, err)
+	}
+	return client, nil
+}
+
+// endpoint is one URL of the cluster, with the token to use there.
+type endpoint struct {
+	client *http.Client
+	url    *url.URL
+	token  token
+}
+
+func (e endpoint) address() string { return e.url.Host }
+
+// statusError is a reply other than 200.
+type statusError struct {
+	code      int
+	explained *health.Error
+}
+
+func (e *statusError) Error() string { return e.explained.Error() }
+func (e *statusError) Unwrap() error { return e.explained }
+
+// statusCode returns the status of the reply behind err, or 0 if there was none.
+func statusCode(err error) int {
+	if e, ok := errors.AsType[*statusError](err); ok {
+		return e.code
+	}
+	return 0
+}
+
+// unsupported reports whether err says that this version lacks the path.
+func unsupported(err error) bool {
+	return statusCode(err) == http.StatusNotImplemented || statusCode(err) == http.StatusNotFound
+}
+
+// get asks for path and hands the body to decode.
+func (e endpoint) get(ctx context.Context, path string, decode func(io.Reader) error) error {
+	target := e.url.String() + "/api2/json" + path
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
+	if err != nil {
+		return e.explain(target, err)
+	}
+	req.Header.Set("Authorization", e.token.header())
+	resp, err := e.client.Do(req)
+	if err != nil {
+		return e.explain(target, err)
+	}
+	defer resp.Body.Close()
+
+	switch {
+	case resp.StatusCode != http.StatusOK:
+		return e.refusal(target, resp)
+	case resp.ContentLength > maxReplySize:
+		return e.explain(target, &textfile.TooLargeError{Limit: maxReplySize})
+	}
+	body := textfile.Limit(resp.Body, maxReplySize)
+	if err = decode(body); err == nil {
+		_, err = io.Copy(io.Discard, body) // so that the connection is kept
+	}
+	if err != nil {
+		return e.explain(target, err)
+	}
+	return nil
+}
+
+func (e endpoint) refusal(target string, resp *http.Response) error {
+	reason, fix := health.Server, "see journalctl -u pveproxy -u pvedaemon on that host"
+	switch code := resp.StatusCode; {
+	case code == http.StatusUnauthorized:
+		reason, fix = health.Auth, fmt.Sprintf("check the secret of token %s, and that it has not expired: pveum user token list '%s'", e.token.id(), e.token.user)
+	case code == http.StatusForbidden:
+		reason, fix = health.Permission, e.token.grant()
+	case code == http.StatusNotFound, code == http.StatusNotImplemented:
+		reason, fix = health.NotFound, fixURL
+	case code/100 == 3:
+		reason, fix = health.Malformed, "redirects are not followed; "+fixURL
+	case code >= 595:
+		reason, fix = health.Unreachable, "the endpoint cannot reach that host; check the host and its pveproxy"
+	}
+	// Proxmox puts the cause in the status line.
+	return &statusError{resp.StatusCode, health.Errorf(reason, fix, "GET %s: %.200s", target, e.redact(resp.Status))}
+}
+
+func (e endpoint) explain(target string, err error) error {
+	if inner, ok := errors.AsType[*url.Error](err); ok {
+		err = inner.Err
+	}
+	explained := *health.Explain(err)
+	_, tooLarge := errors.AsType[*textfile.TooLargeError](err)
+	switch {
+	case tooLarge:
+		explained = *health.Errorf(health.TooLarge, fixURL, "the reply is %v", err)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		explained.Cause = "the reply was cut short"
+	case explained.Reason == health.Timeout:
+		explained.Cause, explained.Fix = "no complete reply in time", fixSlow
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		explained.Fix = "copy /etc/pve/pve-root-ca.pem from a host and give it as --proxmox.ca-file (ca_file in the config file)"
+	}
+	explained.Cause = fmt.Sprintf("GET %s: %.400s", target, e.redact(explained.Cause))
+	return &explained
+}
+
+// redact guards against a server that echoes the request in its error.
+func (e endpoint) redact(text string) string {
+	return strings.ReplaceAll(text, e.token.secret, "<secret>")
+}

@@ -1,0 +1,124 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+)
+
+// maxRows is ten times the rows of the metrics export of 10,000 guests.
+const maxRows = 1_000_000
+
+// getObject returns the data of a reply.
+func getObject[T any](ctx context.Context, e endpoint, path string) (T, error) {
+	var data T
+	err := e.get(ctx, path, func(body io.Reader) error {
+		dec := json.NewDecoder(body)
+		if err := seekData(dec); err != nil {
+			return err
+		}
+		return explainJSON(dec.Decode(&data))
+	})
+	return data, err
+}
+
+// rows describes a reply that is a list. It is decoded as a stream.
+type rows[T any] struct {
+	part, path string
+	nested     bool // the list is data.data
+	// take is given each row, which it must not keep. A row that it refuses is
+	// skipped, unless the error is a health.Error, which ends the read.
+	take func(*T) error
+}
+
+func (r rows[T]) get(ctx context.Context, e endpoint, tracker *health.Tracker) error {
+	return e.get(ctx, r.path, func(body io.Reader) error {
+		dec := json.NewDecoder(body)
+		err := seekData(dec)
+		if err == nil && r.nested {
+			err = seekData(dec)
+		}
+		if err == nil {
+			err = expect(dec, '[')
+		}
+		if err != nil {
+			return err
+		}
+		var row, zero T
+		for n := 1; dec.More(); n++ {
+			if n > maxRows {
+				return tooMany(maxRows, "rows")
+			}
+			row = zero
+			err := dec.Decode(&row)
+			if _, badRow := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !badRow {
+				return explainJSON(err)
+			}
+			if err == nil {
+				err = r.take(&row)
+			}
+			if _, fatal := errors.AsType[*health.Error](err); fatal {
+				return err
+			}
+			if err != nil {
+				cause := e.redact(err.Error())
+				tracker.Skip(r.part, r.path+cause, fmt.Sprintf("%s row %d", r.path, n), errors.New(cause))
+			}
+		}
+		return expect(dec, ']')
+	})
+}
+
+func tooMany(limit int, things string) error {
+	return health.Errorf(health.TooLarge, fixURL, "the reply has more than the limit of %d %s", limit, things)
+}
+
+// seekData moves dec to the value of the next object's key "data".
+func seekData(dec *json.Decoder) error {
+	if err := expect(dec, '{'); err != nil {
+		return err
+	}
+	for dec.More() {
+		key, err := dec.Token()
+		if err != nil || key == "data" {
+			return explainJSON(err)
+		}
+		if err := dec.Decode(new(json.RawMessage)); err != nil {
+			return explainJSON(err)
+		}
+	}
+	if err := expect(dec, '}'); err != nil {
+		return err
+	}
+	return notTheAPI()
+}
+
+func expect(dec *json.Decoder, want json.Delim) error {
+	got, err := dec.Token()
+	if err == nil && got != want {
+		return notTheAPI()
+	}
+	return explainJSON(err)
+}
+
+// explainJSON tells a wrong body from a failed transfer. It never quotes the
+// body, which can hold secrets.
+func explainJSON(err error) error {
+	_, syntax := errors.AsType[*json.SyntaxError](err)
+	_, shape := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case syntax, shape:
+		return notTheAPI()
+	case errors.Is(err, io.EOF):
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+func notTheAPI() error {
+	return health.Errorf(health.Malformed, fixURL, "the reply is not the JSON of the Proxmox API")
+}

@@ -1,0 +1,57 @@
+package proxmox
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+)
+
+// BackupJob is the part of a vzdump job that selects guests.
+type BackupJob struct {
+	Enabled        bool
+	Host, Pool     string
+	All            bool
+	VMIDs, Exclude []string // sorted
+}
+
+// NewBackupJob reads a job from its settings, which the files and the API name alike.
+func NewBackupJob(settings map[string]string) BackupJob {
+	enabled := settings["enabled"]
+	return BackupJob{
+		Enabled: enabled == "" || ParseBool(enabled),
+		Host:    settings["node"],
+		Pool:    settings["pool"],
+		All:     ParseBool(settings["all"]),
+		VMIDs:   ParseList(settings["vmid"]),
+		Exclude: ParseList(settings["exclude"]),
+	}
+}
+
+// backedUp says whether any enabled job covers the guest.
+func backedUp(g *Guest, jobs []BackupJob, poolsKnown bool) maybe.Bool {
+	vmid := strconv.Itoa(g.VMID)
+	listed := func(vmids []string) bool {
+		_, found := slices.BinarySearch(vmids, vmid)
+		return found
+	}
+	answer := maybe.No
+	for _, job := range jobs {
+		covers := false
+		switch {
+		case !job.Enabled, job.Host != "" && job.Host != g.Host:
+		case job.Pool != "" && !poolsKnown:
+			answer = maybe.Unknown
+		case job.Pool != "":
+			covers = job.Pool == g.Pool
+		case len(job.VMIDs) > 0:
+			covers = listed(job.VMIDs)
+		default:
+			covers = job.All && !listed(job.Exclude)
+		}
+		if covers {
+			return maybe.Yes
+		}
+	}
+	return answer
+}

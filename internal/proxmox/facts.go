@@ -1,0 +1,196 @@
+package proxmox
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+)
+
+// Facts are what a reader found, before the rules that both readers share. A
+// reader leaves out readings that are too old; the rules do the rest.
+type Facts struct {
+	Cluster
+	HAFacts      *HAFacts // nil if unknown
+	BackupJobs   []BackupJob
+	BackupsKnown bool
+	PoolsKnown   bool
+}
+
+// startJitter is how far a start time may seem to move without a restart. It
+// is worked out from an uptime that hosts write only every 10 s.
+const startJitter = 30
+
+// settle applies the rules. Identity that the facts lack comes from last, the
+// cluster as it was last read, and from lastHA.
+func (f *Facts) settle(last *Cluster, lastHA *HAFacts) *Cluster {
+	c := &f.Cluster
+	if last == nil {
+		last = &Cluster{}
+	}
+	c.order()
+
+	for i := range c.Hosts {
+		c.settleHost(&c.Hosts[i], last.Host(c.Hosts[i].Name))
+	}
+	for i := range c.Guests {
+		g := &c.Guests[i]
+		g.settle(c.Host(g.Host))
+		if before := last.Guest(g.VMID); before != nil && before.Kind == g.Kind {
+			g.recall(before, f.PoolsKnown)
+		}
+		// The requested state is identity, so it outlasts a failed read of HA.
+		if lastHA != nil {
+			g.Expected = expected(g, lastHA.requested(g.SID()))
+		}
+		if f.BackupsKnown {
+			g.BackedUp = backedUp(g, f.BackupJobs, f.PoolsKnown)
+		}
+		c.Host(g.Host).count(g)
+	}
+	for i := range c.Hosts {
+		h := &c.Hosts[i]
+		h.CPUAllocation = h.CPUAllocation.Div(h.Stats.CPUs)
+		h.MemoryAllocation = h.MemoryAllocation.Div(h.Stats.MemoryTotal)
+	}
+	for i := range c.Storages {
+		c.Storages[i].settle(c.Host(c.Storages[i].Host))
+	}
+	if f.HAFacts != nil {
+		f.HAFacts.apply(c)
+	}
+	return c
+}
+
+// order sorts every list, drops repeats and orphans, and adds the hosts that
+// only a guest names.
+func (c *Cluster) order() {
+	listed := map[string]bool{}
+	for i := range c.Hosts {
+		listed[c.Hosts[i].Name] = true
+	}
+	for i := range c.Guests {
+		if name := c.Guests[i].Host; !listed[name] {
+			listed[name] = true
+			c.Hosts = append(c.Hosts, Host{Name: name, State: Unknown})
+		}
+	}
+	c.Hosts = sortUnique(c.Hosts, func(a, b *Host) int { return cmp.Compare(a.Name, b.Name) })
+	c.Guests = sortUnique(c.Guests, func(a, b *Guest) int { return cmp.Compare(a.VMID, b.VMID) })
+	c.Storages = slices.DeleteFunc(c.Storages, func(s Storage) bool { return !listed[s.Host] })
+	c.Storages = sortUnique(c.Storages, func(a, b *Storage) int {
+		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Name, b.Name))
+	})
+	c.Replications = slices.DeleteFunc(c.Replications, func(r Replication) bool { return c.Guest(r.VMID) == nil })
+	c.Replications = sortUnique(c.Replications, func(a, b *Replication) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// sortUnique compares through pointers, as the items are large.
+func sortUnique[T any](items []T, compare func(a, b *T) int) []T {
+	sort.Slice(items, func(i, j int) bool { return compare(&items[i], &items[j]) < 0 })
+	kept := 0
+	for i := range items {
+		if kept == 0 || compare(&items[kept-1], &items[i]) != 0 {
+			items[kept] = items[i]
+			kept++
+		}
+	}
+	return items[:kept]
+}
+
+func (c *Cluster) settleHost(h, before *Host) {
+	// A host without quorum sees healthy peers as offline.
+	if h.State == Offline && !c.Quorate {
+		h.State = Unknown
+	}
+	if h.State != Online {
+		h.Stats, h.Subscription = HostStats{}, nil
+	}
+	if before != nil {
+		h.Stats.steady(&before.Stats.Usage)
+		h.Address = cmp.Or(h.Address, before.Address)
+		if !h.Stats.CPUs.Known {
+			h.Level = cmp.Or(h.Level, before.Level)
+		}
+	}
+	h.GuestCounts = map[GuestClass]int{}
+	for _, kind := range []string{QEMU, LXC} {
+		for _, state := range []string{Running, Stopped, Unknown} {
+			h.GuestCounts[GuestClass{kind, state}] = 0
+		}
+	}
+	h.CPUAllocation, h.MemoryAllocation = maybe.Of(0), maybe.Of(0)
+}
+
+func (h *Host) count(g *Guest) {
+	if g.Template {
+		return
+	}
+	h.GuestCounts[GuestClass{g.Kind, g.State}]++
+	if g.State == Running {
+		h.CPUAllocation = h.CPUAllocation.Add(g.Stats.CPUs)
+		h.MemoryAllocation = h.MemoryAllocation.Add(g.Stats.MemoryTotal)
+	}
+}
+
+func (g *Guest) settle(host *Host) {
+	// Proxmox goes on saying "running" for five minutes after a host dies.
+	if host.State != Online || g.State == "" {
+		g.State = Unknown
+	}
+	switch g.State {
+	case Unknown:
+		g.Stats = GuestStats{}
+	case Stopped:
+		s := g.Stats
+		g.Stats = GuestStats{Usage: Usage{CPUs: s.CPUs, MemoryTotal: s.MemoryTotal, DiskTotal: s.DiskTotal}}
+	}
+	if g.Kind == QEMU {
+		g.Stats.DiskUsed = maybe.Float{} // always 0
+	}
+	if g.Config != nil {
+		g.Name = cmp.Or(g.Name, g.Config.Name)
+		g.Template = g.Template || g.State == Unknown && g.Config.Template
+	}
+}
+
+// recall keeps the identity that Proxmox forgets while a guest's host is down.
+func (g *Guest) recall(before *Guest, poolsKnown bool) {
+	g.Stats.steady(&before.Stats.Usage)
+	if g.Name == "" {
+		g.Name = before.Name
+	}
+	if g.State == Unknown && before.Template {
+		g.Template = true
+	}
+	if !poolsKnown {
+		g.Pool = before.Pool
+	}
+}
+
+func (u *Usage) steady(before *Usage) {
+	if moved := u.Started.Sub(before.Started); moved.Known && math.Abs(moved.Value) <= startJitter && u.Uptime.Value >= before.Uptime.Value {
+		u.Started = before.Started
+	}
+}
+
+func (s *Storage) settle(host *Host) {
+	switch {
+	case host.State != Online:
+		s.Active, s.Total, s.Used = maybe.Unknown, maybe.Float{}, maybe.Float{}
+	case s.Active != maybe.Yes && !host.Stats.CPUs.Known:
+		// A host that writes nothing says nothing about its storages.
+		s.Active = maybe.Unknown
+	}
+}
+
+// SortedTags returns the guest's tags, sorted and joined by semicolons.
+func (g *Guest) SortedTags() string {
+	if !strings.ContainsAny(g.Tags, ",; ") {
+		return g.Tags
+	}
+	return strings.Join(ParseList(g.Tags), ";")
+}

@@ -1,0 +1,90 @@
+package proxmox
+
+import (
+	"strings"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+)
+
+// ConfigState says why a guest has no config.
+type ConfigState uint8
+
+// The reasons for a missing config.
+const (
+	ConfigAbsent      ConfigState = iota // there is none to read, as in a partial copy of /etc/pve
+	ConfigPending                        // not looked up yet
+	ConfigUnreachable                    // its host is down, or the lookup failed
+)
+
+// GuestConfig holds the few keys that we need of a guest's live config. The
+// others are never kept: they can hold secrets.
+type GuestConfig struct {
+	Name, Tags, Lock string
+	Template         bool
+	UUID             string     // lower case; empty for LXC
+	OnBoot           maybe.Bool // unknown if the key is absent, which Proxmox takes as no
+	Protection       bool
+	Memory           maybe.Float // bytes
+	Balloon          maybe.Float // bytes; unknown if there is no floor
+}
+
+// Snapshots sums up a guest's snapshots.
+type Snapshots struct {
+	Count  maybe.Float
+	Oldest maybe.Float // seconds since the epoch
+}
+
+// Taken notes the time of a snapshot.
+func (s *Snapshots) Taken(at maybe.Float) {
+	if at.Known && (!s.Oldest.Known || at.Value < s.Oldest.Value) {
+		s.Oldest = at
+	}
+}
+
+// Set takes one key of the config. It copies what it keeps, so that the file's
+// text can be freed.
+func (c *GuestConfig) Set(key, value string) {
+	mebibyte := maybe.Of(1 << 20)
+	switch key {
+	case "name", "hostname":
+		c.Name = strings.Clone(value)
+	case "tags":
+		c.Tags = strings.Clone(value)
+	case "lock":
+		c.Lock = strings.Clone(value)
+	case "template":
+		c.Template = ParseBool(value)
+	case "onboot":
+		c.OnBoot = maybe.Is(ParseBool(value))
+	case "protection":
+		c.Protection = ParseBool(value)
+	case "memory":
+		c.Memory = ParseNumber(value).Or(ParseNumber(property(value, "current"))).Mul(mebibyte)
+	case "balloon":
+		c.Balloon = ParseNumber(value).NonZero().Mul(mebibyte)
+	case "smbios1":
+		c.UUID = strings.Clone(strings.ToLower(property(value, "uuid")))
+	}
+}
+
+// property returns one value of a list such as "uuid=...,base64=1".
+func property(list, key string) string {
+	for item := range strings.SplitSeq(list, ",") {
+		if k, v, _ := strings.Cut(item, "="); strings.TrimSpace(k) == key {
+			return strings.TrimSpace(v)
+		}
+	}
+	return ""
+}
+
+// GuaranteedMemory returns the bytes that ballooning cannot take from the guest.
+func (g *Guest) GuaranteedMemory() maybe.Float {
+	if g.Config == nil {
+		return maybe.Float{}
+	}
+	memory := g.Config.Memory.Or(g.Stats.MemoryTotal)
+	if floor := g.Config.Balloon; floor.Known && (!memory.Known || floor.Value < memory.Value) {
+		return floor
+	}
+	return memory
+}

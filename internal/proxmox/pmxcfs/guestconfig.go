@@ -1,0 +1,89 @@
+package pmxcfs
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
+)
+
+// configCache spares a scrape thousands of FUSE reads.
+type configCache map[int]*cachedConfig
+
+type cachedConfig struct {
+	listed      listedGuest
+	daemonStart float64 // guests' versions restart with the daemon
+	config      proxmox.GuestConfig
+	snapshots   proxmox.Snapshots
+}
+
+// readConfigs reads nodes/HOST/{qemu-server,lxc}/VMID.conf of each guest that
+// has changed.
+func (r *Reader) readConfigs(facts *proxmox.Facts, listed []listedGuest) error {
+	var version struct {
+		Start loose.Number `json:"starttime"`
+	}
+	// Without a start time the versions still tell almost every change.
+	if err := readJSON(r, ".version", &version); err != nil {
+		r.tracker.Miss(proxmox.PartConfig, ".version", health.Explain(err))
+	}
+
+	var failure error
+	cache := make(configCache, len(listed))
+	for i, entry := range listed {
+		g, cached := &facts.Guests[i], r.configs[entry.VMID]
+		if cached == nil || cached.listed != entry || cached.daemonStart != version.Start.Value {
+			text, found, err := r.readOptional(configPath(entry))
+			switch {
+			case err != nil:
+				failure, g.ConfigState = err, proxmox.ConfigUnreachable
+			case found:
+				cached = &cachedConfig{listed: entry, daemonStart: version.Start.Value}
+				cached.config, cached.snapshots = parseGuestConfig(text)
+			}
+		}
+		// A config that has just moved keeps its last content until the next read.
+		if cached != nil && cached.listed.Kind == entry.Kind {
+			cache[entry.VMID] = cached
+			g.Config, g.Snapshots = &cached.config, cached.snapshots
+			g.Tags, g.Lock = cached.config.Tags, cached.config.Lock
+		}
+	}
+	r.configs = cache
+	return failure
+}
+
+func configPath(g listedGuest) string {
+	folder := "qemu-server"
+	if g.Kind == proxmox.LXC {
+		folder = "lxc"
+	}
+	return fmt.Sprintf("nodes/%s/%s/%d.conf", g.Host, folder, g.VMID)
+}
+
+func parseGuestConfig(text string) (proxmox.GuestConfig, proxmox.Snapshots) {
+	var config proxmox.GuestConfig
+	snapshots := proxmox.Snapshots{Count: maybe.Of(0)}
+	live, inSnapshot := true, false
+	for _, line := range lines(text) {
+		if name, ok := strings.CutPrefix(line, "["); ok {
+			// [PENDING], [pve:pending] and [special:cloudinit] are no snapshots.
+			live, inSnapshot = false, !strings.EqualFold(name, "PENDING]") && !strings.Contains(name, ":")
+			if inSnapshot {
+				snapshots.Count.Value++
+			}
+			continue
+		}
+		key, value, _ := strings.Cut(line, ":")
+		switch value = strings.TrimSpace(value); {
+		case live:
+			config.Set(key, value)
+		case inSnapshot && key == "snaptime":
+			snapshots.Taken(proxmox.ParseNumber(value))
+		}
+	}
+	return config, snapshots
+}

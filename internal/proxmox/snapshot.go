@@ -1,0 +1,209 @@
+// Package proxmox says what is known of a Proxmox VE cluster at one moment.
+// The readers beneath it gather Facts; the rules that turn those into a
+// Snapshot live here, so that both readers follow them.
+package proxmox
+
+import (
+	"sort"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+)
+
+// The parts of a Proxmox source.
+const (
+	PartStatus        = "status"         // hosts, guests and their usage; every other part needs it
+	PartStorage       = "storage"        // which storages should be active
+	PartPools         = "pools"          // which pool each guest is in
+	PartConfig        = "config"         // guest configs
+	PartHA            = "ha"             // HA status and resources
+	PartBackup        = "backup"         // backup jobs
+	PartReplication   = "replication"    // replication jobs
+	PartQuorum        = "quorum"         // votes and the QDevice
+	PartSnapshots     = "snapshots"      // API only: the files have them in the config
+	PartMetrics       = "metrics"        // API only: load, swap and traffic of hosts
+	PartHostPressure  = "host_pressure"  // API only
+	PartGuestPressure = "guest_pressure" // API only
+	PartSubscription  = "subscription"   // API only
+	PartVersion       = "version"        // API only
+)
+
+// States of hosts and guests. A guest can also be in any state that Proxmox names.
+const (
+	Online  = "online"
+	Offline = "offline"
+	Running = "running"
+	Stopped = "stopped"
+	Unknown = "unknown"
+)
+
+// Kinds of guest.
+const (
+	QEMU = "qemu"
+	LXC  = "lxc"
+)
+
+// Snapshot is what a source knows at one moment. It must not be changed.
+type Snapshot struct {
+	Name    string // the pve_cluster label
+	Parts   health.Parts
+	Cluster *Cluster // nil while the status part is down
+	// Last is the newest Cluster that was ever read, or nil. It tells which
+	// guests may be here while the source is down, and nothing else.
+	Last *Cluster
+}
+
+// Cluster is a Proxmox cluster or a standalone host.
+type Cluster struct {
+	Name          string // Proxmox's own name for it, or the standalone host's
+	Standalone    bool
+	Quorate       bool
+	ConfigVersion int
+	Local         string            // the host that answered
+	EndpointHosts map[string]string // the host behind each API endpoint that has answered, by host:port
+
+	Hosts        []Host        // by name
+	Guests       []Guest       // by VMID
+	Storages     []Storage     // by host, then name
+	Replications []Replication // by ID
+
+	HA     *HA     // nil if unknown
+	Quorum *Quorum // nil if unknown
+	// Surveying is true until every guest's config has been looked up once.
+	Surveying bool
+}
+
+// Host is a hypervisor.
+type Host struct {
+	Name    string
+	State   string // Online, Offline or Unknown
+	ID      int    // corosync's node ID
+	Address string
+	Level   string // subscription level; empty without one
+
+	// SampleTime is when the host last wrote its statistics. It outlives them,
+	// since it shows why they are gone.
+	SampleTime maybe.Float
+	Stats      HostStats // all unknown unless the host is online and they are fresh
+
+	HAState      string // empty without HA
+	Maintenance  maybe.Bool
+	LRM          LRM
+	Subscription *Subscription // nil if unknown
+	Version      *Version      // nil if unknown
+
+	GuestCounts map[GuestClass]int // without templates
+	// Capacity of the running guests over the host's.
+	CPUAllocation, MemoryAllocation maybe.Float
+}
+
+// GuestClass is what guests are counted by.
+type GuestClass struct{ Kind, State string }
+
+// Usage is what hosts and guests both report. Sizes are in bytes.
+type Usage struct {
+	Uptime, Started         maybe.Float // seconds, and seconds since the epoch
+	CPUs, CPURatio          maybe.Float
+	MemoryTotal, MemoryUsed maybe.Float
+	DiskTotal, DiskUsed     maybe.Float // the root file system or boot disk
+	NetReceived, NetSent    maybe.Float
+	Pressure                Pressure
+}
+
+// CoresUsed returns CPU usage in cores.
+func (u *Usage) CoresUsed() maybe.Float { return u.CPURatio.Mul(u.CPUs) }
+
+// MemoryRatio returns memory usage over capacity.
+func (u *Usage) MemoryRatio() maybe.Float { return u.MemoryUsed.Div(u.MemoryTotal) }
+
+// Pressure is the kernel's stall information over 10 s, in percent.
+type Pressure struct {
+	CPUSome, CPUFull       maybe.Float
+	IOSome, IOFull         maybe.Float
+	MemorySome, MemoryFull maybe.Float
+}
+
+// HostStats are a host's readings.
+type HostStats struct {
+	Usage
+	Load1, IOWait        maybe.Float
+	SwapTotal, SwapUsed  maybe.Float
+	MemoryAvailable, ARC maybe.Float
+}
+
+// Subscription is a host's support subscription, without its key.
+type Subscription struct {
+	Status, Level string
+	NextDue       maybe.Float
+}
+
+// Version is the version of Proxmox VE on a host.
+type Version struct{ Version, Release, RepoID string }
+
+// Guest is a QEMU VM or an LXC container.
+type Guest struct {
+	VMID     int
+	Kind     string // QEMU or LXC
+	Host     string
+	Name     string
+	State    string
+	Template bool
+	Pool     string
+	Tags     string // as Proxmox writes them
+	Lock     string
+
+	SampleTime maybe.Float
+	Stats      GuestStats // all unknown if State is Unknown
+
+	Config      *GuestConfig // nil if it has never been read
+	ConfigState ConfigState  // why Config is nil
+	Snapshots   Snapshots
+
+	HAState, HARequested string     // empty unless HA has the guest
+	Expected             maybe.Bool // whether it should be running
+	BackedUp             maybe.Bool // whether an enabled job covers it
+}
+
+// GuestStats are a guest's readings.
+type GuestStats struct {
+	Usage
+	MemoryOnHost          maybe.Float
+	DiskRead, DiskWritten maybe.Float
+}
+
+// Running is unknown for a template and for a guest in state Unknown.
+func (g *Guest) Running() maybe.Bool {
+	if g.Template || g.State == Unknown {
+		return maybe.Unknown
+	}
+	return maybe.Is(g.State == Running)
+}
+
+// Storage is one storage as one host sees it.
+type Storage struct {
+	Host, Name  string
+	Kind        string   // empty if only the RRD dump names the storage
+	Content     []string // sorted
+	Shared      maybe.Bool
+	Active      maybe.Bool
+	SampleTime  maybe.Float
+	Total, Used maybe.Float
+}
+
+// Host returns the named host, or nil.
+func (c *Cluster) Host(name string) *Host {
+	i := sort.Search(len(c.Hosts), func(i int) bool { return c.Hosts[i].Name >= name })
+	if i == len(c.Hosts) || c.Hosts[i].Name != name {
+		return nil
+	}
+	return &c.Hosts[i]
+}
+
+// Guest returns the guest with the VMID, or nil.
+func (c *Cluster) Guest(vmid int) *Guest {
+	i := sort.Search(len(c.Guests), func(i int) bool { return c.Guests[i].VMID >= vmid })
+	if i == len(c.Guests) || c.Guests[i].VMID != vmid {
+		return nil
+	}
+	return &c.Guests[i]
+}
