@@ -33,6 +33,14 @@ func (ps Parts) Failure(name string) *Error {
 	return nil
 }
 
+// Failed marks every part as down for one cause, and returns ps.
+func (ps Parts) Failed(cause *Error) Parts {
+	for i := range ps {
+		ps[i].Up, ps[i].Failure = false, cause
+	}
+	return ps
+}
+
 // Progress says how far a source has come since it started.
 type Progress struct {
 	Tried   bool // its first read has ended, well or badly

@@ -108,9 +108,7 @@ func (s *Source) settle(facts *Facts, err error) *Snapshot {
 	if !s.tracker.Record(PartStatus, err) {
 		// Without the status there is nothing to attach the other parts to.
 		snapshot := s.known()
-		for i := range snapshot.Parts {
-			snapshot.Parts[i].Up, snapshot.Parts[i].Failure = false, health.Explain(err)
-		}
+		snapshot.Parts.Failed(health.Explain(err))
 		return snapshot
 	}
 	s.lastHA = cmp.Or(facts.HAFacts, s.lastHA)

@@ -11,11 +11,17 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
+// Where a Proxmox host keeps its files.
+const (
+	MountPoint = "/etc/pve"
+	StateDir   = "/var/lib/pve-manager"
+)
+
 // Folder says where the files are.
 type Folder struct {
 	FS   fs.FS
 	Path string // of FS, for messages
-	// State is /var/lib/pve-manager of the host that FS is mounted on, or nil.
+	// State is the StateDir of the host that FS is mounted on, or nil.
 	State fs.FS
 }
 

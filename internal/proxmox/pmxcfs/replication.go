@@ -59,7 +59,7 @@ func (r *Reader) readReplicationStates() (replicationStates, error) {
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, health.Errorf(health.Unreachable, "let the user read that file, or pass --no-collector.replication",
-			"cannot read /var/lib/pve-manager/%s: %v", name, textfile.Cause(err))
+			"cannot read %s/%s: %v", StateDir, name, textfile.Cause(err))
 	}
 	return states, nil
 }

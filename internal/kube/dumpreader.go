@@ -1,0 +1,140 @@
+package kube
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/textfile"
+)
+
+// JSON is read as a stream, but a YAML document takes some 30 times its size in memory.
+const (
+	maxJSONSize = 4 << 30
+	maxYAMLSize = 64 << 20
+)
+
+// dumpReader feeds the objects of one file to their sinks.
+type dumpReader struct {
+	file    DumpPath
+	feeds   []feed
+	tracker *health.Tracker
+
+	found   map[string]bool // the parts that the file speaks of
+	skipped []skippedItem   // those whose kind, and so whose part, cannot be told
+}
+
+type skippedItem struct {
+	where string
+	err   error
+}
+
+// dumpItem is an object as JSON, and the line where it starts.
+type dumpItem struct {
+	raw  json.RawMessage
+	line int
+}
+
+func (r *dumpReader) read() error {
+	if err := r.decode(); err != nil {
+		return explainDumpFile(r.file, err)
+	}
+	return nil
+}
+
+func (r *dumpReader) decode() error {
+	f, err := r.file.FS.Open(r.file.Name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	text := bufio.NewReader(textfile.Decode(f))
+	start, _ := text.Peek(text.Size()) // a short file is no error, and others come again
+	start = bytes.TrimSpace(start)
+
+	limit, read := int64(maxYAMLSize), r.readYAML
+	if len(start) > 0 && (start[0] == '{' || start[0] == '[') {
+		limit, read = maxJSONSize, r.readJSON
+	}
+	if info.Size() > limit {
+		return &textfile.TooLargeError{Limit: limit}
+	}
+	return read(textfile.Limit(text, limit))
+}
+
+// take feeds an item to its sink. It returns false if the item names no kind
+// and list does not either, as in a typed list whose kind has yet to come.
+func (r *dumpReader) take(item dumpItem, list metav1.TypeMeta) bool {
+	var header struct {
+		metav1.TypeMeta
+		Items []json.RawMessage `json:"items"`
+	}
+	if err := json.Unmarshal(item.raw, &header); err != nil && header.Kind == "" {
+		r.skip(item.line, errors.New("it is not an object"))
+		return true
+	}
+	if header.Kind == "" {
+		header.TypeMeta = itemType(list)
+	}
+	switch f, ok := r.feedOf(header.TypeMeta); {
+	case header.Kind == "":
+		return false
+	case strings.HasSuffix(header.Kind, "List") && list == metav1.TypeMeta{}:
+		r.feedOf(itemType(header.TypeMeta))
+		for _, raw := range header.Items {
+			r.take(dumpItem{raw, item.line}, header.TypeMeta)
+		}
+	case ok:
+		if meta, err := f.sink.put(object{raw: item.raw}); err != nil {
+			where := r.where(item.line)
+			r.tracker.Skip(f.part, where, where, fmt.Errorf("%s %s: %w", f.kind, key{meta.Namespace, meta.Name}, err))
+		}
+	}
+	return true
+}
+
+// takeRest feeds the items that take put off, now that their list's kind is known.
+func (r *dumpReader) takeRest(items []dumpItem, list metav1.TypeMeta) {
+	r.feedOf(itemType(list)) // an empty typed list still says that there are none
+	for _, item := range items {
+		if !r.take(item, list) {
+			r.skip(item.line, errors.New("it names no kind"))
+		}
+	}
+}
+
+func itemType(list metav1.TypeMeta) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: list.APIVersion, Kind: strings.TrimSuffix(list.Kind, "List")}
+}
+
+// feedOf finds the feed of a kind, and notes that the file has it. The group
+// must match too: Agones also has a GameServer.
+func (r *dumpReader) feedOf(t metav1.TypeMeta) (feed, bool) {
+	for _, f := range r.feeds {
+		group, _, _ := strings.Cut(f.apiVersion, "/")
+		if other, _, _ := strings.Cut(cmp.Or(t.APIVersion, "v1"), "/"); f.kind == t.Kind && group == other {
+			r.found[f.part] = true
+			return f, true
+		}
+	}
+	return feed{}, false
+}
+
+func (r *dumpReader) skip(line int, err error) {
+	r.skipped = append(r.skipped, skippedItem{r.where(line), err})
+}
+
+func (r *dumpReader) where(line int) string {
+	return fmt.Sprintf("%s:%d", r.file.Path, line)
+}

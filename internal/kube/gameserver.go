@@ -1,0 +1,116 @@
+package kube
+
+import (
+	"cmp"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+)
+
+const setLabel = "game.kruise.io/owner-gss"
+
+// GameServer is what is kept of an OpenKruiseGame GameServer.
+type GameServer struct {
+	Namespace, Name, Set             string
+	Node                             string // its pod's; empty without one
+	State, OpsState, NetworkState    string
+	DeletionPriority, UpdatePriority maybe.Float
+	StateChanged                     time.Time // when we saw it; zero if that was before the first list
+
+	uid string
+}
+
+// Replicas are a set's counts. Those that its status lacks are unknown.
+type Replicas struct {
+	Desired, Current, Ready, Available, Updated maybe.Float
+	Maintaining, WaitToBeDeleted, PreDelete     maybe.Float
+}
+
+// GameServerStates returns the states that the operator defines.
+func GameServerStates() []string {
+	return []string{"Crash", "Creating", "Deleting", "NotReady", "PreDelete", "PreUpdate", "Ready", "Unknown", "Updating"}
+}
+
+// OpsStates returns the ops states that the operator defines.
+func OpsStates() []string {
+	return []string{"Allocated", "Kill", "Maintaining", "None", "WaitToBeDeleted"}
+}
+
+func networkStates() []string { return []string{"NotReady", "Ready", "Waiting"} }
+
+// Upstream's own types would pull in controller-runtime and an old client-go.
+type gameServerObject struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		OpsState string `json:"opsState"`
+	} `json:"spec"`
+	Status struct {
+		CurrentState  string `json:"currentState"`
+		NetworkStatus struct {
+			CurrentNetworkState string `json:"currentNetworkState"`
+		} `json:"networkStatus"`
+		DeletionPriority json.RawMessage `json:"deletionPriority"`
+		UpdatePriority   json.RawMessage `json:"updatePriority"`
+	} `json:"status"`
+}
+
+func newGameServer(o *gameServerObject) *GameServer {
+	return &GameServer{
+		Namespace: shared(o.Namespace), Name: o.Name, Set: shared(o.Labels[setLabel]), uid: string(o.UID),
+		State:            labelText(cmp.Or(o.Status.CurrentState, "Unknown")),
+		OpsState:         labelText(cmp.Or(o.Spec.OpsState, "None")),
+		NetworkState:     labelText(o.Status.NetworkStatus.CurrentNetworkState),
+		DeletionPriority: priority(o.Status.DeletionPriority),
+		UpdatePriority:   priority(o.Status.UpdatePriority),
+	}
+}
+
+// priority reads an integer that may be in a string. Absent or empty is 0.
+func priority(raw json.RawMessage) maybe.Float {
+	text := strings.Trim(string(raw), `"`)
+	if text == "" || string(raw) == "null" {
+		return maybe.Of(0)
+	}
+	value, err := strconv.ParseInt(text, 10, 64)
+	return maybe.Of(float64(value)).If(err == nil)
+}
+
+type gameServerSetObject struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Replicas *int32 `json:"replicas"`
+	} `json:"spec"`
+	Status struct {
+		Current         *int32 `json:"currentReplicas"`
+		Ready           *int32 `json:"readyReplicas"`
+		Available       *int32 `json:"availableReplicas"`
+		Updated         *int32 `json:"updatedReplicas"`
+		Maintaining     *int32 `json:"maintainingReplicas"`
+		WaitToBeDeleted *int32 `json:"waitToBeDeletedReplicas"`
+		PreDelete       *int32 `json:"preDeleteReplicas"`
+	} `json:"status"`
+}
+
+type setRecord struct {
+	key      key
+	replicas Replicas
+}
+
+func newSetRecord(o *gameServerSetObject) *setRecord {
+	count := func(n *int32) maybe.Float {
+		if n == nil {
+			return maybe.Float{}
+		}
+		return maybe.Of(float64(*n))
+	}
+	s := &o.Status
+	return &setRecord{key{o.Namespace, o.Name}, Replicas{
+		Desired: count(o.Spec.Replicas), Current: count(s.Current), Ready: count(s.Ready), Available: count(s.Available), Updated: count(s.Updated),
+		Maintaining: count(s.Maintaining), WaitToBeDeleted: count(s.WaitToBeDeleted), PreDelete: count(s.PreDelete),
+	}}
+}

@@ -1,0 +1,117 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// The resources that every node has.
+const (
+	CPU    = "cpu"
+	Memory = "memory"
+	Pods   = "pods"
+)
+
+// Amount is how much of one resource.
+type Amount struct {
+	Name string // as Kubernetes spells it
+	// Value is in millicores for CPU, else in whole units. Sums of whole numbers
+	// are exact in a float64, and one absurd request cannot overflow them.
+	Value float64
+}
+
+// Base returns the amount in cores, bytes or a plain number.
+func (a Amount) Base() float64 {
+	if a.Name == CPU {
+		return a.Value / 1000
+	}
+	return a.Value
+}
+
+// Unit returns core, byte or integer.
+func Unit(resource string) string {
+	switch {
+	case resource == CPU:
+		return "core"
+	case resource == Memory, resource == "storage", resource == "ephemeral-storage", strings.HasPrefix(resource, corev1.ResourceHugePagesPrefix):
+		return "byte"
+	}
+	return "integer"
+}
+
+// Resources are amounts sorted by name.
+type Resources []Amount
+
+// Nothing returns 0 of CPU and of memory, which every sum should show.
+func Nothing() Resources { return Resources{{Name: CPU}, {Name: Memory}} }
+
+func compareAmounts(a, b Amount) int { return cmp.Compare(a.Name, b.Name) }
+
+// newResources rounds each quantity up, as the scheduler does.
+func newResources(list corev1.ResourceList) Resources {
+	if len(list) == 0 {
+		return nil
+	}
+	amounts := make(Resources, 0, len(list))
+	for name, quantity := range list {
+		amounts = append(amounts, newAmount(string(name), quantity))
+	}
+	slices.SortFunc(amounts, compareAmounts)
+	return amounts
+}
+
+func newAmount(name string, q resource.Quantity) Amount {
+	const exact = 1 << 52 // below this, not even MilliValue overflows
+	value := q.AsApproximateFloat64()
+	switch {
+	case name == CPU && value < exact:
+		value = float64(q.MilliValue())
+	case name == CPU:
+		value *= 1000
+	case value < exact:
+		value = float64(q.Value())
+	}
+	return Amount{Name: shared(name), Value: value}
+}
+
+// Get returns the named amount, which is 0 if it is not there.
+func (r Resources) Get(name string) Amount {
+	if i, ok := slices.BinarySearchFunc(r, Amount{Name: name}, compareAmounts); ok {
+		return r[i]
+	}
+	return Amount{Name: name}
+}
+
+// Add returns r plus other. Like append, it may change r.
+func (r Resources) Add(other Resources) Resources {
+	for _, a := range other {
+		r = r.Plus(a)
+	}
+	return r
+}
+
+// Plus returns r plus one amount. Like append, it may change r.
+func (r Resources) Plus(a Amount) Resources {
+	i, ok := slices.BinarySearchFunc(r, a, compareAmounts)
+	if !ok {
+		return slices.Insert(r, i, a)
+	}
+	r[i].Value += a.Value
+	return r
+}
+
+// shared returns a copy of s that many records can have in common.
+func shared(s string) string {
+	switch s {
+	case CPU:
+		return CPU
+	case Memory:
+		return Memory
+	}
+	return unique.Make(s).Value()
+}

@@ -1,0 +1,109 @@
+// Package kube says what is known of a Kubernetes cluster at one moment. Live
+// watches and saved dumps fill the same store, which keeps only a small record
+// of each object.
+package kube
+
+import (
+	"sort"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+)
+
+// The parts of a Kubernetes source.
+const (
+	PartNodes          = "nodes"
+	PartPods           = "pods"
+	PartEvents         = "events"
+	PartUsage          = "usage"
+	PartGameServers    = "gameservers"
+	PartGameServerSets = "gameserversets"
+)
+
+// Snapshot is what a source knows at one moment. It must not be changed.
+type Snapshot struct {
+	Name  string // the kube_cluster label
+	Parts health.Parts
+	Known Known
+
+	Nodes       []Node      // by name
+	Unscheduled *Allocation // nil unless pods are known
+	GameSets    []GameSet   // by namespace, then name
+}
+
+// Known says which parts have had a complete list and are not stale. Nothing of
+// the others is in the snapshot.
+type Known struct {
+	Nodes, Pods, Events, Usage, GameServers, GameServerSets bool
+}
+
+// Node is a node and what is on it.
+type Node struct {
+	*NodeRecord
+	Allocation   *Allocation // nil unless pods are known
+	Usage        Usage
+	EventCounts  []EventCount // by reason, then severity
+	RecentEvents []*Event     // newest first; kept only for node detail
+}
+
+// Usage is a node's use of resources, from metrics.k8s.io.
+type Usage struct {
+	Cores, MemoryBytes maybe.Float
+}
+
+// Node returns the named node, or nil.
+func (s *Snapshot) Node(name string) *Node {
+	i := sort.Search(len(s.Nodes), func(i int) bool { return s.Nodes[i].Name >= name })
+	if i == len(s.Nodes) || s.Nodes[i].Name != name {
+		return nil
+	}
+	return &s.Nodes[i]
+}
+
+// Allocated is one resource of a node, in cores, bytes or a plain number.
+type Allocated struct {
+	Resource                   string
+	Requests, Limits           float64
+	RequestsRatio, LimitsRatio maybe.Float // over allocatable; unknown where that is 0
+}
+
+// Allocated yields CPU, memory, and every other resource that is allocatable or
+// asked for, apart from pods. It yields nothing unless pods are known.
+func (n *Node) Allocated(yield func(Allocated) bool) {
+	if n.Allocation == nil {
+		return
+	}
+	var buffer [8]Amount
+	names := append(Resources(buffer[:0]), Amount{Name: CPU}, Amount{Name: Memory})
+	for _, a := range names.Add(n.Allocatable).Add(n.Allocation.Requests).Add(n.Allocation.Limits) {
+		if a.Name != Pods && !yield(n.allocated(a.Name)) {
+			return
+		}
+	}
+}
+
+// AllocatedOf returns one resource, and false unless pods are known.
+func (n *Node) AllocatedOf(resource string) (Allocated, bool) {
+	if n.Allocation == nil {
+		return Allocated{Resource: resource}, false
+	}
+	return n.allocated(resource), true
+}
+
+func (n *Node) allocated(resource string) Allocated {
+	requests, limits := n.Allocation.Requests.Get(resource), n.Allocation.Limits.Get(resource)
+	allocatable := maybe.Of(n.Allocatable.Get(resource).Value)
+	return Allocated{
+		Resource: resource, Requests: requests.Base(), Limits: limits.Base(),
+		RequestsRatio: maybe.Of(requests.Value).Div(allocatable),
+		LimitsRatio:   maybe.Of(limits.Value).Div(allocatable),
+	}
+}
+
+// PodsRatio returns the pods that hold resources over those allocatable.
+func (n *Node) PodsRatio() maybe.Float {
+	if n.Allocation == nil {
+		return maybe.Float{}
+	}
+	return maybe.Of(float64(len(n.Allocation.Pods))).Div(maybe.Of(n.Allocatable.Get(Pods).Value))
+}

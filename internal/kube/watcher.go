@@ -1,0 +1,213 @@
+package kube
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+)
+
+const maxPause = 10 * time.Second
+
+// watcher keeps one sink up to date. It stands in for client-go's Reflector,
+// which retries most faults without a word, and so cannot say whether its cache
+// is current.
+//
+// Contact is a complete list, an event, or a watch that the server ends on
+// time. Watches are short, so that a quiet cluster has a pulse too.
+type watcher struct {
+	feed
+	client    *client
+	tracker   *health.Tracker
+	period    time.Duration // of one watch
+	streaming bool          // lists come as streams, not as pages
+
+	version  string        // where to resume; empty if a list is needed
+	pause    time.Duration // after the last failure
+	cutShort int           // watches in a row that ended at once
+}
+
+func (w *watcher) run(ctx context.Context) {
+	for {
+		pause, err := w.step(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil {
+			pause = w.fail(ctx, err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+// step makes one list or one watch, and says how long to rest.
+func (w *watcher) step(ctx context.Context) (time.Duration, error) {
+	if w.polled {
+		return w.period / 2, w.list(ctx)
+	}
+	if w.version == "" {
+		return 0, w.list(ctx)
+	}
+
+	start := time.Now()
+	err := w.watch(ctx)
+	switch {
+	case statusCode(err) == http.StatusGone:
+		w.version = "" // it has expired, which is routine
+		return time.Second / 4, nil
+	case statusCode(err) != 0, errors.As(err, new(*health.Error)):
+		return 0, err
+	case err == nil && time.Since(start) >= w.period*9/10:
+		w.contact()
+		w.pause, w.cutShort = 0, 0
+		return 0, nil
+	}
+	// A load balancer or a restart has cut it. That is no fault if the server answers.
+	if err := w.probe(ctx); err != nil {
+		return 0, err
+	}
+	if time.Since(start) < w.period/10 {
+		// If no watch gets through, only lists can keep the sink current.
+		if w.cutShort++; w.cutShort > 2 {
+			w.version = ""
+		}
+		return w.backOff(), nil
+	}
+	w.cutShort = 0
+	w.contact()
+	return 0, nil
+}
+
+func (w *watcher) contact() { w.tracker.Record(w.part, nil) }
+
+// patience is how long the server may be silent.
+func (w *watcher) patience() time.Duration { return w.period + max(w.period/2, 2*time.Second) }
+
+func (w *watcher) backOff() time.Duration {
+	w.pause = min(max(2*w.pause, time.Second/2), maxPause, w.period)
+	return wait.Jitter(w.pause, 0.2)
+}
+
+// fail records an error, and says how long to wait.
+func (w *watcher) fail(ctx context.Context, err error) time.Duration {
+	code := statusCode(err)
+	// After an outage the old version may be from a history that was rolled back.
+	// A server that sheds load, though, should not be asked for a list.
+	if code != http.StatusTooManyRequests {
+		w.version = ""
+	}
+	if w.optional && (code == http.StatusNotFound || code == http.StatusForbidden && !w.installed(ctx)) {
+		w.tracker.Absent(w.part)
+		w.sink.clear()
+		return min(maxPause, w.period)
+	}
+	if code == http.StatusUnauthorized {
+		// The credentials may have been rotated. If they cannot be read, the 401 stands.
+		_ = w.client.connect()
+	}
+	w.tracker.Record(w.part, err)
+	if refusal, ok := errors.AsType[*statusError](err); ok {
+		return max(refusal.retryAfter, w.backOff())
+	}
+	return w.backOff()
+}
+
+// installed asks discovery, since a 403 comes before the 404 of a missing CRD.
+func (w *watcher) installed(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, w.patience())
+	defer cancel()
+	resp, err := w.client.get(ctx, w.feed, w.groupPath(), nil)
+	if err == nil {
+		resp.Body.Close()
+	}
+	return statusCode(err) != http.StatusNotFound
+}
+
+func (w *watcher) probe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, min(w.patience(), maxPause))
+	defer cancel()
+	_, err := w.page(ctx, url.Values{"limit": {"1"}}, &bytes.Buffer{}, func(object) {})
+	return err
+}
+
+// watch applies events until the server ends the watch.
+func (w *watcher) watch(ctx context.Context) error {
+	query := url.Values{"resourceVersion": {w.version}, "timeoutSeconds": {strconv.Itoa(int(w.period.Seconds()))}}
+	return w.stream(ctx, query, w.patience(), func(meta *metav1.ObjectMeta) bool {
+		w.version = meta.ResourceVersion
+		w.contact()
+		return true
+	})
+}
+
+// stream applies the events of one watch, and tells each to applied, until that
+// returns false or the server ends it or is silent for too long.
+func (w *watcher) stream(ctx context.Context, query url.Values, patience time.Duration, applied func(*metav1.ObjectMeta) bool) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(patience, func() {
+		cancel(health.Errorf(health.Timeout, "check the API server, and any proxy or load balancer in front of it",
+			"the API server has sent nothing for %v", patience))
+	})
+	defer silence.Stop()
+
+	query.Set("watch", "true")
+	query.Set("allowWatchBookmarks", "true")
+	resp, err := w.client.getFeed(ctx, w.feed, query)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	defer resp.Body.Close()
+
+	for events := newEventStream(resp.Body, isProtobuf(resp)); ; {
+		kind, o, err := events.next()
+		if err != nil {
+			if errors.Is(err, io.EOF) {
+				err = nil
+			}
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		silence.Reset(patience)
+
+		var meta *metav1.ObjectMeta
+		switch kind {
+		case "ADDED", "MODIFIED":
+			meta = w.put(o)
+		case "DELETED":
+			meta = o.meta()
+			w.sink.remove(key{meta.Namespace, meta.Name})
+		case "BOOKMARK":
+			meta = o.meta()
+		case "ERROR":
+			return newStatusError(w.feed, o, 0)
+		default:
+			return malformed(errors.New("it is not a watch event"))
+		}
+		if !applied(meta) {
+			return nil
+		}
+	}
+}
+
+func (w *watcher) put(o object) *metav1.ObjectMeta {
+	meta, err := w.sink.put(o)
+	if err != nil {
+		name := key{meta.Namespace, meta.Name}.String()
+		w.tracker.Skip(w.part, name, w.kind+" "+name, err)
+	}
+	return meta
+}

@@ -1,0 +1,198 @@
+package kube
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/textfile"
+)
+
+// client-go decodes a whole list before it hands over the first item, copies
+// each watch event three times, and lets one bad object fail its neighbours.
+// Here, objects are cut out of the reply and left for their sink to decode.
+
+const (
+	// etcd refuses an object over 1.5 MiB by default, and a page of real pods is 4 MiB.
+	maxObjectSize = 16 << 20
+	maxPageSize   = 128 << 20
+
+	protobufType = "application/vnd.kubernetes.protobuf"
+	fixServer    = "check that the server in the kubeconfig is a Kubernetes API server"
+)
+
+func isProtobuf(resp *http.Response) bool {
+	return strings.HasPrefix(resp.Header.Get("Content-Type"), protobufType)
+}
+
+// eachField calls visit for each field of a protobuf message, with the whole
+// field and, if it is a string or a message, its content.
+func eachField(message []byte, visit func(number protowire.Number, field, content []byte) error) error {
+	for len(message) > 0 {
+		number, kind, tagSize := protowire.ConsumeTag(message)
+		if tagSize < 0 {
+			return protowire.ParseError(tagSize)
+		}
+		var content []byte
+		var size int
+		if kind == protowire.BytesType {
+			content, size = protowire.ConsumeBytes(message[tagSize:])
+		} else {
+			size = protowire.ConsumeFieldValue(number, kind, message[tagSize:])
+		}
+		if size < 0 {
+			return protowire.ParseError(size)
+		}
+		if err := visit(number, message[:tagSize+size], content); err != nil {
+			return err
+		}
+		message = message[tagSize+size:]
+	}
+	return nil
+}
+
+// content returns one field of a protobuf message.
+func content(message []byte, want protowire.Number) ([]byte, error) {
+	var found []byte
+	err := eachField(message, func(number protowire.Number, _, content []byte) error {
+		if number == want {
+			found = content
+		}
+		return nil
+	})
+	return found, err
+}
+
+// unwrap takes an object out of the envelope, a runtime.Unknown, that protobuf replies put it in.
+func unwrap(data []byte, protobuf bool) (object, error) {
+	if !protobuf {
+		return object{raw: data}, nil
+	}
+	envelope, ok := bytes.CutPrefix(data, []byte("k8s\x00"))
+	if !ok {
+		return object{}, errors.New("no protobuf envelope")
+	}
+	raw, err := content(envelope, 2)
+	return object{raw: raw, protobuf: true}, err
+}
+
+// readBody reads a reply that is one object into buffer.
+func readBody(resp *http.Response, buffer *bytes.Buffer, limit int64) (object, error) {
+	if resp.ContentLength > limit {
+		return object{}, tooLarge(limit)
+	}
+	buffer.Reset()
+	if _, err := buffer.ReadFrom(textfile.Limit(resp.Body, limit)); err != nil {
+		if errors.As(err, new(*textfile.TooLargeError)) {
+			return object{}, tooLarge(limit)
+		}
+		return object{}, err
+	}
+	o, err := unwrap(buffer.Bytes(), isProtobuf(resp))
+	return o, malformed(err)
+}
+
+// eachItem calls visit for each item of a list, and returns the list's metadata.
+func eachItem(list object, visit func(object)) (metav1.ListMeta, error) {
+	var page struct {
+		Kind  string            `json:"kind"`
+		Meta  metav1.ListMeta   `json:"metadata"`
+		Items []json.RawMessage `json:"items"`
+	}
+	if list.protobuf {
+		err := eachField(list.raw, func(number protowire.Number, _, content []byte) error {
+			if number == 1 {
+				return page.Meta.Unmarshal(content)
+			}
+			visit(object{raw: content, protobuf: true})
+			return nil
+		})
+		return page.Meta, malformed(err)
+	}
+	err := json.Unmarshal(list.raw, &page)
+	if err == nil && !strings.HasSuffix(page.Kind, "List") {
+		err = errors.New("it is not a list")
+	}
+	for _, item := range page.Items {
+		visit(object{raw: item})
+	}
+	return page.Meta, malformed(err)
+}
+
+// eventStream reads the reply to a watch.
+type eventStream struct {
+	frames   *bufio.Scanner
+	protobuf bool
+}
+
+func newEventStream(body io.Reader, protobuf bool) *eventStream {
+	s := &eventStream{frames: bufio.NewScanner(body), protobuf: protobuf}
+	s.frames.Buffer(make([]byte, 32<<10), maxObjectSize)
+	s.frames.Split(s.split)
+	return s
+}
+
+// split finds one event: a line of JSON, or protobuf after its length.
+func (s *eventStream) split(data []byte, atEOF bool) (int, []byte, error) {
+	if s.protobuf && len(data) >= 4 {
+		end := 4 + int64(binary.BigEndian.Uint32(data))
+		if end > maxObjectSize {
+			return 0, nil, bufio.ErrTooLong
+		}
+		if int64(len(data)) >= end {
+			return int(end), data[4:end], nil
+		}
+	} else if end := bytes.IndexByte(data, '\n'); !s.protobuf && end >= 0 {
+		return end + 1, data[:end], nil
+	}
+	if atEOF && len(data) > 0 {
+		return 0, nil, io.ErrUnexpectedEOF
+	}
+	return 0, nil, nil
+}
+
+// next returns the type and object of the next event, or io.EOF after the last.
+func (s *eventStream) next() (string, object, error) {
+	if !s.frames.Scan() {
+		if errors.Is(s.frames.Err(), bufio.ErrTooLong) {
+			return "", object{}, tooLarge(maxObjectSize)
+		}
+		return "", object{}, cmp.Or(s.frames.Err(), io.EOF)
+	}
+	frame := s.frames.Bytes()
+	if !s.protobuf {
+		var event struct {
+			Type   string          `json:"type"`
+			Object json.RawMessage `json:"object"`
+		}
+		err := json.Unmarshal(frame, &event)
+		return event.Type, object{raw: event.Object}, malformed(err)
+	}
+	// A metav1.WatchEvent, whose object is a runtime.RawExtension.
+	kind, kindErr := content(frame, 1)
+	extension, extensionErr := content(frame, 2)
+	raw, rawErr := content(extension, 1)
+	o, err := unwrap(raw, true)
+	return string(kind), o, malformed(cmp.Or(kindErr, extensionErr, rawErr, err))
+}
+
+func malformed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return health.Errorf(health.Malformed, fixServer, "cannot decode the API server's reply: %v", err)
+}
+
+func tooLarge(limit int64) error {
+	return health.Errorf(health.TooLarge, fixServer, "the API server's reply is %v", &textfile.TooLargeError{Limit: limit})
+}
