@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
+	"github.com/prometheus/common/expfmt"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/server"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+)
+
+func (a *app) collect(ctx context.Context) error {
+	snapshot, err := a.loadedSnapshot(ctx, func(health.Progress) {})
+	if err != nil {
+		return err
+	}
+	own, err := newRegistry().Gather()
+	if err != nil {
+		return err
+	}
+	if err := server.Encode(a.stdout, expfmt.NewFormat(expfmt.TypeTextPlain), slices.Values(own), a.collectors.Families(snapshot)); err != nil {
+		return err
+	}
+	if !snapshot.Healthy() {
+		return errors.New("a part is down, so its series are missing")
+	}
+	return nil
+}
+
+// loadedSnapshot waits until the sources have loaded or --timeout has passed.
+func (a *app) loadedSnapshot(ctx context.Context, observe func(health.Progress)) (*stack.Snapshot, error) {
+	wait, cancelWait := context.WithTimeout(ctx, a.flags.timeout)
+	defer cancelWait()
+	if !a.stack.Await(wait, observe) && ctx.Err() == nil {
+		a.logger.Warn("Some series are missing, since the sources are still loading", "pending_lookups", a.stack.Progress().Pending, "fix", "raise --timeout")
+	}
+	read, cancelRead := context.WithTimeout(ctx, proxmox.DefaultBudget)
+	defer cancelRead()
+	return a.stack.Snapshot(read, a.collectors.Needs()), context.Cause(ctx)
+}
+
+func newRegistry() *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(versioncollector.NewCollector(program))
+	return registry
+}

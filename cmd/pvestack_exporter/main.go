@@ -1,0 +1,88 @@
+// Command pvestack_exporter shows Prometheus a stack of Proxmox VE hosts, their
+// guests, the Kubernetes nodes in those, and the game servers on the nodes.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+)
+
+const program = "pvestack_exporter"
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
+	}
+	os.Exit(exitCode(err))
+}
+
+// usageError is a fault in the flags or the config.
+type usageError struct{ error }
+
+func exitCode(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, new(usageError)):
+		return 2
+	}
+	return 1
+}
+
+// app is what every command works with.
+type app struct {
+	flags          *flags
+	logger         *slog.Logger
+	collectors     *collector.Set
+	stack          *stack.Stack
+	stdout, stderr io.Writer
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	f, err := parseFlags(args, stdout)
+	if err != nil {
+		return usageError{fmt.Errorf("%w; see --help", err)}
+	}
+	if f.answered {
+		return nil
+	}
+	sources, err := f.sources.load()
+	if err != nil {
+		return usageError{err}
+	}
+
+	a := &app{flags: f, logger: newLogger(stderr, f.logLevel, f.logFormat), stdout: stdout, stderr: stderr}
+	a.collectors = collector.New(func(name string) bool { return *f.collectors[name] }, time.Now)
+	a.stack = stack.New(stack.Options{Needs: a.collectors.Needs(), NodeDetail: f.nodeDetail, Logger: a.logger, Now: time.Now})
+	if f.check {
+		if err := a.stack.Check(sources); err != nil {
+			return usageError{err}
+		}
+		_, err := fmt.Fprintf(stdout, "The config is valid: %d Proxmox and %d Kubernetes sources.\n", len(sources.Proxmox), len(sources.Kubernetes))
+		return err
+	}
+	if err := a.stack.Apply(ctx, sources); err != nil {
+		return usageError{err}
+	}
+	defer a.stack.Close()
+
+	switch f.command {
+	case "collect":
+		return a.collect(ctx)
+	default:
+		return a.serve(ctx)
+	}
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/common/version"
+	"github.com/prometheus/exporter-toolkit/web"
+
+	"github.com/pvestack/pvestack_exporter/internal/server"
+)
+
+// shutdownTime lets a scrape with the default timeout finish.
+const shutdownTime = 10 * time.Second
+
+func (a *app) serve(ctx context.Context) error {
+	registry := newRegistry()
+	if !a.flags.noExporterMetrics {
+		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	}
+	reloader := newReloader(a, registry)
+	options := server.Options{
+		Stack: a.stack, Collectors: a.collectors, Own: registry, Logger: a.logger,
+		MetricsPath: a.flags.metricsPath, MaxRequests: a.flags.maxRequests, NodeDetail: a.flags.nodeDetail,
+	}
+	if a.flags.lifecycle {
+		options.Reload = func() error { return reloader.reload(ctx) }
+	}
+	handler, err := server.New(options)
+	if err != nil {
+		return err
+	}
+
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+
+	a.logger.Info("Starting "+program, "version", version.Info())
+	httpServer := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	stopped := make(chan error, 1)
+	go func() { stopped <- web.ListenAndServe(httpServer, a.flags.web, a.logger) }()
+	for {
+		select {
+		case <-hangups:
+			_ = reloader.reload(ctx) // it logs its own failure
+		case err := <-stopped:
+			return fmt.Errorf("cannot serve: %w; check --web.listen-address", err)
+		case <-ctx.Done():
+			a.logger.Info("Shutting down")
+			grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
+			defer cancel()
+			if err := httpServer.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
+				return err
+			}
+			return httpServer.Close()
+		}
+	}
+}

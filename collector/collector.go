@@ -1,0 +1,182 @@
+// Package collector turns snapshots into metric families. It does no I/O.
+//
+// It is not a supported Go API: only the metrics that it writes are stable.
+package collector
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+)
+
+// fill writes one collector's samples.
+type fill func(*writer, *stack.Snapshot)
+
+type collector struct {
+	name, help          string
+	proxmox, kubernetes []string // the parts that it needs
+	declare             func(*catalog) fill
+}
+
+func table() []collector {
+	return []collector{
+		{
+			name: "host", help: "Proxmox hosts and the cluster", declare: hostMetrics,
+			proxmox: []string{
+				proxmox.PartStatus, proxmox.PartHA, proxmox.PartQuorum, proxmox.PartMetrics,
+				proxmox.PartHostPressure, proxmox.PartSubscription, proxmox.PartVersion,
+			},
+		},
+		{
+			name: "guest", help: "VMs and containers", declare: guestMetrics,
+			proxmox: []string{proxmox.PartStatus, proxmox.PartPools, proxmox.PartConfig, proxmox.PartHA, proxmox.PartSnapshots, proxmox.PartGuestPressure},
+		},
+		{name: "storage", help: "Proxmox storages", declare: storageMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartStorage}},
+		{name: "ha", help: "Proxmox HA", declare: haMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartHA}},
+		{name: "backup", help: "backup cover", declare: backupMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartPools, proxmox.PartBackup}},
+		{name: "replication", help: "storage replication", declare: replicationMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartReplication}},
+		{name: "node", help: "Kubernetes nodes and their allocation", declare: nodeMetrics, kubernetes: []string{kube.PartNodes, kube.PartPods}},
+		{name: "events", help: "events about nodes", declare: eventMetrics, kubernetes: []string{kube.PartNodes, kube.PartEvents}},
+		{name: "usage", help: "node usage from metrics.k8s.io", declare: usageMetrics, kubernetes: []string{kube.PartNodes, kube.PartUsage}},
+		{
+			name: "gameserver", help: "OpenKruiseGame servers and sets", declare: gameServerMetrics,
+			kubernetes: []string{kube.PartPods, kube.PartGameServers, kube.PartGameServerSets},
+		},
+		{
+			name: "placement", help: "which host each node is on, and what losing a host costs", declare: placementMetrics,
+			proxmox:    []string{proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum},
+			kubernetes: []string{kube.PartNodes, kube.PartPods},
+		},
+	}
+}
+
+// All yields the name of each collector, and what it covers.
+func All(yield func(name, help string) bool) {
+	for _, c := range table() {
+		if !yield(c.name, c.help) {
+			return
+		}
+	}
+}
+
+// Set is some of the collectors. It is safe for concurrent use.
+type Set struct {
+	members []member
+	health  healthMetrics
+	now     func() time.Time
+	writers *sync.Pool
+}
+
+type member struct {
+	collector
+	fill fill
+}
+
+// New returns the collectors whose names enabled accepts.
+func New(enabled func(name string) bool, now func() time.Time) *Set {
+	c := &catalog{prefix: "pvestack_"}
+	s := &Set{health: newHealthMetrics(c), now: now, writers: c.writers()}
+	for _, entry := range table() {
+		if enabled(entry.name) {
+			s.members = append(s.members, member{entry, entry.declare(c)})
+		}
+	}
+	return s
+}
+
+// Filter returns the collectors named in collect, or all but those in exclude.
+func (s *Set) Filter(collect, exclude []string) (*Set, error) {
+	if len(collect) > 0 && len(exclude) > 0 {
+		return nil, errors.New("give collect[] or exclude[], not both")
+	}
+	var enabled, all []string
+	for _, m := range s.members {
+		enabled = append(enabled, m.name)
+	}
+	for name := range All {
+		all = append(all, name)
+	}
+	for _, name := range slices.Concat(collect, exclude) {
+		if !slices.Contains(all, name) || len(collect) > 0 && !slices.Contains(enabled, name) {
+			return nil, fmt.Errorf("%.40q is not an enabled collector; those are: %s", name, strings.Join(enabled, ", "))
+		}
+	}
+	filtered := *s
+	filtered.members = slices.DeleteFunc(slices.Clone(s.members), func(m member) bool {
+		return slices.Contains(exclude, m.name) || len(collect) > 0 && !slices.Contains(collect, m.name)
+	})
+	return &filtered, nil
+}
+
+// Needs returns what must be read for these collectors.
+func (s *Set) Needs() stack.Needs {
+	var needs stack.Needs
+	union := func(parts, more []string) []string {
+		return append(parts, slices.DeleteFunc(slices.Clone(more), func(part string) bool { return slices.Contains(parts, part) })...)
+	}
+	for _, m := range s.members {
+		needs.Proxmox, needs.Kubernetes = union(needs.Proxmox, m.proxmox), union(needs.Kubernetes, m.kubernetes)
+		needs.Placement = needs.Placement || m.name == "placement"
+	}
+	return needs
+}
+
+// Families yields the snapshot's metric families, by name. Each is good only
+// until the next, since they share their memory.
+func (s *Set) Families(snapshot *stack.Snapshot) iter.Seq[*dto.MetricFamily] {
+	return families(s.writers, func(w *writer) {
+		s.health.sources(w, snapshot)
+		for _, m := range s.members {
+			// Without a source of its kind, a collector has neither worked nor failed.
+			up, applies := m.status(snapshot)
+			if !applies {
+				continue
+			}
+			start := s.now()
+			m.fill(w, snapshot)
+			s.health.collector(w, m.name, up, s.now().Sub(start))
+		}
+	})
+}
+
+// status says whether every part that the collector needs is up.
+func (c collector) status(s *stack.Snapshot) (up, applies bool) {
+	up = true
+	for _, p := range s.Proxmox {
+		up, applies = up && !p.Parts.Down(c.proxmox...), applies || len(c.proxmox) > 0
+	}
+	for _, k := range s.Kubernetes {
+		up, applies = up && !k.Parts.Down(c.kubernetes...), applies || len(c.proxmox) == 0
+	}
+	return up, applies
+}
+
+// eachProxmox fills for each Proxmox source that is up.
+func eachProxmox(f func(w *writer, name string, c *proxmox.Cluster)) fill {
+	return func(w *writer, s *stack.Snapshot) {
+		for _, p := range s.Proxmox {
+			if p.Cluster != nil {
+				f(w, p.Name, p.Cluster)
+			}
+		}
+	}
+}
+
+// eachKubernetes fills for each Kubernetes source.
+func eachKubernetes(f func(*writer, *kube.Snapshot)) fill {
+	return func(w *writer, s *stack.Snapshot) {
+		for _, k := range s.Kubernetes {
+			f(w, k)
+		}
+	}
+}

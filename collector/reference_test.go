@@ -1,0 +1,57 @@
+package collector
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/pvestack/pvestack_exporter/internal/seriestest"
+)
+
+const referenceHead = `# Metrics
+
+<!-- Generated from the declarations in collector/ by "make generate". -->
+
+Units are cores, bytes and seconds. A ratio has 1 as full and is never clamped. What is unknown has no sample, and a
+series ends with its object. Facts that change, such as a guest's name and host, are labels of an info metric only, so
+a migration splits no series. Lists in labels are sorted and joined by semicolons.
+
+[proxmox.md](proxmox.md) says which series each Proxmox reader gives. [migration.md](migration.md) covers /pve.
+`
+
+const referenceTail = `
+## The exporter itself
+
+| Metric | Type | Meaning |
+| --- | --- | --- |
+| ~pvestack_exporter_build_info~ | gauge | Version and revision, as labels. |
+| ~pvestack_config_last_reload_successful~ | gauge | Whether the last load of the config worked. If not, the one before is in use. |
+| ~pvestack_config_last_reload_success_timestamp_seconds~ | gauge | When the config in use was loaded. |
+| ~go_*~, ~process_*~ | | The usual ones, unless ~--web.disable-exporter-metrics~ is given. |
+`
+
+func TestReferenceIsCurrent(t *testing.T) {
+	var doc strings.Builder
+	section := func(title, intro string, declare func(*catalog)) {
+		c := &catalog{prefix: "pvestack_"}
+		declare(c)
+		fmt.Fprintf(&doc, "\n## %s\n\n%s\n\n| Metric | Type | Labels | Meaning |\n| --- | --- | --- | --- |\n", title, intro)
+		for _, m := range c.metrics {
+			var labels []string
+			for _, l := range m.labels {
+				labels = append(labels, c.labels[l])
+			}
+			fmt.Fprintf(&doc, "| ~%s~ | %s | ~%s~ | %s |\n", m.name, strings.ToLower(m.kind.String()), strings.Join(labels, "~, ~"), m.help)
+		}
+	}
+
+	doc.WriteString(referenceHead)
+	section("Health", "In every scrape. A source has either a ~pve_cluster~ or a ~kube_cluster~. [faults.md](faults.md) lists the reasons.",
+		func(c *catalog) { newHealthMetrics(c) })
+	for _, entry := range table() {
+		parts := strings.Join(append(entry.proxmox, entry.kubernetes...), "~, ~")
+		section("Collector "+entry.name, fmt.Sprintf("Covers %s. Reads the parts ~%s~.", entry.help, parts), func(c *catalog) { entry.declare(c) })
+	}
+	doc.WriteString(referenceTail)
+	seriestest.Golden(t, "../docs/metrics.md", strings.ReplaceAll(doc.String(), "~", "`"))
+}

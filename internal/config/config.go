@@ -1,0 +1,54 @@
+// Package config describes the sources to read, and loads them from a YAML file.
+package config
+
+import (
+	"io/fs"
+	"time"
+)
+
+// Defaults that flags and the file share.
+const (
+	DefaultMaxSampleAge   = 2 * time.Minute
+	DefaultMaxStaleness   = 2 * time.Minute
+	DefaultKubernetesName = "kubernetes"
+)
+
+// Config lists the sources.
+type Config struct {
+	Proxmox    []Proxmox    `yaml:"proxmox"`
+	Kubernetes []Kubernetes `yaml:"kubernetes"`
+}
+
+// Proxmox is one Proxmox cluster, read from Dir or from URLs.
+type Proxmox struct {
+	Name               string    `yaml:"name"`
+	Dir                string    `yaml:"dir"`
+	URLs               List      `yaml:"urls"`
+	TokenFile          string    `yaml:"token_file"`
+	CAFile             string    `yaml:"ca_file"`
+	InsecureSkipVerify bool      `yaml:"insecure_skip_verify"`
+	MaxSampleAge       *Duration `yaml:"max_sample_age"`
+
+	Token string `yaml:"-"` // from the environment; used without a TokenFile
+	FS    fs.FS  `yaml:"-"` // stands in for the folder at Dir
+}
+
+// Kubernetes is one Kubernetes cluster, live or read from Dumps.
+type Kubernetes struct {
+	Name         string     `yaml:"name"`
+	Kubeconfig   string     `yaml:"kubeconfig"`
+	Context      string     `yaml:"context"`
+	InCluster    bool       `yaml:"in_cluster"`
+	Dumps        List       `yaml:"dumps"`
+	MaxStaleness *Duration  `yaml:"max_staleness"`
+	Overrides    []Override `yaml:"overrides"`
+
+	FS fs.FS `yaml:"-"` // holds the Dumps in place of the file system
+}
+
+// Override ties a node to a guest by hand.
+type Override struct {
+	Node       string `yaml:"node"`
+	PVECluster string `yaml:"pve_cluster"`
+	VMID       VMID   `yaml:"vmid"`
+}

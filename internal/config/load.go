@@ -1,0 +1,108 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/pvestack/pvestack_exporter/internal/textfile"
+)
+
+const maxFileSize = 4 << 20
+
+// Load reads and checks a config file. Paths in it are relative to its folder.
+func Load(path string) (*Config, error) {
+	text, err := textfile.Read(path, maxFileSize)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the config file %w", err)
+	}
+	c, err := parse(text)
+	if err == nil {
+		err = c.Validate()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	c.resolve(filepath.Dir(path))
+	return c, nil
+}
+
+func parse(text string) (*Config, error) {
+	dec := yaml.NewDecoder(strings.NewReader(text))
+	dec.KnownFields(true)
+	c := &Config{}
+	if err := dec.Decode(c); err != nil && !errors.Is(err, io.EOF) {
+		return nil, explainYAML(err)
+	}
+	for {
+		var rest yaml.Node
+		if err := dec.Decode(&rest); errors.Is(err, io.EOF) {
+			return c, nil
+		} else if err != nil || rest.Content[0].Tag != "!!null" {
+			return nil, errors.New("it has more than one YAML document; put all sources in one")
+		}
+	}
+}
+
+var (
+	unknownKey = regexp.MustCompile(`field (\S*) not found in type config\.(\w+)`)
+	wrongShape = regexp.MustCompile("cannot unmarshal !!\\w+ (?:`.*` )?into (\\S+)")
+)
+
+// explainYAML puts the decoder's words into the file's. It also drops the
+// values that they quote, in case one is a token in the wrong place.
+func explainYAML(err error) error {
+	typeErr, ok := errors.AsType[*yaml.TypeError](err)
+	if !ok {
+		return err
+	}
+	keys := map[string]string{
+		"Config":     "proxmox, kubernetes",
+		"Proxmox":    "name, dir, urls, token_file, ca_file, insecure_skip_verify, max_sample_age",
+		"Kubernetes": "name, kubeconfig, context, in_cluster, dumps, max_staleness, overrides",
+		"Override":   "node, pve_cluster, vmid",
+	}
+	message := typeErr.Errors[0]
+	line, _, _ := strings.Cut(message, ":")
+	if m := unknownKey.FindStringSubmatch(message); m != nil {
+		return fmt.Errorf("%s: unknown key %.40q; the keys here are %s", line, m[1], keys[m[2]])
+	}
+	m := wrongShape.FindStringSubmatch(message)
+	switch {
+	case m == nil:
+		return errors.New(message)
+	case strings.HasPrefix(m[1], "[]"):
+		return fmt.Errorf(`%s: want a list, with "- " before each item`, line)
+	case m[1] == "bool":
+		return fmt.Errorf("%s: want true or false", line)
+	case m[1] == "string":
+		return fmt.Errorf("%s: want a single value", line)
+	}
+	return fmt.Errorf("%s: want keys and values; the keys here are %s", line, keys[strings.TrimPrefix(m[1], "config.")])
+}
+
+func (c *Config) resolve(dir string) {
+	resolve := func(paths ...*string) {
+		for _, path := range paths {
+			if *path != "" && !filepath.IsAbs(*path) {
+				*path = filepath.Join(dir, *path)
+			}
+		}
+	}
+	for i := range c.Proxmox {
+		p := &c.Proxmox[i]
+		resolve(&p.Dir, &p.TokenFile, &p.CAFile)
+	}
+	for i := range c.Kubernetes {
+		k := &c.Kubernetes[i]
+		resolve(&k.Kubeconfig)
+		for j := range k.Dumps {
+			resolve(&k.Dumps[j])
+		}
+	}
+}

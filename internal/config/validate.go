@@ -1,0 +1,130 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Validate checks what can be checked without opening a file or a connection.
+func (c *Config) Validate() error {
+	if len(c.Proxmox)+len(c.Kubernetes) == 0 {
+		return errors.New("it lists no source; add one under proxmox or kubernetes")
+	}
+	names := map[string]bool{}
+	for i, p := range c.Proxmox {
+		if err := cmp.Or(checkName(p.Name, len(c.Proxmox), names), p.validate()); err != nil {
+			return fmt.Errorf("proxmox source %d: %w", i+1, err)
+		}
+	}
+	clear(names)
+	for i, k := range c.Kubernetes {
+		if err := cmp.Or(checkName(k.Name, len(c.Kubernetes), names), k.validate(), c.checkOverrides(k.Overrides)); err != nil {
+			return fmt.Errorf("kubernetes source %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+// checkName keeps two sources from sharing their series.
+func checkName(name string, sources int, taken map[string]bool) error {
+	switch {
+	case name == "" && sources > 1:
+		return errors.New("it needs a name, since there are several")
+	case taken[name]:
+		return fmt.Errorf("the name %q is used twice", name)
+	}
+	taken[name] = true
+	return nil
+}
+
+func (p Proxmox) validate() error {
+	switch {
+	case p.Dir != "" && len(p.URLs) > 0:
+		return errors.New("give dir or urls, not both")
+	case p.Dir == "" && len(p.URLs) == 0:
+		return errors.New("give dir (such as /etc/pve) or urls (such as https://pve1:8006)")
+	case p.Dir != "" && (p.TokenFile != "" || p.CAFile != "" || p.InsecureSkipVerify):
+		return errors.New("token_file, ca_file and insecure_skip_verify go with urls, not with dir")
+	}
+	_, err := p.Endpoints()
+	return err
+}
+
+// Endpoints returns the URLs without repeats, each up to /api2/json.
+func (p Proxmox) Endpoints() ([]*url.URL, error) {
+	var endpoints []*url.URL
+	for i, text := range p.URLs {
+		u, err := parseEndpoint(strings.TrimSpace(text))
+		if err != nil {
+			// The URL stays out of the message, since it may hold a password.
+			return nil, fmt.Errorf("URL %d %w; write it as https://HOST:8006", i+1, err)
+		}
+		if !slices.ContainsFunc(endpoints, func(other *url.URL) bool { return *other == *u }) {
+			endpoints = append(endpoints, u)
+		}
+	}
+	return endpoints, nil
+}
+
+// parseEndpoint takes a URL as people type it, or copy it from the web UI.
+func parseEndpoint(text string) (*url.URL, error) {
+	bare := !strings.Contains(text, "://")
+	if bare {
+		text = "https://" + text
+	}
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Hostname() == "" || strings.Contains(u.Host, ","):
+		return nil, errors.New("is not the URL of one host")
+	case u.User != nil || u.RawQuery != "":
+		return nil, errors.New("must not have a user, a password or a query")
+	case u.Scheme != "https":
+		return nil, errors.New("must use https, since each request carries the token")
+	}
+	host := strings.ToLower(u.Host)
+	if bare && u.Port() == "" {
+		host = net.JoinHostPort(strings.ToLower(u.Hostname()), "8006")
+	}
+	return &url.URL{Scheme: u.Scheme, Host: host, Path: strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/api2/json")}, nil
+}
+
+func (k Kubernetes) validate() error {
+	ways := 0
+	for _, given := range []bool{k.Kubeconfig != "" || k.Context != "", k.InCluster, len(k.Dumps) > 0} {
+		if given {
+			ways++
+		}
+	}
+	switch {
+	case ways != 1:
+		return errors.New("give exactly one of: kubeconfig or context, in_cluster, dumps")
+	case slices.Contains(k.Dumps, ""):
+		return errors.New("a path in dumps is empty")
+	}
+	return nil
+}
+
+func (c *Config) checkOverrides(overrides []Override) error {
+	seen := map[string]bool{}
+	for i, o := range overrides {
+		// A lone source without a name takes its cluster's, which is not known yet.
+		named := slices.ContainsFunc(c.Proxmox, func(p Proxmox) bool { return p.Name == o.PVECluster || p.Name == "" })
+		switch {
+		case o.Node == "" || o.VMID == 0:
+			return fmt.Errorf("override %d needs a node and a vmid", i+1)
+		case seen[o.Node]:
+			return fmt.Errorf("node %q has two overrides", o.Node)
+		case o.PVECluster == "" && len(c.Proxmox) != 1:
+			return fmt.Errorf("the override of node %q needs a pve_cluster, the name of a proxmox source", o.Node)
+		case o.PVECluster != "" && !named:
+			return fmt.Errorf("the override of node %q names %q, which is no proxmox source", o.Node, o.PVECluster)
+		}
+		seen[o.Node] = true
+	}
+	return nil
+}

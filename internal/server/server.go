@@ -1,0 +1,121 @@
+// Package server holds the HTTP routes, with their deadline, request limit and compression.
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/gzip"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+)
+
+const (
+	defaultTimeout = 10 * time.Second // Prometheus's own default
+	maxTimeout     = 2 * time.Minute
+	// timeoutOffset is left for encoding and sending the reply.
+	timeoutOffset = 500 * time.Millisecond
+	// writeTime is how long a slow client can hold a place after the deadline.
+	writeTime = 20 * time.Second
+)
+
+// Options are what the routes serve.
+type Options struct {
+	Stack       *stack.Stack
+	Collectors  *collector.Set
+	Own         prometheus.Gatherer // the exporter's metrics about itself
+	MetricsPath string
+	MaxRequests int          // 0 for no limit
+	Reload      func() error // nil unless POST /-/reload is allowed
+	NodeDetail  bool         // allow the routes that show pod names and event messages
+	Logger      *slog.Logger
+}
+
+type server struct {
+	Options
+	compat *collector.Compat
+	places chan struct{} // nil for no limit
+	ready  atomic.Bool
+}
+
+// New returns the handler of every route.
+func New(options Options) (http.Handler, error) {
+	s := &server{Options: options, compat: collector.NewCompat()}
+	if s.MaxRequests > 0 {
+		s.places = make(chan struct{}, s.MaxRequests)
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+s.MetricsPath, s.limited(s.metrics))
+	mux.HandleFunc("GET /pve", s.limited(s.pve))
+	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "Healthy") })
+	mux.HandleFunc("GET /-/ready", s.readiness)
+	mux.HandleFunc("POST /-/reload", s.reload)
+
+	// The fastest level takes a tenth of the default's time on a large scrape.
+	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed))
+	if err != nil {
+		return nil, err
+	}
+	return compress(mux), nil
+}
+
+// limited gives a route that takes a snapshot its deadline and its place.
+func (s *server) limited(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if s.places != nil {
+			select {
+			case s.places <- struct{}{}:
+				defer func() { <-s.places }()
+			default:
+				http.Error(w, fmt.Sprintf("%d requests are under way, which is the limit; try again, or raise --web.max-requests", s.MaxRequests), http.StatusServiceUnavailable)
+				return
+			}
+		}
+		timeout := scrapeTimeout(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"))
+		// Only a test's recorder has no deadline to set.
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(timeout + writeTime))
+		ctx, cancel := context.WithTimeout(r.Context(), timeout)
+		defer cancel()
+		next(w, r.WithContext(ctx))
+	}
+}
+
+// scrapeTimeout returns how long the sources may take.
+func scrapeTimeout(header string) time.Duration {
+	timeout := defaultTimeout
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
+		timeout = time.Duration(min(seconds, maxTimeout.Seconds()) * float64(time.Second))
+	}
+	return max(timeout-timeoutOffset, timeout/2)
+}
+
+// readiness does not wait for sources to be up, so that the exporter stays
+// scrapeable during the outage that it must report. Nor does a reload undo it.
+func (s *server) readiness(w http.ResponseWriter, _ *http.Request) {
+	if !s.ready.Load() && !s.Stack.Progress().Tried {
+		http.Error(w, "Waiting for the first read of each source", http.StatusServiceUnavailable)
+		return
+	}
+	s.ready.Store(true)
+	fmt.Fprintln(w, "Ready")
+}
+
+func (s *server) reload(w http.ResponseWriter, _ *http.Request) {
+	if s.Reload == nil {
+		http.Error(w, "Start the exporter with --web.enable-lifecycle, or send it SIGHUP", http.StatusForbidden)
+		return
+	}
+	if err := s.Reload(); err != nil {
+		http.Error(w, "The old config stays in use: "+err.Error(), http.StatusInternalServerError)
+		return
+	}
+	fmt.Fprintln(w, "Reloaded")
+}
