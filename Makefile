@@ -1,0 +1,75 @@
+# `make run` serves the demo. `make test` runs every test, and fetches what they need into .tools.
+
+TOOLS   := .tools
+BIN     := $(TOOLS)/bin
+MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod */*/go.mod))
+
+.DELETE_ON_ERROR:
+.PHONY: build run test lint generate fuzz bench tools clean FORCE
+
+build: bin/pvestack_exporter
+
+# Go knows best whether these are out of date.
+bin/pvestack_exporter: FORCE
+	CGO_ENABLED=0 go build -o $@ ./cmd/pvestack_exporter
+
+bin/pvestack_exporter.race: FORCE
+	go build -race -o $@ ./cmd/pvestack_exporter
+
+run: build
+	bin/pvestack_exporter --demo
+
+test: tools bin/pvestack_exporter bin/pvestack_exporter.race
+	go test -race ./...
+	cd test && go test -count=1 -p=1 -parallel=4 -timeout=45m ./...
+
+lint: $(BIN)/golangci-lint
+	for module in $(MODULES); do \
+		(cd $$module && go mod tidy -diff && go vet ./... && $(CURDIR)/$(BIN)/golangci-lint run ./...) || exit; \
+	done
+
+# Rewrites the golden files and docs/metrics.md. The tests fail while they differ.
+generate:
+	UPDATE_GOLDEN=1 go test ./...
+
+FUZZ_TIME ?= 20s
+fuzz:
+	for package in $$(git grep -l '^func Fuzz' -- '*_test.go' | xargs -n1 dirname | sort -u); do \
+		for target in $$(go test -list '^Fuzz' ./$$package | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) ./$$package || exit; \
+		done; \
+	done
+
+# docs/performance.md says how to name the peers.
+BENCH ?= .
+bench: build kubernetes
+	cd test && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./bench
+
+clean:
+	rm -rf bin dist $(TOOLS)
+
+tools: kubernetes $(BIN)/prometheus $(BIN)/promtool $(BIN)/prometheus-alertmanager
+
+.PHONY: kubernetes
+kubernetes: $(BIN)/etcd $(if $(KUBEBUILDER_ASSETS),,$(TOOLS)/kubernetes/bin/kube-apiserver)
+
+$(TOOLS)/kubernetes/bin/kube-apiserver:
+	if command -v micromamba >/dev/null; then \
+		micromamba create -y -q -p $(CURDIR)/$(TOOLS)/kubernetes -c conda-forge kubernetes-server=1.34 kubernetes-client=1.34; \
+	else \
+		assets=$$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3 use 1.34.x --bin-dir $(CURDIR)/$(TOOLS)/envtest -p path) && \
+		mkdir -p $(TOOLS)/kubernetes && ln -sfn "$$assets" $(TOOLS)/kubernetes/bin; \
+	fi
+
+$(BIN)/etcd:
+	scripts/go-tool $@ go.etcd.io/etcd/server/v3@v3.6.17 go.etcd.io/etcd/server/v3
+
+$(BIN)/prometheus $(BIN)/promtool:
+	scripts/go-tool $@ github.com/prometheus/prometheus@v0.316.0 github.com/prometheus/prometheus/cmd/$(@F) -tags remove_all_sd
+
+$(BIN)/golangci-lint:
+	scripts/go-tool $@ github.com/golangci/golangci-lint/v2@v2.15.0 github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+$(BIN)/prometheus-alertmanager:
+	scripts/deb-tool $(TOOLS)/alertmanager prometheus-alertmanager
+	mkdir -p $(BIN) && ln -sf ../alertmanager/usr/bin/prometheus-alertmanager $@

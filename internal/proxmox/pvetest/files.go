@@ -1,0 +1,146 @@
+package pvetest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+// files builds a file system by appending to its files.
+type files fstest.MapFS
+
+func (f files) printf(name, format string, args ...any) {
+	if f[name] == nil {
+		f[name] = &fstest.MapFile{}
+	}
+	f[name].Data = fmt.Appendf(f[name].Data, format, args...)
+}
+
+func (f files) json(name string, value object) {
+	data, _ := json.Marshal(value) // objects hold only strings, numbers and objects
+	f.printf(name, "%s", data)
+}
+
+func (f files) settings(name, format string, settings object) {
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		f.printf(name, format, key, settings[key])
+	}
+}
+
+// Files returns /etc/pve as the first host has it.
+func (c *Cluster) Files() fstest.MapFS {
+	f := files{}
+	c.writeHosts(f)
+	c.writeGuests(f)
+	for _, s := range c.Storages {
+		f.printf("storage.cfg", "%s: %s\n\tcontent %s\n\tshared %d\n\n", s.Kind, s.Name, s.Content, digit(s.Shared))
+	}
+	for i, job := range c.BackupJobs {
+		f.printf("jobs.cfg", "\nvzdump: backup-%d\n", i)
+		f.settings("jobs.cfg", "\t%s %v\n", job.settings())
+	}
+	for _, r := range c.Replications {
+		f.printf("replication.cfg", "local: %d-0\n\ttarget %s\n\n", r.VMID, r.Target)
+	}
+	if c.hasHA() {
+		f.json("ha/manager_status", c.managerStatus())
+	}
+	return fstest.MapFS(f)
+}
+
+func (c *Cluster) writeHosts(f files) {
+	members, list := object{"nodename": c.Hosts[0].Name, "version": 7}, object{}
+	f.printf(".rrd", "")
+	f.printf("corosync.conf", "nodelist {\n")
+	for i := range c.Hosts {
+		h := &c.Hosts[i]
+		list[h.Name] = object{"id": i + 1, "online": digit(!h.Offline), "ip": hostAddress(i)}
+		f.printf("corosync.conf", "  node {\n    name: %s\n    quorum_votes: %d\n  }\n", h.Name, cmp.Or(h.Votes, 1))
+		f.json("nodes/"+h.Name+"/lrm_status", c.lrmStatus(h))
+		if h.Silent {
+			continue
+		}
+		at := c.sampled(h)
+		f.printf(".rrd", "pve-node-9.0/%s:%d:c:%d:1.25:%d:%v:0.0625:%d:%d:%d:%d:%d:%d:111000:222000:%d:%d%s\n",
+			h.Name, at-bootTime, at, h.CPUs, h.CPU, h.Memory, h.MemoryUsed, 8*GiB, GiB, rootSize, rootSize/5,
+			h.Memory-h.MemoryUsed, 2*GiB, strings.Repeat(fmt.Sprint(":", h.Pressure), 5))
+		for _, s := range c.Storages {
+			if !slices.Contains(s.InactiveOn, h.Name) {
+				f.printf(".rrd", "pve-storage-9.0/%s/%s:%d:%d:%d\n", h.Name, s.Name, at, s.Total, s.Used)
+			}
+		}
+	}
+	f.printf("corosync.conf", "}\n")
+	if c.QDevice != "" {
+		f.printf("corosync.conf", "quorum {\n  device {\n    model: net\n    net {\n      algorithm: ffsplit\n    }\n    votes: 1\n  }\n}\n")
+	}
+	if c.Name == "" {
+		delete(f, "corosync.conf")
+	} else {
+		members["cluster"], members["nodelist"] = object{"name": c.Name, "version": 3, "nodes": len(c.Hosts), "quorate": digit(!c.NoQuorum)}, list
+	}
+	f.json(".members", members)
+}
+
+func (c *Cluster) writeGuests(f files) {
+	ids, pools := object{}, map[string][]string{}
+	for i := range c.Guests {
+		g := &c.Guests[i]
+		name := fmt.Sprintf("nodes/%s/%s/%d.conf", g.Host, strings.Replace(g.kind(), "qemu", "qemu-server", 1), g.VMID)
+		f.settings(name, "%s: %v\n", g.config())
+		for n, at := range g.Snapshots {
+			f.printf(name, "\n[snap%d]\nonboot: 1\nsmbios1: uuid=%s\nsnaptime: %d\n", n, UUID(0), at)
+		}
+		ids[fmt.Sprint(g.VMID)] = object{"node": g.Host, "type": g.kind(), "version": crc32.ChecksumIEEE(f[name].Data)}
+		if h := c.Host(g.Host); !h.Silent {
+			f.printf(".rrd", "pve-vm-9.0/%d:%s\n", g.VMID, g.rrd(c.sampled(h)))
+		}
+		if g.Pool != "" {
+			pools[g.Pool] = append(pools[g.Pool], fmt.Sprint(g.VMID))
+		}
+		if g.HA != "" {
+			f.printf("ha/resources.cfg", "%s\n\tstate %s\n\n", strings.Replace(g.sid(), ":", ": ", 1), g.HA)
+		}
+	}
+	f.json(".vmlist", object{"version": 1, "ids": ids})
+	for _, pool := range slices.Sorted(maps.Keys(pools)) {
+		f.printf("user.cfg", "pool:%s::%s::\n", pool, strings.Join(pools[pool], ","))
+	}
+}
+
+func (g *Guest) rrd(at int64) string {
+	if g.stopped() {
+		return fmt.Sprintf("0:%s:stopped:%d:%d:%v:U:%d:U:%d:0%s", g.Name, digit(g.Template), at, g.CPUs, g.Memory, diskSize, strings.Repeat(":U", 11))
+	}
+	traffic, onHost := "U:U:U:U", "U"
+	if g.Traffic != 0 {
+		traffic = fmt.Sprintf("%d:%d:%d:%d", g.Traffic, 2*g.Traffic, 3*g.Traffic, 4*g.Traffic)
+	}
+	if g.kind() == "qemu" {
+		onHost = fmt.Sprint(g.MemoryUsed + GiB/8)
+	}
+	return fmt.Sprintf("%d:%s:%s:0:%d:%v:%v:%d:%d:%d:%d:%s:%s%s", at-bootTime-60, g.Name, g.state(), at,
+		g.CPUs, g.CPU, g.Memory, g.MemoryUsed, diskSize, g.diskUsed(), traffic, onHost, strings.Repeat(fmt.Sprint(":", g.Pressure), 6))
+}
+
+// Write puts the files in dir, each in one step, over any that are there. It returns dir.
+func (c *Cluster) Write(t testing.TB, dir string) string {
+	t.Helper()
+	all := c.Files()
+	// In reverse, a moved guest's config is there before .vmlist says so.
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(all))) {
+		path := filepath.Join(dir, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path+".new", all[name].Data, 0o644), os.Rename(path+".new", path)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}

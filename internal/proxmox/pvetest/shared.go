@@ -1,0 +1,101 @@
+package pvetest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// object is a JSON object, or the settings of a config file, in no order.
+type object map[string]any
+
+const (
+	diskSize = 32 * GiB
+	rootSize = 100 * GiB
+)
+
+// What follows is the same in the files and in the API.
+
+func (g *Guest) config() object {
+	config := object{"cores": g.CPUs, "memory": fmt.Sprint(g.Memory >> 20)}
+	if g.kind() == "lxc" {
+		config["hostname"] = g.Name
+	} else {
+		config["name"], config["cipassword"] = g.Name, Password
+	}
+	optional := func(key string, set bool, value any) {
+		if set {
+			config[key] = value
+		}
+	}
+	optional("smbios1", g.UUID != "", "base64=1,serial=eA==,uuid="+g.UUID)
+	optional("tags", g.Tags != "", g.Tags)
+	optional("lock", g.Lock != "", g.Lock)
+	optional("balloon", g.Balloon != 0, g.Balloon>>20)
+	optional("onboot", g.OnBoot, 1)
+	optional("protection", g.Protection, 1)
+	optional("template", g.Template, 1)
+	return config
+}
+
+func (g *Guest) diskUsed() int64 {
+	if g.kind() == "lxc" && !g.stopped() {
+		return diskSize / 4
+	}
+	return 0
+}
+
+func (j BackupJob) settings() object {
+	settings := object{"enabled": digit(!j.Disabled), "schedule": "02:00"}
+	for key, value := range map[string]string{"node": j.Host, "pool": j.Pool, "vmid": j.VMIDs, "exclude": j.Exclude} {
+		if value != "" {
+			settings[key] = value
+		}
+	}
+	if j.All {
+		settings["all"] = 1
+	}
+	return settings
+}
+
+func (r Replication) state() object {
+	return object{"last_sync": r.LastSync, "last_try": r.LastSync + int64(r.Failures)*900, "fail_count": r.Failures, "duration": 2.5}
+}
+
+func (c *Cluster) hasHA() bool {
+	return slices.ContainsFunc(c.Guests, func(g Guest) bool { return g.HA != "" })
+}
+
+func (h *Host) haState() string {
+	switch {
+	case h.HAState != "":
+		return h.HAState
+	case h.Maintenance:
+		return "maintenance"
+	case h.Offline:
+		return "unknown"
+	}
+	return "online"
+}
+
+func (c *Cluster) managerStatus() object {
+	if !c.hasHA() {
+		return object{}
+	}
+	hosts, services := object{}, object{}
+	for i := range c.Hosts {
+		hosts[c.Hosts[i].Name] = c.Hosts[i].haState()
+	}
+	for i := range c.Guests {
+		if g := &c.Guests[i]; g.HA != "" {
+			services[g.sid()] = object{"node": g.Host, "state": cmp.Or(g.HAState, g.HA)}
+		}
+	}
+	return object{"master_node": c.Hosts[len(c.Hosts)-1].Name, "timestamp": c.now(), "node_status": hosts, "service_status": services}
+}
+
+func (c *Cluster) lrmStatus(h *Host) object {
+	return object{"timestamp": c.sampled(h), "mode": "active", "state": "wait_for_agent_lock"}
+}
+
+func hostAddress(index int) string { return fmt.Sprintf("192.0.2.%d", index+1) }

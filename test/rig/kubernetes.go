@@ -1,0 +1,120 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// Kubernetes is a real API server with its etcd, and no controllers.
+type Kubernetes struct {
+	*kubernetes.Clientset
+	Dynamic    *dynamic.DynamicClient
+	Config     *rest.Config // an administrator's
+	Kubeconfig string       // the same, as a file
+
+	pid  int      // of the API server
+	args []string // its command line, once it has been killed
+}
+
+// StartKubernetes starts an empty cluster that ends with the test.
+func StartKubernetes(t testing.TB) *Kubernetes {
+	t.Helper()
+	return StartKubernetesIn(t, t.TempDir())
+}
+
+// StartKubernetesIn keeps etcd's data in dataDir, which may hold that of an earlier run.
+func StartKubernetesIn(t testing.TB, dataDir string) *Kubernetes {
+	t.Helper()
+	// envtest does not tell the process ID, which a test needs to kill the server.
+	pidFile := filepath.Join(t.TempDir(), "pid")
+	wrapper := pidFile + ".sh"
+	script := fmt.Sprintf("#!/bin/sh\necho $$ >'%s'\nexec '%s' \"$@\"\n", pidFile, Tool(t, "kube-apiserver"))
+	// A fork must not hold the script open for writing while it is run.
+	syscall.ForkLock.RLock()
+	err := os.WriteFile(wrapper, []byte(script), 0o700)
+	syscall.ForkLock.RUnlock()
+	Must(t, err)
+
+	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 5 * time.Minute, ControlPlaneStopTimeout: time.Minute}
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: Tool(t, "etcd"), DataDir: dataDir}
+	env.ControlPlane.Etcd.Configure().Set("quota-backend-bytes", strconv.Itoa(8<<30))
+	env.ControlPlane.KubectlPath = Tool(t, "kubectl")
+	server := env.ControlPlane.GetAPIServer()
+	server.Path = wrapper
+	server.Configure().Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition").Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	config, err := env.Start()
+	Must(t, err)
+
+	config.QPS = -1
+	k := &Kubernetes{Config: config, Clientset: kubernetes.NewForConfigOrDie(config), Dynamic: dynamic.NewForConfigOrDie(config)}
+	k.Kubeconfig = WriteKubeconfig(t, config)
+	pid, err := os.ReadFile(pidFile)
+	Must(t, err)
+	k.pid, err = strconv.Atoi(strings.TrimSpace(string(pid)))
+	Must(t, err)
+	t.Cleanup(func() {
+		if k.args == nil {
+			k.Kill(t) // a graceful stop waits for every watch
+		}
+		_ = env.Stop() // the API server is gone already
+	})
+	return k
+}
+
+// WriteKubeconfig saves the server and credentials of config, and returns the file's path.
+func WriteKubeconfig(t testing.TB, config *rest.Config) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: config.Host, CertificateAuthorityData: config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken, TokenFile: config.BearerTokenFile}},
+		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
+		CurrentContext: "test",
+	}, path))
+	return path
+}
+
+// Flag returns the exporter's flag for this cluster, as an administrator.
+func (k *Kubernetes) Flag() string { return "--kubernetes.kubeconfig=" + k.Kubeconfig }
+
+// Kubectl runs kubectl with the input, and returns what it printed.
+func (k *Kubernetes) Kubectl(t testing.TB, input string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command(Tool(t, "kubectl"), append([]string{"--kubeconfig=" + k.Kubeconfig, "--cache-dir=" + t.TempDir()}, args...)...)
+	cmd.Stdin = strings.NewReader(input)
+	return Output(t, cmd)
+}
+
+// Signal sends a signal to the API server.
+func (k *Kubernetes) Signal(t testing.TB, signal syscall.Signal) {
+	t.Helper()
+	Must(t, syscall.Kill(k.pid, signal))
+}
+
+// Kill ends the API server at once, and leaves etcd running.
+func (k *Kubernetes) Kill(t testing.TB) {
+	t.Helper()
+	k.args = strings.Fields(Output(t, exec.Command("ps", "-ww", "-o", "args=", "-p", strconv.Itoa(k.pid))))
+	k.Signal(t, syscall.SIGKILL)
+}
+
+// Restart starts a killed API server again, and waits until it is ready.
+func (k *Kubernetes) Restart(t testing.TB) {
+	t.Helper()
+	k.pid = Start(t, exec.Command(k.args[0], k.args[1:]...)).Cmd.Process.Pid
+	Eventually(t, 2*time.Minute, func() error { return k.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() })
+}

@@ -1,0 +1,169 @@
+// Package rig starts the built exporter and the real programs around it, on loopback.
+package rig
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// Root returns the folder of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Tool returns the path of a program that `make test` fetches. A test that
+// lacks its program fails.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	tools := filepath.Join(Root(), ".tools")
+	for _, dir := range []string{os.Getenv("KUBEBUILDER_ASSETS"), filepath.Join(tools, "bin"), filepath.Join(tools, "kubernetes", "bin")} {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); dir != "" && err == nil {
+			return path
+		}
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		t.Fatalf("%s is missing; run: make tools", name)
+	}
+	return path
+}
+
+// FreeAddress returns a loopback address that nothing listens on.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	defer l.Close()
+	return l.Addr().String()
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// WriteFile writes a file in a new folder, and returns its path.
+func WriteFile(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	Must(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// Eventually calls check until it returns nil, and ends the test if it has not within limit.
+func Eventually(t testing.TB, limit time.Duration, check func() error) {
+	t.Helper()
+	for deadline := time.Now().Add(limit); ; time.Sleep(100 * time.Millisecond) {
+		err := check()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("not within %v: %v", limit, err)
+		}
+	}
+}
+
+// Get returns the body of a reply, and an error unless its status is 200.
+func Get(ctx context.Context, url string) (string, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return "", err
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if err == nil && resp.StatusCode != http.StatusOK {
+		err = fmt.Errorf("GET %s: %s: %.500s", url, resp.Status, body)
+	}
+	return string(body), err
+}
+
+// Output runs a program to its end, and returns what it printed. It ends the test on a failure.
+func Output(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s%s", cmd, err, out, &stderr)
+	}
+	return string(out)
+}
+
+// Process is a program that runs until the test ends.
+type Process struct {
+	Cmd    *exec.Cmd
+	exited chan struct{}
+
+	mu  sync.Mutex
+	log bytes.Buffer
+}
+
+// Start starts cmd. If the test fails, the end of its output is logged.
+func Start(t testing.TB, cmd *exec.Cmd) *Process {
+	t.Helper()
+	p := &Process{Cmd: cmd, exited: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p, p, time.Second
+	Must(t, cmd.Start())
+	go func() {
+		_ = cmd.Wait() // Stop gives the exit code
+		close(p.exited)
+	}()
+	t.Cleanup(func() {
+		p.Stop(syscall.SIGKILL)
+		if log := p.Log(); t.Failed() {
+			t.Logf("output of %s:\n%s", filepath.Base(cmd.Path), log[max(0, len(log)-4000):])
+		}
+	})
+	return p
+}
+
+// Write takes the program's output.
+func (p *Process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.log.Write(data)
+}
+
+// Log returns the program's output so far.
+func (p *Process) Log() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.log.String()
+}
+
+// Stop sends a signal, waits for the program to end, and returns its exit code.
+func (p *Process) Stop(signal syscall.Signal) int {
+	_ = p.Cmd.Process.Signal(signal) // it may have ended already
+	<-p.exited
+	return p.Cmd.ProcessState.ExitCode()
+}
+
+// AwaitURL waits until url answers with 200.
+func AwaitURL(t testing.TB, url string) {
+	t.Helper()
+	Eventually(t, 2*time.Minute, func() error {
+		_, err := Get(t.Context(), url)
+		return err
+	})
+}
