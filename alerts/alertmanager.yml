@@ -1,0 +1,49 @@
+# An example for Alertmanager 0.22 or later. Put in your own receivers, and keep the inhibit rules.
+route:
+  receiver: chat
+  group_by: [alertname, pve_cluster, kube_cluster]
+  group_wait: 30s
+  group_interval: 5m
+  repeat_interval: 12h
+  routes:
+    - matchers: [severity="critical"]
+      receiver: pager
+      repeat_interval: 4h
+    - matchers: [severity="info"]
+      repeat_interval: 4d
+
+receivers:
+  - name: pager
+    webhook_configs:
+      - url: https://pager.example.org/alerts
+  - name: chat
+    webhook_configs:
+      - url: https://chat.example.org/alerts
+
+inhibit_rules:
+  # A dead host speaks for the guests, nodes and storages on it.
+  - source_matchers: [alertname="PvestackHostOffline"]
+    target_matchers: [alertname=~"Pvestack.+", alertname!="PvestackHostOffline"]
+    equal: [pve_cluster, pve_host]
+
+  # With one host lost, it is no news that the cluster cannot spare another.
+  - source_matchers: [alertname="PvestackHostOffline"]
+    target_matchers: [alertname=~"PvestackHostLoss.+"]
+    equal: [pve_cluster]
+
+  # Without quorum it is not known which hosts are dead, so the cluster speaks for all of them.
+  - source_matchers: [alertname="PvestackQuorumLost"]
+    target_matchers: [alertname=~"Pvestack(Host|Guest|Node|Replication).+"]
+    equal: [pve_cluster]
+
+  # A guest speaks for the node in it, and HA's failure for the guest.
+  - source_matchers: [alertname="PvestackGuestDown"]
+    target_matchers: [alertname=~"PvestackNode.+"]
+    equal: [pve_cluster, vmid]
+  - source_matchers: [alertname="PvestackGuestHAFailed"]
+    target_matchers: [alertname="PvestackGuestDown"]
+    equal: [pve_cluster, vmid]
+
+  - source_matchers: [alertname="PvestackStorageAlmostFull"]
+    target_matchers: [alertname="PvestackStorageFilling"]
+    equal: [pve_cluster, pve_host, storage]

@@ -1,0 +1,87 @@
+# Nodes, pods and game servers. Needs recording.rules.yml.
+#
+# A node's alert carries the labels of its guest and host, which is what lets their alerts inhibit it.
+groups:
+  - name: pvestack-kubernetes
+    rules:
+      - alert: PvestackNodeNotReady
+        expr: |
+          node:pvestack_node_info:placed
+          and on (kube_cluster, node)
+          max by (kube_cluster, node) (pvestack_node_condition{condition="Ready", status="true"}) == 0
+          unless on (kube_cluster, node) pvestack_node_unschedulable == 1
+          unless on (pve_cluster, pve_host) host:pvestack_host_maintenance:last == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: A Kubernetes node is not Ready.
+          description: >-
+            Node {{ $labels.node }} of {{ $labels.kube_cluster }} is not Ready.
+            {{- with $labels.pve_host }} It runs in guest {{ $labels.vmid }} on host {{ . }}.{{ end }}
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestacknodenotready
+
+      - alert: PvestackNodeRequestsNearlyFull
+        expr: |
+          node:pvestack_node_info:placed
+          * on (kube_cluster, node) group_left ()
+          max by (kube_cluster, node) (pvestack_node_resource_requests_ratio{resource=~"cpu|memory"} or pvestack_node_pods_ratio)
+          > 0.9
+          unless on (pve_cluster, pve_host) host:pvestack_host_maintenance:last == 1
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A node has little room left for pods.
+          description: >-
+            Pods take {{ $value | humanizePercentage }} of the CPU, memory or pod slots that node {{ $labels.node }} of
+            {{ $labels.kube_cluster }} offers.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestacknoderequestsnearlyfull
+
+      - alert: PvestackPodsUnschedulable
+        expr: min by (kube_cluster) (pvestack_unscheduled_pods) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Pods are waiting for a node.
+          description: Cluster {{ $labels.kube_cluster }} has had pods without a node for 15 minutes, {{ $value }} at present.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackpodsunschedulable
+
+      # A server in a crash loop is seldom in state Crash at two scrapes in a row, so count the entries too.
+      - alert: PvestackGameServersCrashing
+        expr: |
+          group by (kube_cluster, namespace, set) (
+            pvestack_gameservers_state{state="Crash"} > 0
+            or
+            increase(pvestack_gameservers_transitions_total{state="Crash"}[15m]) >= 3
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Game servers are crashing.
+          description: >-
+            Game servers of set {{ $labels.namespace }}/{{ $labels.set }} in {{ $labels.kube_cluster }} stay crashed or
+            crash again and again.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackgameserverscrashing
+
+      - alert: PvestackGameServerSetShort
+        expr: |
+          max by (kube_cluster, namespace, set) (pvestack_gameserverset_replicas{status="desired"})
+          - (
+            max by (kube_cluster, namespace, set) (pvestack_gameserverset_replicas{status="ready"})
+            or
+            # A set that the operator has never handled has no status.
+            0 * group by (kube_cluster, namespace, set) (pvestack_gameserverset_replicas)
+          )
+          > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A game server set is short of replicas.
+          description: >-
+            Set {{ $labels.namespace }}/{{ $labels.set }} in {{ $labels.kube_cluster }} is {{ $value }} short of the ready
+            game servers that it wants.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackgameserversetshort

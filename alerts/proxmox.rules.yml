@@ -1,0 +1,208 @@
+# Hosts, guests and storages. Needs recording.rules.yml.
+#
+# What follows from a dead host waits longer than PvestackHostOffline, so that the inhibition is there first.
+groups:
+  - name: pvestack-proxmox
+    rules:
+      # An exporter on a host that is cut off sees no quorum. That is a lost host, as long as another exporter sees one.
+      - alert: PvestackQuorumLost
+        expr: max by (pve_cluster) (pvestack_cluster_quorate) == 0
+        for: 2m
+        keep_firing_for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A Proxmox cluster has no quorum.
+          description: >-
+            Cluster {{ $labels.pve_cluster }} has no quorum: no guest can be started or changed, and hosts with HA
+            guests reboot themselves.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackquorumlost
+
+      # It keeps firing while the guests boot, or their alerts would be let through as the host returns.
+      - alert: PvestackHostOffline
+        expr: |
+          max by (pve_cluster, pve_host) (pvestack_host_state{state="offline"}) == 1
+          unless host:pvestack_host_maintenance:last == 1
+        for: 2m
+        keep_firing_for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A Proxmox host is offline.
+          description: >-
+            Host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} is offline.
+            {{- $host := printf "{pve_cluster=%q, pve_host=%q}" $labels.pve_cluster $labels.pve_host }}
+            {{- with print "guest:pvestack_guest_info:last_seen" $host | query | sortByLabel "name" }} Guests on it:
+            {{- range $i, $guest := . }}{{ if lt $i 30 }}{{ if $i }},{{ end }} {{ or $guest.Labels.name $guest.Labels.vmid }}{{ end }}{{ end }}
+            {{- if gt (len .) 30 }} and more, {{ len . }} in all{{ end }}.{{ end }}
+            {{- with print "node:pvestack_placement_info:last_seen" $host | query | sortByLabel "node" }} Kubernetes nodes on it:
+            {{- range $i, $node := . }}{{ if lt $i 30 }}{{ if $i }},{{ end }} {{ $node.Labels.node }}{{ end }}{{ end }}
+            {{- if gt (len .) 30 }} and more, {{ len . }} in all{{ end }}.{{ end }}
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostoffline
+
+      # The exporter drops statistics that are too old, so an online host without them has stopped writing.
+      - alert: PvestackHostStatisticsStalled
+        expr: |
+          min by (pve_cluster, pve_host) (pvestack_host_state{state="online"}) == 1
+          unless on (pve_cluster, pve_host) pvestack_host_cpu_usage_cores
+          unless host:pvestack_host_maintenance:last == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A host has stopped writing statistics.
+          description: >-
+            Host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} is online but writes no statistics, so the state of
+            its guests is unknown.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhoststatisticsstalled
+
+      # A host can be fenced and back before PvestackHostOffline fires, so look back.
+      - alert: PvestackHostFenced
+        expr: |
+          max by (pve_cluster, pve_host) (max_over_time(pvestack_host_ha_state{state="fence"}[10m]))
+          unless host:pvestack_host_maintenance:last == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: HA has fenced a host.
+          description: HA fenced host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} within the last 10 minutes.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostfenced
+
+      - alert: PvestackHostPressure
+        expr: |
+          (
+            max by (pve_cluster, pve_host, resource) (avg_over_time(pvestack_host_pressure_ratio{resource="memory", stall="some"}[5m])) > 0.1
+            or
+            max by (pve_cluster, pve_host, resource) (avg_over_time(pvestack_host_pressure_ratio{resource=~"cpu|io", stall="some"}[5m])) > 0.4
+          )
+          unless on (pve_cluster, pve_host) host:pvestack_host_maintenance:last == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Tasks on a host are stalled on a resource.
+          description: >-
+            Tasks on host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} wait for {{ $labels.resource }}
+            {{ $value | humanizePercentage }} of the time.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostpressure
+
+      - alert: PvestackGuestHAFailed
+        expr: |
+          group by (pve_cluster, vmid, name, pve_host) (guest:pvestack_guest_info:last_seen)
+          and on (pve_cluster, vmid) pvestack_guest_ha_state{state=~"error|fence|recovery"}
+          unless on (pve_cluster, pve_host) host:pvestack_host_maintenance:last == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: HA cannot bring a guest back.
+          description: >-
+            HA has guest {{ or $labels.name "without a name" }} ({{ $labels.vmid }}) on host {{ $labels.pve_host }} of
+            {{ $labels.pve_cluster }} in state error, fence or recovery.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguesthafailed
+
+      # A guest in an unknown state counts only on an offline host. On one that is just silent, it most likely runs.
+      - alert: PvestackGuestDown
+        expr: |
+          group by (pve_cluster, vmid, name, pve_host) (
+            guest:pvestack_guest_info:last_seen
+            and on (pve_cluster, vmid) (
+              pvestack_guest_running == 0
+              unless on (pve_cluster, vmid) pvestack_guest_lock{lock=~"backup|create|migrate|rollback|suspended|suspending"}
+            )
+            or
+            guest:pvestack_guest_info:last_seen
+            and on (pve_cluster, pve_host) pvestack_host_state{state="offline"} == 1
+          )
+          and on (pve_cluster, vmid) pvestack_guest_expected_running == 1
+          unless on (pve_cluster, vmid) pvestack_guest_running == 1
+          unless on (pve_cluster, pve_host) host:pvestack_host_maintenance:last == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A guest that should run does not.
+          description: >-
+            Guest {{ or $labels.name "without a name" }} ({{ $labels.vmid }}) on host {{ $labels.pve_host }} of
+            {{ $labels.pve_cluster }} should run and does not.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestdown
+
+      # It has no pve_host, so a migration does not start it anew.
+      - alert: PvestackGuestNotBackedUp
+        expr: |
+          group by (pve_cluster, vmid, name) (guest:pvestack_guest_info:last_seen)
+          and on (pve_cluster, vmid) max by (pve_cluster, vmid) (pvestack_guest_backup_scheduled) == 0
+        for: 6h
+        labels:
+          severity: info
+        annotations:
+          summary: No backup job covers a guest.
+          description: >-
+            No enabled backup job covers guest {{ or $labels.name "without a name" }} ({{ $labels.vmid }}) of
+            {{ $labels.pve_cluster }}.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestnotbackedup
+
+      - alert: PvestackReplicationFailing
+        expr: |
+          group by (pve_cluster, vmid, replication_job, pve_host, target_host) (pvestack_replication_info)
+          * on (pve_cluster, vmid) group_left (name)
+          topk by (pve_cluster, vmid) (1, group by (pve_cluster, vmid, name) (guest:pvestack_guest_info:last_seen))
+          and on (pve_cluster, replication_job) pvestack_replication_consecutive_failures > 0
+          and on (pve_cluster, replication_job) pvestack_replication_enabled == 1
+          unless on (pve_cluster, pve_host) host:pvestack_host_maintenance:last == 1
+          # A target that is away explains the failure, and has an alert of its own if it needs one.
+          unless on (pve_cluster, target_host) label_replace(
+            host:pvestack_host_maintenance:last == 1 or pvestack_host_state{state="offline"} == 1,
+            "target_host", "$1", "pve_host", "(.*)"
+          )
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A replication job keeps failing.
+          description: >-
+            Guest {{ or $labels.name "without a name" }} ({{ $labels.vmid }}) of {{ $labels.pve_cluster }} fails to
+            replicate from host {{ $labels.pve_host }} to {{ $labels.target_host }}.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackreplicationfailing
+
+      - alert: PvestackStorageFilling
+        expr: |
+          storage:pvestack_storage_usage:ratio > 0.8
+          and predict_linear(storage:pvestack_storage_usage:ratio[1d], 4 * 86400) > 1
+          unless on (pve_cluster, pve_host) host:pvestack_host_maintenance:last == 1
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: A storage will be full within four days.
+          description: >-
+            Storage {{ $labels.storage }} {{ with $labels.pve_host }}on host {{ . }} {{ end }}of {{ $labels.pve_cluster }}
+            is {{ $value | humanizePercentage }} full, and at the last day's pace fills up within four days.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstoragefilling
+
+      - alert: PvestackStorageAlmostFull
+        expr: |
+          storage:pvestack_storage_usage:ratio > 0.95
+          unless on (pve_cluster, pve_host) host:pvestack_host_maintenance:last == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A storage is almost full.
+          description: >-
+            Storage {{ $labels.storage }} {{ with $labels.pve_host }}on host {{ . }} {{ end }}of {{ $labels.pve_cluster }}
+            is {{ $value | humanizePercentage }} full.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstoragealmostfull
+
+      - alert: PvestackStorageInactive
+        expr: |
+          max by (pve_cluster, pve_host, storage) (pvestack_storage_active) == 0
+          unless on (pve_cluster, pve_host) host:pvestack_host_maintenance:last == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A host cannot use a storage.
+          description: Host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} cannot use storage {{ $labels.storage }}.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstorageinactive
