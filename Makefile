@@ -5,13 +5,13 @@ BIN     := $(TOOLS)/bin
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod */*/go.mod))
 
 .DELETE_ON_ERROR:
-.PHONY: build run test lint generate fuzz bench tools clean FORCE
+.PHONY: build run dist image test lint generate fuzz bench tools clean FORCE
 
 build: bin/pvestack_exporter
 
 # Go knows best whether these are out of date.
 bin/pvestack_exporter: FORCE
-	CGO_ENABLED=0 go build -o $@ ./cmd/pvestack_exporter
+	scripts/build $@
 
 bin/pvestack_exporter.race: FORCE
 	go build -race -o $@ ./cmd/pvestack_exporter
@@ -19,8 +19,18 @@ bin/pvestack_exporter.race: FORCE
 run: build
 	bin/pvestack_exporter --demo
 
+dist: $(BIN)/nfpm
+	scripts/dist $(BIN)/nfpm
+
+# Podman and buildah take the same arguments.
+IMAGE_BUILD ?= docker build
+IMAGE       ?= pvestack_exporter:dev
+image:
+	$(IMAGE_BUILD) --build-arg VERSION=$(or $(VERSION),$(shell scripts/version)) --build-arg REVISION=$(shell git rev-parse HEAD) --tag $(IMAGE) .
+
 test: tools bin/pvestack_exporter bin/pvestack_exporter.race
 	go test -race ./...
+	cd dashboards/generator && go test -count=1 ./...
 	cd test && go test -count=1 -p=1 -parallel=4 -timeout=45m ./...
 
 lint: $(BIN)/golangci-lint
@@ -28,9 +38,10 @@ lint: $(BIN)/golangci-lint
 		(cd $$module && go mod tidy -diff && go vet ./... && $(CURDIR)/$(BIN)/golangci-lint run ./...) || exit; \
 	done
 
-# Rewrites the golden files and docs/metrics.md. The tests fail while they differ.
+# Rewrites the golden files, the dashboards and docs/metrics.md. The tests fail while they differ.
 generate:
 	UPDATE_GOLDEN=1 go test ./...
+	cd dashboards/generator && UPDATE_GOLDEN=1 go test -count=1 ./...
 
 FUZZ_TIME ?= 20s
 fuzz:
@@ -48,7 +59,10 @@ bench: build kubernetes
 clean:
 	rm -rf bin dist $(TOOLS)
 
-tools: kubernetes $(BIN)/prometheus $(BIN)/promtool $(BIN)/prometheus-alertmanager
+tools: kubernetes $(addprefix $(BIN)/,prometheus promtool prometheus-alertmanager helm nfpm)
+
+# These come as Debian packages, so elsewhere they must be on the PATH already.
+tools: $(foreach program,buildah chromium systemd-analyze,$(if $(shell command -v $(program)),,$(BIN)/$(program)))
 
 .PHONY: kubernetes
 kubernetes: $(BIN)/etcd $(if $(KUBEBUILDER_ASSETS),,$(TOOLS)/kubernetes/bin/kube-apiserver)
@@ -73,3 +87,23 @@ $(BIN)/golangci-lint:
 $(BIN)/prometheus-alertmanager:
 	scripts/deb-tool $(TOOLS)/alertmanager prometheus-alertmanager
 	mkdir -p $(BIN) && ln -sf ../alertmanager/usr/bin/prometheus-alertmanager $@
+
+$(BIN)/helm:
+	if command -v micromamba >/dev/null; then \
+		micromamba create -y -q -p $(CURDIR)/$(TOOLS)/helm -c conda-forge kubernetes-helm=4 && \
+		mkdir -p $(BIN) && ln -sf ../helm/bin/helm $@; \
+	else \
+		scripts/go-tool $@ helm.sh/helm/v4@v4.2.4 helm.sh/helm/v4/cmd/helm; \
+	fi
+
+$(BIN)/nfpm:
+	scripts/go-tool $@ github.com/goreleaser/nfpm/v2@v2.48.0 github.com/goreleaser/nfpm/v2/cmd/nfpm
+
+$(BIN)/buildah:
+	scripts/deb-program $@ $(TOOLS)/buildah buildah usr/bin/buildah
+
+$(BIN)/chromium:
+	scripts/deb-program $@ $(TOOLS)/chromium chromium usr/lib/chromium/chromium
+
+$(BIN)/systemd-analyze:
+	scripts/deb-program $@ $(TOOLS)/systemd systemd usr/bin/systemd-analyze
