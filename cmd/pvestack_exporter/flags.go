@@ -24,6 +24,7 @@ type flags struct {
 	check      bool
 	collectors map[string]*bool
 	timeout    time.Duration
+	report     reportFlags
 
 	web                 *web.FlagConfig
 	metricsPath         string
@@ -48,7 +49,11 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 
 	app.Command("serve", "Serve metrics over HTTP.").Default()
 	collect := app.Command("collect", "Print one scrape and exit: 0, or 1 if a part is down.")
-	collect.Flag("timeout", "How long to wait for the sources.").Default("1m").DurationVar(&f.timeout)
+	report := app.Command("report", "Print what is wrong, what to do about it, and what stands on what.")
+	for _, command := range []*kingpin.CmdClause{collect, report} {
+		command.Flag("timeout", "How long to wait for the sources.").Default("1m").DurationVar(&f.timeout)
+	}
+	f.report.register(report)
 
 	f.sources.register(app)
 	app.Flag("config.check", "Check the flags and the config file, then exit.").BoolVar(&f.check)
@@ -77,6 +82,8 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 		return nil, err
 	case !metricsPathForm.MatchString(f.metricsPath) || f.metricsPath == "/pve" || strings.HasPrefix(f.metricsPath, "/api/"):
 		return nil, errors.New("--web.telemetry-path must be a path such as /metrics that no other route has")
+	case f.report.hostGiven && f.report.host == "":
+		return nil, errors.New("--host must name a host")
 	case f.maxRequests < 0:
 		return nil, errors.New("--web.max-requests must not be negative")
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
@@ -24,7 +25,7 @@ func main() {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
+		fmt.Fprintf(os.Stderr, "%s: %s\n", program, report.PrintableLines(err.Error()))
 	}
 	os.Exit(exitCode(err))
 }
@@ -49,6 +50,7 @@ type app struct {
 	collectors     *collector.Set
 	stack          *stack.Stack
 	stdout, stderr io.Writer
+	console        *console // stderr of the report command; nil for the others
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
@@ -64,7 +66,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return usageError{err}
 	}
 
-	a := &app{flags: f, logger: newLogger(stderr, f.logLevel, f.logFormat), stdout: stdout, stderr: stderr}
+	a := &app{flags: f, stdout: stdout, stderr: stderr}
+	if f.command == "report" {
+		a.console = &console{out: stderr, terminal: isTerminal(stderr)}
+		a.stderr = a.console
+	}
+	a.logger = newLogger(a.stderr, f.logLevel, f.logFormat)
 	a.collectors = collector.New(func(name string) bool { return *f.collectors[name] }, time.Now)
 	a.stack = stack.New(stack.Options{Needs: a.collectors.Needs(), NodeDetail: f.nodeDetail, Logger: a.logger, Now: time.Now})
 	if f.check {
@@ -82,6 +89,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	switch f.command {
 	case "collect":
 		return a.collect(ctx)
+	case "report":
+		return a.report(ctx)
 	default:
 		return a.serve(ctx)
 	}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -44,17 +45,23 @@ type server struct {
 	compat *collector.Compat
 	places chan struct{} // nil for no limit
 	ready  atomic.Bool
+	pages  func() *pages
 }
 
 // New returns the handler of every route.
 func New(options Options) (http.Handler, error) {
 	s := &server{Options: options, compat: collector.NewCompat()}
+	s.pages = sync.OnceValue(s.parsePages)
 	if s.MaxRequests > 0 {
 		s.places = make(chan struct{}, s.MaxRequests)
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+s.MetricsPath, s.limited(s.metrics))
 	mux.HandleFunc("GET /pve", s.limited(s.pve))
+	mux.HandleFunc("GET /{$}", s.limited(s.overview))
+	mux.HandleFunc("GET /api/v1/stack", s.limited(s.stackJSON))
+	mux.HandleFunc("GET /clusters/{kube_cluster}/nodes/{node}", s.limited(s.node))
+	mux.HandleFunc("GET /api/v1/clusters/{kube_cluster}/nodes/{node}", s.limited(s.nodeJSON))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "Healthy") })
 	mux.HandleFunc("GET /-/ready", s.readiness)
 	mux.HandleFunc("POST /-/reload", s.reload)

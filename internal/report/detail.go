@@ -1,0 +1,213 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+)
+
+// maxReadingAge is how long after a read of Proxmox node detail shows its states and usage.
+const maxReadingAge = 2 * time.Minute
+
+// ErrNoSuchNode is for a node or a cluster that is known not to exist.
+var ErrNoSuchNode = errors.New("no such node")
+
+// NodeDetail is all that is known of a node. A list that is not known is nil.
+type NodeDetail struct {
+	Time        time.Time `json:"time"`
+	KubeCluster string    `json:"kube_cluster"`
+	Node
+	UID        Word        `json:"uid"`
+	Created    *time.Time  `json:"created"`
+	ProviderID Word        `json:"provider_id"`
+	PodCIDR    Word        `json:"pod_cidr"`
+	System     System      `json:"system"`
+	Conditions []Condition `json:"conditions"`
+	Taints     []Taint     `json:"taints"`
+	Addresses  []Address   `json:"addresses"`
+	Images     []Image     `json:"images"`
+	Pods       []Pod       `json:"pods"`
+	Events     []Event     `json:"events"` // newest first
+
+	// These are nil unless the node is matched to a guest.
+	Guest       *Guest      `json:"guest"`
+	Host        *HostStatus `json:"host"`
+	ProxmoxTime *time.Time  `json:"proxmox_time"` // when they were read
+
+	Sources []Source `json:"sources"`
+}
+
+// System is what the kubelet says of its machine.
+type System struct {
+	KubeletVersion          Word `json:"kubelet_version"`
+	ContainerRuntimeVersion Word `json:"container_runtime_version"`
+	KernelVersion           Word `json:"kernel_version"`
+	OSImage                 Word `json:"os_image"`
+	OperatingSystem         Word `json:"operating_system"`
+	Architecture            Word `json:"architecture"`
+	SystemUUID              Word `json:"system_uuid"`
+	MachineID               Word `json:"machine_id"`
+	BootID                  Word `json:"boot_id"`
+}
+
+// Condition is a node condition.
+type Condition struct {
+	Type    string     `json:"condition"`
+	Status  string     `json:"status"`
+	Since   *time.Time `json:"since"`
+	Reason  string     `json:"reason"`
+	Message string     `json:"message"`
+}
+
+// Taint is a node taint.
+type Taint struct {
+	Key    string `json:"key"`
+	Value  string `json:"value"`
+	Effect string `json:"effect"`
+}
+
+// Address is a node address.
+type Address struct {
+	Type    string `json:"type"`
+	Address string `json:"address"`
+}
+
+// Image is a container image on the node.
+type Image struct {
+	Name  string `json:"image"`
+	Bytes int64  `json:"size_bytes"`
+}
+
+// Pod is a pod that holds resources on the node.
+type Pod struct {
+	Namespace   string  `json:"namespace"`
+	Name        string  `json:"pod"`
+	Terminating bool    `json:"terminating"`
+	Requests    Amounts `json:"requests"`
+	Limits      Amounts `json:"limits"`
+}
+
+// Amounts are in cores, bytes or plain numbers, by resource. One that is not set is left out.
+type Amounts map[string]float64
+
+// Event is an event about the node.
+type Event struct {
+	Reason   string     `json:"reason"`
+	Severity string     `json:"severity"`
+	Count    int32      `json:"count"`
+	Last     *time.Time `json:"last_seen"`
+	Message  string     `json:"message"`
+}
+
+// Detail describes one node. The error is ErrNoSuchNode, or says why the nodes are not known.
+func Detail(snapshot *stack.Snapshot, enabled Enabled, kubeCluster, node string) (*NodeDetail, error) {
+	i := slices.IndexFunc(snapshot.Kubernetes, func(k *kube.Snapshot) bool { return k.Name == kubeCluster })
+	if i < 0 {
+		return nil, fmt.Errorf("%w: no Kubernetes source is named %.253q; the overview lists the sources", ErrNoSuchNode, kubeCluster)
+	}
+	source := snapshot.Kubernetes[i]
+	if !source.Known.Nodes {
+		if failure := source.Parts.Failure(kube.PartNodes); failure != nil {
+			return nil, fmt.Errorf("the nodes of %s are not known: %w", source.Name, failure)
+		}
+		return nil, fmt.Errorf("the nodes of %s have not been read; wait for the first read, and keep the node collector on", source.Name)
+	}
+	n := source.Node(node)
+	if n == nil {
+		return nil, fmt.Errorf("%w: %s has none named %.253q; the overview lists its nodes", ErrNoSuchNode, source.Name, node)
+	}
+
+	b := newBuilder(snapshot, enabled)
+	b.on.node = true // node detail has a switch of its own
+	d := describe(n)
+	d.Time, d.KubeCluster, d.Node, d.Sources = snapshot.Time.UTC(), source.Name, b.node(n), []Source{kubeSource(source)}
+	for _, p := range snapshot.Proxmox {
+		d.Sources = append(d.Sources, proxmoxSource(p))
+	}
+	if source.Known.Events {
+		d.Events = convert(n.RecentEvents, func(e *kube.Event) Event {
+			return Event{Reason: e.Reason, Severity: e.Severity, Count: e.Count, Last: moment(e.Last), Message: e.Message}
+		})
+	}
+	if placed := b.placed[n]; placed != nil && placed.Guest != nil {
+		b.addFooting(d, placed)
+	}
+	return d, nil
+}
+
+func describe(n *kube.Node) *NodeDetail {
+	s := &n.System
+	d := &NodeDetail{
+		UID: Word(n.UID), Created: moment(n.Created), ProviderID: Word(n.ProviderID), PodCIDR: Word(n.PodCIDR),
+		System: System{
+			KubeletVersion: Word(s.KubeletVersion), ContainerRuntimeVersion: Word(s.ContainerRuntimeVersion),
+			KernelVersion: Word(s.KernelVersion), OSImage: Word(s.OSImage), OperatingSystem: Word(s.OperatingSystem), Architecture: Word(s.Architecture),
+			SystemUUID: Word(s.SystemUUID), MachineID: Word(s.MachineID), BootID: Word(s.BootID),
+		},
+		Conditions: convert(n.Conditions, func(c kube.Condition) Condition {
+			return Condition{Type: c.Type, Status: c.Status, Since: moment(c.Since), Reason: c.Reason, Message: c.Message}
+		}),
+		Taints:    convert(n.Taints, func(t kube.Taint) Taint { return Taint(t) }),
+		Addresses: convert(n.Addresses, func(a kube.Address) Address { return Address(a) }),
+		Images:    convert(n.Images, func(i kube.Image) Image { return Image(i) }),
+	}
+	if n.Allocation != nil {
+		d.Pods = convert(n.Allocation.Pods, func(p *kube.Pod) Pod {
+			return Pod{Namespace: p.Namespace, Name: p.Name, Terminating: p.Terminating, Requests: amounts(p.Requests), Limits: amounts(p.Limits)}
+		})
+		slices.SortFunc(d.Pods, func(a, b Pod) int { return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) })
+	}
+	return d
+}
+
+// addFooting adds the guest and the host. Proxmox is not read for node detail,
+// so after a while only their identity is left, with the time that it is from.
+func (b *builder) addFooting(d *NodeDetail, n *placement.Node) {
+	d.Guest, d.Host = new(b.guest(n.Guest)), new(b.host(n.Host.Host))
+	for _, p := range n.Host.Source.Parts {
+		if p.Name != proxmox.PartStatus {
+			continue
+		}
+		d.ProxmoxTime = moment(p.LastSuccess)
+		if b.Time.Sub(p.LastSuccess) > maxReadingAge {
+			d.Guest.State, d.Guest.Usage, d.Host = "", Usage{}, &HostStatus{Name: d.Host.Name}
+		}
+	}
+}
+
+func amounts(resources kube.Resources) Amounts {
+	a := make(Amounts, len(resources))
+	for _, r := range resources {
+		a[r.Name] = r.Base()
+	}
+	return a
+}
+
+// Text writes the amount of a resource, or "" if it is not set.
+func (a Amounts) Text(resource string) string {
+	value, ok := a[resource]
+	if !ok {
+		return ""
+	}
+	return Quantity(maybe.Of(value), kube.Unit(resource))
+}
+
+// Size writes the image's size.
+func (i Image) Size() string { return Quantity(maybe.Of(float64(i.Bytes)), unitByte) }
+
+// convert never returns nil, which would mean unknown.
+func convert[From, To any](items []From, f func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = f(item)
+	}
+	return converted
+}

@@ -1,0 +1,54 @@
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+	"unicode/utf8"
+)
+
+// Word is a name or a state. Empty is unknown, and null in JSON.
+type Word string
+
+// MarshalJSON writes unknown as null.
+func (w Word) MarshalJSON() ([]byte, error) {
+	if w == "" {
+		return []byte("null"), nil
+	}
+	return json.Marshal(string(w))
+}
+
+// moment returns nil for the zero time.
+func moment(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.UTC())
+}
+
+// WriteJSON writes a report or a node's detail. A parser gets every name as it
+// is, and a terminal gets no control character.
+func WriteJSON[T *Report | *NodeDetail](w io.Writer, facts T) error {
+	data, err := json.MarshalIndent(facts, "", "  ")
+	if err != nil {
+		return err
+	}
+	// The encoder leaves DEL, the C1 controls and bidi overrides as they are.
+	out := bufio.NewWriter(w)
+	for {
+		i := bytes.IndexFunc(data, func(r rune) bool { return r > '~' && commands(r) })
+		if i < 0 {
+			break
+		}
+		r, size := utf8.DecodeRune(data[i:])
+		fmt.Fprintf(out, `%s\u%04x`, data[:i], r)
+		data = data[i+size:]
+	}
+	if _, err := out.Write(append(data, '\n')); err != nil {
+		return err
+	}
+	return out.Flush()
+}

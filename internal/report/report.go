@@ -1,0 +1,182 @@
+// Package report gives people the facts that the collectors give Prometheus:
+// what is wrong, what to do about it, and what stands on what. It does no I/O
+// on a source.
+//
+// The JSON form of its types is a stable interface, which docs/report.md describes.
+package report
+
+import (
+	"time"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+)
+
+// Report is the whole stack, or one host of it, at one moment.
+type Report struct {
+	Time         time.Time     `json:"time"`
+	Reboot       *Reboot       `json:"reboot,omitempty"` // only in a report on one host
+	Findings     []Finding     `json:"findings"`         // worst first
+	Sources      []Source      `json:"sources"`
+	PVEClusters  []PVECluster  `json:"pve_clusters"`
+	KubeClusters []KubeCluster `json:"kube_clusters"`
+
+	narrowed bool // to one host, so its counts are not the clusters'
+}
+
+// PVECluster is a Proxmox cluster or a standalone host.
+type PVECluster struct {
+	Name    string     `json:"pve_cluster"`
+	Quorate maybe.Bool `json:"quorate"`
+	Hosts   []Host     `json:"hosts"` // nil while the source is down
+}
+
+// Host is a host and its guests.
+type Host struct {
+	HostStatus
+	Guests []Guest `json:"guests"`
+}
+
+// HostStatus is a host without its guests.
+type HostStatus struct {
+	Name        string     `json:"pve_host"`
+	State       Word       `json:"state"`
+	Maintenance maybe.Bool `json:"maintenance"`
+	Usage
+}
+
+// Guest is a VM or a container.
+type Guest struct {
+	VMID     int        `json:"vmid"`
+	Name     Word       `json:"name"`
+	Kind     Word       `json:"kind"`
+	Template maybe.Bool `json:"template"`
+	State    Word       `json:"state"`
+	Usage
+}
+
+// Usage is what a host or a guest has and uses.
+type Usage struct {
+	CPUCapacity    maybe.Float `json:"cpu_capacity_cores"`
+	CPUUsage       maybe.Float `json:"cpu_usage_cores"`
+	CPURatio       maybe.Float `json:"cpu_usage_ratio"`
+	MemoryCapacity maybe.Float `json:"memory_capacity_bytes"`
+	MemoryUsage    maybe.Float `json:"memory_usage_bytes"`
+	MemoryRatio    maybe.Float `json:"memory_usage_ratio"`
+}
+
+// Enabled says whether the named collector is on. What only a disabled
+// collector would export is left out of a report too.
+type Enabled func(collector string) bool
+
+// New reports on the whole stack.
+func New(snapshot *stack.Snapshot, enabled Enabled) *Report {
+	b := newBuilder(snapshot, enabled)
+	b.checkSources()
+	for _, source := range snapshot.Proxmox {
+		b.checkProxmox(source)
+	}
+	for _, source := range snapshot.Kubernetes {
+		b.checkKubernetes(source)
+	}
+	b.checkRisks()
+	return b.report()
+}
+
+// builder gathers the findings about one snapshot.
+type builder struct {
+	*stack.Snapshot
+	on       collectors
+	placed   map[*kube.Node]*placement.Node // empty without placement
+	holding  map[*proxmox.Guest]bool        // the guests that nodes run in
+	findings []Finding
+}
+
+// collectors are those that are on. Placement is on if the snapshot has one.
+type collectors struct{ host, guest, storage, ha, backup, replication, node, gameServer bool }
+
+func newBuilder(snapshot *stack.Snapshot, enabled Enabled) *builder {
+	b := &builder{
+		Snapshot: snapshot, findings: []Finding{},
+		placed: map[*kube.Node]*placement.Node{}, holding: map[*proxmox.Guest]bool{},
+		on: collectors{
+			host: enabled("host"), guest: enabled("guest"), storage: enabled("storage"), ha: enabled("ha"), backup: enabled("backup"),
+			replication: enabled("replication"), node: enabled("node"), gameServer: enabled("gameserver"),
+		},
+	}
+	if snapshot.Placement == nil {
+		return b
+	}
+	for _, c := range snapshot.Placement.Clusters {
+		for i := range c.Nodes {
+			n := &c.Nodes[i]
+			b.placed[n.Node], b.holding[n.Guest] = n, true
+		}
+	}
+	return b
+}
+
+func (b *builder) report() *Report {
+	sortFindings(b.findings)
+	r := &Report{Time: b.Time.UTC(), Findings: b.findings, Sources: b.sources(), PVEClusters: []PVECluster{}, KubeClusters: []KubeCluster{}}
+	for _, source := range b.Proxmox {
+		r.PVEClusters = append(r.PVEClusters, b.pveCluster(source))
+	}
+	for _, source := range b.Kubernetes {
+		r.KubeClusters = append(r.KubeClusters, b.kubeCluster(source))
+	}
+	return r
+}
+
+func (b *builder) pveCluster(source *proxmox.Snapshot) PVECluster {
+	cluster, c := PVECluster{Name: source.Name}, source.Cluster
+	if c == nil {
+		return cluster
+	}
+	if b.on.host {
+		cluster.Quorate = maybe.Is(c.Quorate)
+	}
+	cluster.Hosts = make([]Host, len(c.Hosts))
+	byName := make(map[string]*Host, len(c.Hosts))
+	for i := range c.Hosts {
+		h := &cluster.Hosts[i]
+		h.HostStatus, byName[c.Hosts[i].Name] = b.host(&c.Hosts[i]), h
+		if b.on.guest {
+			h.Guests = []Guest{}
+		}
+	}
+	for i := range c.Guests {
+		if g := &c.Guests[i]; b.on.guest || b.holding[g] {
+			byName[g.Host].Guests = append(byName[g.Host].Guests, b.guest(g))
+		}
+	}
+	return cluster
+}
+
+func (b *builder) host(h *proxmox.Host) HostStatus {
+	status := HostStatus{Name: h.Name}
+	if b.on.host {
+		status.State, status.Usage = Word(h.State), usage(&h.Stats.Usage)
+	}
+	if b.on.ha {
+		status.Maintenance = h.Maintenance
+	}
+	return status
+}
+
+func (b *builder) guest(g *proxmox.Guest) Guest {
+	if !b.on.guest {
+		return Guest{VMID: g.VMID}
+	}
+	return Guest{VMID: g.VMID, Name: Word(g.Name), Kind: Word(g.Kind), Template: maybe.Is(g.Template), State: Word(g.State), Usage: usage(&g.Stats.Usage)}
+}
+
+func usage(u *proxmox.Usage) Usage {
+	return Usage{
+		CPUCapacity: u.CPUs, CPUUsage: u.CoresUsed(), CPURatio: u.CPURatio,
+		MemoryCapacity: u.MemoryTotal, MemoryUsage: u.MemoryUsed, MemoryRatio: u.MemoryRatio(),
+	}
+}

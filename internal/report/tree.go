@@ -1,0 +1,181 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+)
+
+// tree joins a report's layers.
+type tree struct {
+	hosts, guests int
+	perHost       int                  // guests to show; 0 for all
+	nodes         map[Subject][]Row    // by guest
+	worst         map[Subject]Severity // by host, guest and node
+}
+
+func newTree(r *Report) *tree {
+	t := &tree{nodes: map[Subject][]Row{}, worst: map[Subject]Severity{}}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		about := Subject{PVECluster: f.PVECluster, PVEHost: f.PVEHost, VMID: f.VMID}
+		if f.Node != "" {
+			about = Subject{KubeCluster: f.KubeCluster, Node: f.Node}
+		}
+		if f.Severity != Info && t.worst[about] == "" {
+			t.worst[about] = f.Severity
+		}
+	}
+	for _, c := range r.PVEClusters {
+		for i := range c.Hosts {
+			t.hosts, t.guests = t.hosts+1, t.guests+len(c.Hosts[i].Guests)
+		}
+	}
+	for _, c := range r.KubeClusters {
+		for i := range c.Nodes {
+			if p := c.Nodes[i].Placement; p != nil {
+				row := t.nodeRow(c.Name, &c.Nodes[i])
+				if len(r.KubeClusters) > 1 {
+					row.Name = c.Name + "/" + row.Name
+				}
+				guest := Subject{PVECluster: p.PVECluster, PVEHost: p.PVEHost, VMID: p.VMID}
+				t.nodes[guest] = append(t.nodes[guest], row)
+			}
+		}
+	}
+	return t
+}
+
+func (t *tree) pveSection(c *PVECluster) Section {
+	if c.Hosts == nil {
+		return Section{Name: c.Name, Summary: "hosts not known"}
+	}
+	s, guests := Section{Name: c.Name, Summary: Plural(len(c.Hosts), "host")}, 0
+	for i := range c.Hosts {
+		h := &c.Hosts[i]
+		row := h.Row()
+		row.PVECluster = c.Name
+		row.Severity = t.worst[row.Subject]
+		for j := range h.Guests {
+			if g := &h.Guests[j]; g.Template != maybe.Yes {
+				guest := g.Row()
+				guest.Subject = Subject{PVECluster: c.Name, PVEHost: h.Name, VMID: g.VMID}
+				guest.Severity, guest.Rows = t.worst[guest.Subject], t.nodes[guest.Subject]
+				row.Rows = append(row.Rows, guest)
+			}
+		}
+		guests += len(row.Rows)
+		row.Rows, row.More = trim(row.Rows, t.perHost, "guest", proxmox.Running)
+		s.Rows = append(s.Rows, row)
+	}
+	if guests > 0 {
+		s.Summary += ", " + Plural(guests, "guest")
+	}
+	return s
+}
+
+func (t *tree) kubeSection(c *KubeCluster, limit int) Section {
+	if c.Nodes == nil {
+		return Section{Name: c.Name, Summary: "nodes not known"}
+	}
+	s := Section{Name: c.Name, Summary: Plural(len(c.Nodes), "node")}
+	for i := range c.Nodes {
+		if c.Nodes[i].Placement == nil {
+			s.Rows = append(s.Rows, t.nodeRow(c.Name, &c.Nodes[i]))
+		}
+	}
+	switch {
+	case len(s.Rows) == 0 && len(c.Nodes) > 0:
+		s.Summary += ", none unmatched"
+	case len(s.Rows) > 0 && s.Rows[0].Note != "":
+		s.Summary += fmt.Sprintf(", %d unmatched", len(s.Rows))
+	}
+	s.Rows, s.More = trim(s.Rows, limit, "node", "Ready")
+	return s
+}
+
+// Row returns the host as a row with no guests.
+func (h *HostStatus) Row() Row {
+	row := Row{Subject: Subject{PVEHost: h.Name}, Name: h.Name, State: string(h.State)}
+	if h.Maintenance == maybe.Yes && h.State == proxmox.Online {
+		row.State = "maintenance"
+	}
+	row.CPU, row.Memory = h.bars()
+	return row
+}
+
+// Row returns the guest as a row with no nodes.
+func (g *Guest) Row() Row {
+	row := Row{Label: g.Label(), Name: string(g.Name), State: string(g.State)}
+	row.CPU, row.Memory = g.bars()
+	return row
+}
+
+func (t *tree) nodeRow(kubeCluster string, n *Node) Row {
+	row := Row{Subject: Subject{KubeCluster: kubeCluster, Node: n.Name}, Label: "node", Name: n.Name, State: n.State()}
+	row.Severity, row.CPU, row.Memory = t.worst[row.Subject], n.Resource(kube.CPU).RequestsBar(), n.Resource(kube.Memory).RequestsBar()
+	if n.Unmatched != "" {
+		row.Note = string(n.Unmatched) + ": " + n.Unmatched.Explained()
+	}
+	return row
+}
+
+func (u *Usage) bars() (cpu, memory Bar) {
+	return Bar{u.CPURatio, u.CPUCapacity, unitCore}, Bar{u.MemoryRatio, u.MemoryCapacity, unitByte}
+}
+
+// RequestsBar returns requests against what is allocatable.
+func (r Resource) RequestsBar() Bar {
+	return Bar{r.RequestsRatio, maybe.Of(r.Allocatable).NonZero(), r.Unit}
+}
+
+// Fill returns how many of so many steps the bar covers. A ratio can pass 1, and the bar cannot.
+func (b Bar) Fill(steps int) int { return int(min(max(b.Ratio.Value, 0), 1)*float64(steps) + 0.5) }
+
+// trim keeps the rows that matter most, in their order, and sums up the rest.
+func trim(rows []Row, limit int, noun, goodState string) (kept []Row, more string) {
+	if limit == 0 || len(rows) <= limit+1 {
+		return rows, ""
+	}
+	order := make([]int, len(rows))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int {
+		a, b := &rows[i], &rows[j]
+		return cmp.Or(b.urgency()-a.urgency(), len(b.Rows)-len(a.Rows), cmp.Compare(b.CPU.Ratio.Value, a.CPU.Ratio.Value))
+	})
+	slices.Sort(order[:limit])
+	good, nodes := 0, 0
+	for rank, i := range order {
+		if rank < limit {
+			kept = append(kept, rows[i])
+			continue
+		}
+		nodes += len(rows[i].Rows)
+		if rows[i].State == goodState {
+			good++
+		}
+	}
+	more = Plural(len(rows)-limit, "more "+noun)
+	if good > 0 {
+		more += fmt.Sprintf(", %d %s", good, goodState)
+	}
+	if nodes > 0 {
+		more += ", with " + Plural(nodes, "node")
+	}
+	return kept, more
+}
+
+// urgency ranks the worst finding about the row or what is in it.
+func (r *Row) urgency() int {
+	rank := r.Severity.rank()
+	for i := range r.Rows {
+		rank = max(rank, r.Rows[i].urgency())
+	}
+	return rank
+}

@@ -1,0 +1,26 @@
+package stack
+
+import (
+	"context"
+
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+)
+
+// Recall is Snapshot with no read of Proxmox. A cluster is as it was last read,
+// which is at its status part's LastSuccess and can be long ago.
+func (s *Stack) Recall(ctx context.Context, needs Needs) *Snapshot {
+	current := s.current.Load()
+	snapshot := s.Snapshot(ctx, Needs{Kubernetes: needs.Kubernetes})
+	for _, p := range current.proxmox {
+		known := p.reader.Known()
+		if !known.Parts.Down(proxmox.PartStatus) {
+			known.Cluster = known.Last
+		}
+		snapshot.Proxmox = append(snapshot.Proxmox, known)
+	}
+	if needs.Placement {
+		snapshot.Placement = placement.Place(snapshot.Proxmox, snapshot.Kubernetes, current.overrides)
+	}
+	return snapshot
+}
