@@ -1,0 +1,110 @@
+rule_files: [../recording.rules.yml, ../proxmox.rules.yml]
+group_eval_order: [pvestack-history, pvestack-capacity, pvestack-proxmox]
+
+tests:
+  - name: two replicas see a guest stop
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false", instance="a"}', values: 1x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false", instance="b"}', values: 1x20}
+      - {series: 'pvestack_guest_expected_running{pve_cluster="lab", vmid="200", instance="a"}', values: 1x20}
+      - {series: 'pvestack_guest_expected_running{pve_cluster="lab", vmid="200", instance="b"}', values: 1x20}
+      - {series: 'pvestack_guest_running{pve_cluster="lab", vmid="200", instance="a"}', values: 1x3 0x16}
+      - {series: 'pvestack_guest_running{pve_cluster="lab", vmid="200", instance="b"}', values: 1x4 0x15}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: PvestackGuestDown}
+      - eval_time: 10m
+        alertname: PvestackGuestDown
+        exp_alerts: &down
+          - exp_labels: {severity: critical, pve_cluster: lab, pve_host: pve1, vmid: 200, name: db}
+            exp_annotations:
+              summary: A guest that should run does not.
+              description: Guest db (200) on host pve1 of lab should run and does not.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestdown
+
+  - name: an unknown state counts on an offline host, and not on a silent one
+    input_series:
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="offline"}', values: 1x10}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false"}', values: 1x10}
+      - {series: 'pvestack_guest_expected_running{pve_cluster="lab", vmid="200"}', values: 1x10}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve2", state="offline"}', values: 0x10}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve2", vmid="201", name="dns", template="false"}', values: 1x10}
+      - {series: 'pvestack_guest_expected_running{pve_cluster="lab", vmid="201"}', values: 1x10}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: PvestackGuestDown, exp_alerts: *down}
+
+  - name: a template, a guest stopped on purpose and one stopped for its backup are not down
+    input_series:
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="offline"}', values: 1x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="900", name="base", template="true"}', values: 1x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve2", vmid="202", name="old", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_expected_running{pve_cluster="lab", vmid="202"}', values: 0x20}
+      - {series: 'pvestack_guest_running{pve_cluster="lab", vmid="202"}', values: 0x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve2", vmid="201", name="dns", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_expected_running{pve_cluster="lab", vmid="201"}', values: 1x20}
+      - {series: 'pvestack_guest_running{pve_cluster="lab", vmid="201"}', values: 0x20}
+      - {series: 'pvestack_guest_lock{pve_cluster="lab", vmid="201", lock="backup"}', values: 1x20}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: PvestackGuestDown}
+
+  - name: HA gives up on a guest
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_ha_state{pve_cluster="lab", vmid="200", state="started"}', values: 1x4 stale}
+      - {series: 'pvestack_guest_ha_state{pve_cluster="lab", vmid="200", state="fence"}', values: _x5 1 1 stale}
+      - {series: 'pvestack_guest_ha_state{pve_cluster="lab", vmid="200", state="error"}', values: _x7 1x10}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: PvestackGuestHAFailed}
+      - eval_time: 10m
+        alertname: PvestackGuestHAFailed
+        exp_alerts:
+          - exp_labels: {severity: critical, pve_cluster: lab, pve_host: pve1, vmid: 200, name: db}
+            exp_annotations:
+              summary: HA cannot bring a guest back.
+              description: HA has guest db (200) on host pve1 of lab in state error, fence or recovery.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguesthafailed
+
+  - name: a guest without a backup job migrates while its alert is pending
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="201", name="dns", template="false"}', values: 1x99 stale}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve2", vmid="201", name="dns", template="false"}', values: _x99 1x270}
+      - {series: 'pvestack_guest_backup_scheduled{pve_cluster="lab", vmid="201"}', values: 0x360}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false"}', values: 1x360}
+      - {series: 'pvestack_guest_backup_scheduled{pve_cluster="lab", vmid="200"}', values: 1x360}
+    alert_rule_test:
+      - {eval_time: 359m, alertname: PvestackGuestNotBackedUp}
+      - eval_time: 360m
+        alertname: PvestackGuestNotBackedUp
+        exp_alerts:
+          - exp_labels: {severity: info, pve_cluster: lab, vmid: 201, name: dns}
+            exp_annotations:
+              summary: No backup job covers a guest.
+              description: No enabled backup job covers guest dns (201) of lab.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestnotbackedup
+
+  - name: of four failing jobs, one is disabled and two have a target that is away
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false"}', values: 1x40}
+      - {series: 'pvestack_replication_info{pve_cluster="lab", vmid="200", replication_job="200-0", pve_host="pve1", target_host="pve2"}', values: 1x40}
+      - {series: 'pvestack_replication_enabled{pve_cluster="lab", vmid="200", replication_job="200-0"}', values: 1x40}
+      - {series: 'pvestack_replication_consecutive_failures{pve_cluster="lab", vmid="200", replication_job="200-0"}', values: 0x4 2x35}
+      - {series: 'pvestack_replication_info{pve_cluster="lab", vmid="200", replication_job="200-1", pve_host="pve1", target_host="pve3"}', values: 1x40}
+      - {series: 'pvestack_replication_enabled{pve_cluster="lab", vmid="200", replication_job="200-1"}', values: 0x40}
+      - {series: 'pvestack_replication_consecutive_failures{pve_cluster="lab", vmid="200", replication_job="200-1"}', values: 2x40}
+      - {series: 'pvestack_replication_info{pve_cluster="lab", vmid="200", replication_job="200-2", pve_host="pve1", target_host="pve4"}', values: 1x40}
+      - {series: 'pvestack_replication_enabled{pve_cluster="lab", vmid="200", replication_job="200-2"}', values: 1x40}
+      - {series: 'pvestack_replication_consecutive_failures{pve_cluster="lab", vmid="200", replication_job="200-2"}', values: 2x40}
+      - {series: 'pvestack_host_maintenance{pve_cluster="lab", pve_host="pve4"}', values: 1x40}
+      - {series: 'pvestack_replication_info{pve_cluster="lab", vmid="200", replication_job="200-3", pve_host="pve1", target_host="pve5"}', values: 1x40}
+      - {series: 'pvestack_replication_enabled{pve_cluster="lab", vmid="200", replication_job="200-3"}', values: 1x40}
+      - {series: 'pvestack_replication_consecutive_failures{pve_cluster="lab", vmid="200", replication_job="200-3"}', values: 2x40}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve5", state="offline"}', values: 1x40}
+    alert_rule_test:
+      - {eval_time: 34m, alertname: PvestackReplicationFailing}
+      - eval_time: 35m
+        alertname: PvestackReplicationFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, target_host: pve2, vmid: 200, name: db, replication_job: 200-0}
+            exp_annotations:
+              summary: A replication job keeps failing.
+              description: Guest db (200) of lab fails to replicate from host pve1 to pve2.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackreplicationfailing

@@ -1,0 +1,164 @@
+rule_files: [../recording.rules.yml, ../proxmox.rules.yml]
+group_eval_order: [pvestack-history, pvestack-capacity, pvestack-proxmox]
+
+tests:
+  - name: quorum is lost only once no replica sees it
+    input_series:
+      - {series: 'pvestack_cluster_quorate{pve_cluster="lab", instance="a"}', values: 0x20}
+      - {series: 'pvestack_cluster_quorate{pve_cluster="lab", instance="b"}', values: 1x9 0x10}
+    alert_rule_test:
+      - {eval_time: 11m, alertname: PvestackQuorumLost}
+      - eval_time: 12m
+        alertname: PvestackQuorumLost
+        exp_alerts:
+          - exp_labels: {severity: critical, pve_cluster: lab}
+            exp_annotations:
+              summary: A Proxmox cluster has no quorum.
+              description: "Cluster lab has no quorum: no guest can be started or changed, and hosts with HA guests reboot themselves."
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackquorumlost
+
+  # Exporter a dies with the host at 5m. Exporter b starts at 10m: it has no names from that host, and no Kubernetes.
+  # The host is back at 180m.
+  - name: a dead host's alert names what was on it
+    input_series:
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="offline", instance="a"}', values: 0x4 stale}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="101", name="cp1", template="false", instance="a"}', values: 1x4 stale}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false", instance="a"}', values: 1x4 stale}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="900", name="base", template="true", instance="a"}', values: 1x4 stale}
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="control-1", pve_cluster="lab", pve_host="pve1", vmid="101", instance="a"}', values: 1x4 stale}
+      # This node moved away before the host died.
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="control-2", pve_cluster="lab", pve_host="pve1", vmid="102", instance="a"}', values: 1x2 stale}
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="control-2", pve_cluster="lab", pve_host="pve2", vmid="102", instance="a"}', values: _x3 1 1 stale}
+      - {series: 'pvestack_source_up{pve_cluster="lab", part="status", instance="b"}', values: _x10 1x180}
+      - {series: 'pvestack_source_up{kube_cluster="prod", part="nodes", instance="b"}', values: _x10 0x180}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="offline", instance="b"}', values: _x10 1x169 0x10}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="101", template="false", instance="b"}', values: _x10 1x180}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", template="false", instance="b"}', values: _x10 1x180}
+    alert_rule_test:
+      - {eval_time: 11m, alertname: PvestackHostOffline}
+      - eval_time: 12m
+        alertname: PvestackHostOffline
+        exp_alerts: &offline
+          - exp_labels: {severity: critical, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: A Proxmox host is offline.
+              description: "Host pve1 of lab is offline. Guests on it: cp1, db. Kubernetes nodes on it: control-1."
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostoffline
+      - {eval_time: 184m, alertname: PvestackHostOffline, exp_alerts: *offline}
+      - {eval_time: 185m, alertname: PvestackHostOffline}
+
+  - name: a host in maintenance raises nothing, even once HA cannot be read
+    input_series:
+      - {series: 'pvestack_host_maintenance{pve_cluster="lab", pve_host="pve1"}', values: 1x9 stale}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="offline"}', values: 1x60}
+      - {series: 'pvestack_host_ha_state{pve_cluster="lab", pve_host="pve1", state="fence"}', values: 1x60}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="101", name="cp1", template="false"}', values: 1x60}
+      - {series: 'pvestack_guest_expected_running{pve_cluster="lab", vmid="101"}', values: 1x60}
+      - {series: 'pvestack_guest_ha_state{pve_cluster="lab", vmid="101", state="error"}', values: 1x60}
+      - {series: 'pvestack_host_maintenance{pve_cluster="lab", pve_host="pve2"}', values: 1x60}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve2", state="online"}', values: 1x60}
+      - {series: 'pvestack_host_pressure_ratio{pve_cluster="lab", pve_host="pve2", resource="io", stall="some"}', values: 0.9x60}
+      - {series: 'pvestack_storage_active{pve_cluster="lab", pve_host="pve2", storage="nas"}', values: 0x60}
+      - {series: 'pvestack_storage_info{pve_cluster="lab", pve_host="pve2", storage="local", shared="false"}', values: 1x60}
+      - {series: 'pvestack_storage_capacity_bytes{pve_cluster="lab", pve_host="pve2", storage="local"}', values: 1000x60}
+      - {series: 'pvestack_storage_usage_bytes{pve_cluster="lab", pve_host="pve2", storage="local"}', values: 960+0.5x60}
+    promql_expr_test:
+      - {eval_time: 60m, expr: "count_over_time(ALERTS[2h])"}
+
+  - name: statistics stall on an online host
+    input_series:
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="online"}', values: 1x20}
+      - {series: 'pvestack_host_cpu_usage_cores{pve_cluster="lab", pve_host="pve1"}', values: 2x4 stale}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve2", state="online"}', values: 0x20}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: PvestackHostStatisticsStalled}
+      - eval_time: 10m
+        alertname: PvestackHostStatisticsStalled
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: A host has stopped writing statistics.
+              description: Host pve1 of lab is online but writes no statistics, so the state of its guests is unknown.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhoststatisticsstalled
+
+  - name: a fence that one scrape sees
+    input_series:
+      - {series: 'pvestack_host_ha_state{pve_cluster="lab", pve_host="pve1", state="fence"}', values: 1 stale}
+      - {series: 'pvestack_host_ha_state{pve_cluster="lab", pve_host="pve2", state="online"}', values: 1x20}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: PvestackHostFenced}
+      - eval_time: 5m
+        alertname: PvestackHostFenced
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: HA has fenced a host.
+              description: HA fenced host pve1 of lab within the last 10 minutes.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostfenced
+      - {eval_time: 11m, alertname: PvestackHostFenced}
+
+  - name: memory has a lower limit on pressure than I/O
+    input_series:
+      - {series: 'pvestack_host_pressure_ratio{pve_cluster="lab", pve_host="pve1", resource="memory", stall="some"}', values: 0.25x20}
+      - {series: 'pvestack_host_pressure_ratio{pve_cluster="lab", pve_host="pve1", resource="io", stall="some"}', values: 0.25x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PvestackHostPressure}
+      - eval_time: 15m
+        alertname: PvestackHostPressure
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, resource: memory}
+            exp_annotations:
+              summary: Tasks on a host are stalled on a resource.
+              description: Tasks on host pve1 of lab wait for memory 25% of the time.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostpressure
+
+  - name: a shared storage is full once, whichever hosts report it
+    input_series:
+      - {series: 'pvestack_storage_info{pve_cluster="lab", pve_host="pve1", storage="nas", shared="true"}', values: 1x20}
+      - {series: 'pvestack_storage_capacity_bytes{pve_cluster="lab", pve_host="pve1", storage="nas"}', values: 100x20}
+      - {series: 'pvestack_storage_usage_bytes{pve_cluster="lab", pve_host="pve1", storage="nas"}', values: 94x9 97x10}
+      - {series: 'pvestack_storage_capacity_bytes{pve_cluster="lab", pve_host="pve2", storage="nas"}', values: 100x20}
+      - {series: 'pvestack_storage_usage_bytes{pve_cluster="lab", pve_host="pve2", storage="nas"}', values: 94x9 97x10}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PvestackStorageAlmostFull}
+      - eval_time: 15m
+        alertname: PvestackStorageAlmostFull
+        exp_alerts:
+          - exp_labels: {severity: critical, pve_cluster: lab, storage: nas}
+            exp_annotations:
+              summary: A storage is almost full.
+              description: Storage nas of lab is 97% full.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstoragealmostfull
+
+  - name: of two storages that are as full, only the growing one is filling
+    input_series:
+      - {series: 'pvestack_storage_info{pve_cluster="lab", pve_host="pve1", storage="local", shared="false"}', values: 1x70}
+      - {series: 'pvestack_storage_capacity_bytes{pve_cluster="lab", pve_host="pve1", storage="local"}', values: 10000x70}
+      - {series: 'pvestack_storage_usage_bytes{pve_cluster="lab", pve_host="pve1", storage="local"}', values: 8439+1x70}
+      - {series: 'pvestack_storage_capacity_bytes{pve_cluster="lab", pve_host="pve2", storage="local"}', values: 10000x70}
+      - {series: 'pvestack_storage_usage_bytes{pve_cluster="lab", pve_host="pve2", storage="local"}', values: 8500x70}
+    alert_rule_test:
+      - {eval_time: 60m, alertname: PvestackStorageFilling}
+      - eval_time: 61m
+        alertname: PvestackStorageFilling
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, storage: local}
+            exp_annotations:
+              summary: A storage will be full within four days.
+              description: Storage local on host pve1 of lab is 85% full, and at the last day's pace fills up within four days.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstoragefilling
+
+  - name: one host loses a storage
+    input_series:
+      - {series: 'pvestack_storage_active{pve_cluster="lab", pve_host="pve1", storage="nas"}', values: 0x20}
+      - {series: 'pvestack_storage_active{pve_cluster="lab", pve_host="pve2", storage="nas"}', values: 1x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PvestackStorageInactive}
+      - eval_time: 15m
+        alertname: PvestackStorageInactive
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, storage: nas}
+            exp_annotations:
+              summary: A host cannot use a storage.
+              description: Host pve1 of lab cannot use storage nas.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstorageinactive

@@ -1,0 +1,130 @@
+rule_files: [../recording.rules.yml, ../placement.rules.yml]
+group_eval_order: [pvestack-history, pvestack-capacity, pvestack-placement]
+
+tests:
+  # Host pve3 goes into maintenance at 40m.
+  - name: everything depends on one of three hosts
+    input_series:
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1"}', values: 1x40}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve2"}', values: 1x40}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve3"}', values: 1x40}
+      - {series: 'pvestack_host_maintenance{pve_cluster="lab", pve_host="pve3"}', values: 0x39 1}
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="cp1", pve_cluster="lab", pve_host="pve1", vmid="101"}', values: 1x40}
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="cp2", pve_cluster="lab", pve_host="pve1", vmid="102"}', values: 1x40}
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="cp3", pve_cluster="lab", pve_host="pve2", vmid="103"}', values: 1x40}
+      - {series: 'pvestack_node_role{kube_cluster="prod", node="cp1", role="control-plane"}', values: 1x40}
+      - {series: 'pvestack_node_role{kube_cluster="prod", node="cp2", role="control-plane"}', values: 1x40}
+      - {series: 'pvestack_node_role{kube_cluster="prod", node="cp3", role="control-plane"}', values: 1x40}
+      - {series: 'pvestack_host_loss_quorum_survives{pve_cluster="lab", pve_host="pve1"}', values: 0x40}
+      - {series: 'pvestack_host_loss_quorum_survives{pve_cluster="lab", pve_host="pve2"}', values: 1x40}
+      - {series: 'pvestack_placement_control_plane_nodes{kube_cluster="prod", pve_cluster="lab", pve_host="pve1"}', values: 2x40}
+      - {series: 'pvestack_placement_control_plane_nodes{kube_cluster="prod", pve_cluster="lab", pve_host="pve2"}', values: 1x40}
+      - {series: 'pvestack_host_loss_control_plane_survives{kube_cluster="prod", pve_cluster="lab", pve_host="pve1"}', values: 0x40}
+      - {series: 'pvestack_host_loss_control_plane_survives{kube_cluster="prod", pve_cluster="lab", pve_host="pve2"}', values: 1x40}
+      - {series: 'pvestack_host_loss_workload_down{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", namespace="shop", workload_kind="Deployment", workload="cart"}', values: 1x40}
+      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", resource="cpu"}', values: -1.5x40}
+      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", resource="memory"}', values: -2147483648x40}
+      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve2", resource="cpu"}', values: 0x40}
+      - {series: 'pvestack_host_loss_guest_headroom_bytes{pve_cluster="lab", pve_host="pve1", guests="ha"}', values: -1073741824x40}
+      - {series: 'pvestack_host_loss_guest_headroom_bytes{pve_cluster="lab", pve_host="pve2", guests="ha"}', values: 1073741824x40}
+      - {series: 'pvestack_host_loss_guest_headroom_bytes{pve_cluster="lab", pve_host="pve2", guests="all"}', values: -1073741824x40}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: PvestackHostLossBreaksQuorum}
+      - eval_time: 30m
+        alertname: PvestackHostLossBreaksQuorum
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: Proxmox's quorum depends on one host.
+              description: Without host pve1, cluster lab would lose its quorum.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossbreaksquorum
+      - {eval_time: 29m, alertname: PvestackHostLossBreaksControlPlane}
+      - eval_time: 30m
+        alertname: PvestackHostLossBreaksControlPlane
+        exp_alerts:
+          - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: A Kubernetes control plane depends on one host.
+              description: Host pve1 of lab holds 2 members of the control plane of prod, which would lose its majority without them.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossbreakscontrolplane
+      - {eval_time: 29m, alertname: PvestackHostLossStopsWorkload}
+      - eval_time: 30m
+        alertname: PvestackHostLossStopsWorkload
+        exp_alerts:
+          - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve1, namespace: shop, workload_kind: Deployment, workload: cart}
+            exp_annotations:
+              summary: All pods of a workload are on one host.
+              description: Deployment shop/cart in prod has all its pods on host pve1 of lab.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossstopsworkload
+      - {eval_time: 29m, alertname: PvestackHostLossLeavesNoRoomForPods}
+      - eval_time: 30m
+        alertname: PvestackHostLossLeavesNoRoomForPods
+        exp_alerts:
+          - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve1, resource: cpu}
+            exp_annotations:
+              summary: The pods of a host would not fit elsewhere.
+              description: Without host pve1 of lab, the other nodes of prod would lack 1.5 cores.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforpods
+          - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve1, resource: memory}
+            exp_annotations:
+              summary: The pods of a host would not fit elsewhere.
+              description: Without host pve1 of lab, the other nodes of prod would lack 2GiB of memory.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforpods
+      - {eval_time: 29m, alertname: PvestackHostLossLeavesNoRoomForGuests}
+      - eval_time: 30m
+        alertname: PvestackHostLossLeavesNoRoomForGuests
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: The HA guests of a host would not fit elsewhere.
+              description: Without host pve1, the other hosts of lab would lack 1GiB of memory for its HA guests.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforguests
+    promql_expr_test:
+      - {eval_time: 40m, expr: ALERTS}
+
+  - name: nothing can be done on a standalone host
+    input_series:
+      - {series: 'pvestack_host_state{pve_cluster="solo", pve_host="solo"}', values: 1x40}
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="cp1", pve_cluster="solo", pve_host="solo", vmid="101"}', values: 1x40}
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="cp2", pve_cluster="solo", pve_host="solo", vmid="102"}', values: 1x40}
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="cp3", pve_cluster="solo", pve_host="solo", vmid="103"}', values: 1x40}
+      - {series: 'pvestack_node_role{kube_cluster="prod", node="cp1", role="etcd"}', values: 1x40}
+      - {series: 'pvestack_node_role{kube_cluster="prod", node="cp2", role="etcd"}', values: 1x40}
+      - {series: 'pvestack_node_role{kube_cluster="prod", node="cp3", role="etcd"}', values: 1x40}
+      - {series: 'pvestack_host_loss_quorum_survives{pve_cluster="solo", pve_host="solo"}', values: 0x40}
+      - {series: 'pvestack_placement_control_plane_nodes{kube_cluster="prod", pve_cluster="solo", pve_host="solo"}', values: 3x40}
+      - {series: 'pvestack_host_loss_control_plane_survives{kube_cluster="prod", pve_cluster="solo", pve_host="solo"}', values: 0x40}
+      - {series: 'pvestack_host_loss_workload_down{kube_cluster="prod", pve_cluster="solo", pve_host="solo", workload="cart"}', values: 1x40}
+      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="solo", pve_host="solo", resource="cpu"}', values: -4x40}
+      - {series: 'pvestack_host_loss_guest_headroom_bytes{pve_cluster="solo", pve_host="solo", guests="ha"}', values: -1024x40}
+    promql_expr_test:
+      - {eval_time: 40m, expr: ALERTS}
+
+  - name: nothing can be done for a cluster of one node, however many hosts there are
+    input_series:
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1"}', values: 1x40}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve2"}', values: 1x40}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve3"}', values: 1x40}
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="cp1", pve_cluster="lab", pve_host="pve1", vmid="101"}', values: 1x40}
+      - {series: 'pvestack_node_role{kube_cluster="prod", node="cp1", role="control-plane"}', values: 1x40}
+      - {series: 'pvestack_placement_control_plane_nodes{kube_cluster="prod", pve_cluster="lab", pve_host="pve1"}', values: 1x40}
+      - {series: 'pvestack_host_loss_control_plane_survives{kube_cluster="prod", pve_cluster="lab", pve_host="pve1"}', values: 0x40}
+      - {series: 'pvestack_host_loss_workload_down{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", workload="cart"}', values: 1x40}
+      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", resource="cpu"}', values: -4x40}
+    promql_expr_test:
+      - {eval_time: 40m, expr: ALERTS}
+
+  - name: a node's guest gets a balloon floor
+    input_series:
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="w1", pve_cluster="lab", pve_host="pve1", vmid="111"}', values: 1x40}
+      - {series: 'pvestack_node_memory_unbacked_bytes{kube_cluster="prod", node="w1"}', values: 0x4 8589934592x35}
+    alert_rule_test:
+      - {eval_time: 34m, alertname: PvestackNodeMemoryUnbacked}
+      - eval_time: 35m
+        alertname: PvestackNodeMemoryUnbacked
+        exp_alerts:
+          - exp_labels: {severity: warning, kube_cluster: prod, node: w1, pve_cluster: lab, pve_host: pve1, vmid: 111}
+            exp_annotations:
+              summary: A node offers memory that its guest may not have.
+              description: Node w1 of prod advertises 8GiB more memory than guest 111 on host pve1 is guaranteed.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestacknodememoryunbacked
