@@ -41,13 +41,28 @@ func (d *jsonDump) currentLine() int {
 func (d *jsonDump) value() (dumpItem, error) {
 	var raw json.RawMessage
 	err := d.Decode(&raw)
-	return dumpItem{raw, d.currentLine() - bytes.Count(raw, []byte("\n"))}, err
+	return dumpItem{raw: raw, line: d.currentLine() - bytes.Count(raw, []byte("\n"))}, err
+}
+
+// skipSeparators passes over the dashes that YAML puts between documents. It
+// takes a new decoder, since the old one has read ahead.
+func (d *jsonDump) skipSeparators() {
+	for d.More() {
+		d.currentLine()
+		if !bytes.HasPrefix(d.ahead.Bytes(), []byte("-")) {
+			return
+		}
+		d.source = io.MultiReader(bytes.NewReader(bytes.Clone(bytes.TrimLeft(d.ahead.Bytes(), "-"))), d.source)
+		d.ahead.Reset()
+		d.Decoder, d.counted = json.NewDecoder(d), 0
+	}
 }
 
 func (r *dumpReader) readJSON(text io.Reader) error {
 	d := &jsonDump{source: text, line: 1}
 	d.Decoder = json.NewDecoder(d)
 	for {
+		d.skipSeparators()
 		token, err := d.Token()
 		switch {
 		case errors.Is(err, io.EOF):
@@ -112,7 +127,7 @@ func (r *dumpReader) readJSONDocument(d *jsonDump) error {
 		return nil
 	}
 	raw, err := json.Marshal(fields)
-	r.take(dumpItem{raw, line}, metav1.TypeMeta{})
+	r.take(dumpItem{raw: raw, line: line}, metav1.TypeMeta{})
 	return err
 }
 

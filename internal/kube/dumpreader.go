@@ -38,8 +38,9 @@ type skippedItem struct {
 
 // dumpItem is an object as JSON, and the line where it starts.
 type dumpItem struct {
-	raw  json.RawMessage
-	line int
+	raw    json.RawMessage
+	line   int
+	nested bool // in a list within a list, as jq --slurp makes
 }
 
 func (r *dumpReader) read() error {
@@ -90,11 +91,14 @@ func (r *dumpReader) take(item dumpItem, list metav1.TypeMeta) bool {
 	switch f, ok := r.feedOf(header.TypeMeta); {
 	case header.Kind == "":
 		return false
-	case strings.HasSuffix(header.Kind, "List") && list == metav1.TypeMeta{}:
-		r.feedOf(itemType(header.TypeMeta))
-		for _, raw := range header.Items {
-			r.take(dumpItem{raw, item.line}, header.TypeMeta)
+	case strings.HasSuffix(header.Kind, "List") && item.nested:
+		r.skip(item.line, errors.New("its lists are nested too deeply"))
+	case strings.HasSuffix(header.Kind, "List"):
+		inner := make([]dumpItem, len(header.Items))
+		for i, raw := range header.Items {
+			inner[i] = dumpItem{raw: raw, line: item.line, nested: true}
 		}
+		r.takeRest(inner, header.TypeMeta)
 	case ok:
 		if meta, err := f.sink.put(object{raw: item.raw}); err != nil {
 			where := r.where(item.line)

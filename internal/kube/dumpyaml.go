@@ -76,7 +76,7 @@ func (r *dumpReader) takeYAML(node *yaml.Node, base int) {
 	r.feedOf(itemType(listType))
 	for _, item := range items {
 		raw, err := yamlToJSON(item)
-		if err == nil && !r.take(dumpItem{raw, base + item.Line}, listType) {
+		if err == nil && !r.take(dumpItem{raw: raw, line: base + item.Line}, listType) {
 			err = errors.New("it names no kind")
 		}
 		if err != nil {

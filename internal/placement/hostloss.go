@@ -12,7 +12,7 @@ func hostLosses(source *proxmox.Snapshot) []Host {
 	byName := make(map[string]*Host, len(hosts))
 	for i := range c.Hosts {
 		h := &c.Hosts[i]
-		room := freeElsewhere(c, h).If(h.State == proxmox.Online && c.Quorate && c.HA != nil)
+		room := freeElsewhere(c, h).If(h.Stats.MemoryTotal.Known && c.Quorate && c.HA != nil)
 		hosts[i] = Host{Host: h, Source: source, QuorumSurvives: quorumSurvives(c, h), HAHeadroom: room, Headroom: room}
 		byName[h.Name] = &hosts[i]
 	}

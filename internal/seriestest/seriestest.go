@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -107,4 +109,28 @@ func (s Scrape) Want(t testing.TB, expectations string) {
 	if err := s.Check(expectations); err != nil {
 		t.Error(err)
 	}
+}
+
+// Without returns the samples that fit none of the selectors.
+func (s Scrape) Without(selectors ...string) Scrape {
+	rest := slices.Clone(s)
+	for _, selector := range selectors {
+		dropped := map[*model.Sample]bool{}
+		for _, sample := range s.Select(selector) {
+			dropped[sample] = true
+		}
+		rest = slices.DeleteFunc(rest, func(sample *model.Sample) bool { return dropped[sample] })
+	}
+	return rest
+}
+
+// Samples returns a path in the folder of real input, which is not part of the
+// project. Without $PVESTACK_SAMPLES the test is skipped.
+func Samples(t testing.TB, name string) string {
+	t.Helper()
+	root := os.Getenv("PVESTACK_SAMPLES")
+	if root == "" {
+		t.Skip("PVESTACK_SAMPLES does not name the folder of real input")
+	}
+	return filepath.Join(root, name)
 }

@@ -1,0 +1,72 @@
+package collector_test
+
+import (
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/demo"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/seriestest"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+)
+
+func fixedTime() time.Time { return time.Unix(1_798_192_805, 0) }
+
+func all() *collector.Set { return collector.New(func(string) bool { return true }, fixedTime) }
+
+func TestDemoIsGoldenConsistentAndLintFree(t *testing.T) {
+	set := all()
+	sources := stack.New(stack.Options{Needs: set.Needs(), Logger: slog.New(slog.DiscardHandler), Now: fixedTime})
+	if err := sources.Apply(t.Context(), demo.Config("", "")); err != nil {
+		t.Fatal(err)
+	}
+	defer sources.Close()
+
+	// The second scrape reuses the first one's memory.
+	for range 2 {
+		var text strings.Builder
+		var families []*dto.MetricFamily
+		for family := range set.Families(sources.Snapshot(t.Context(), set.Needs())) {
+			families = append(families, proto.CloneOf(family))
+			if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
+				t.Fatal(err)
+			}
+		}
+		seriestest.Golden(t, "testdata/demo.prom", text.String())
+
+		// Gatherers makes the checks that a registry would have made.
+		problems, err := testutil.GatherAndLint(prometheus.Gatherers{prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) { return families, nil })})
+		if err != nil || len(problems) > 0 {
+			t.Errorf("lint: %v %v", err, problems)
+		}
+	}
+}
+
+func TestNeedsFollowTheCollectors(t *testing.T) {
+	for _, test := range []struct {
+		collect []string
+		want    stack.Needs
+	}{
+		{[]string{"storage"}, stack.Needs{Proxmox: []string{"status", "storage"}}},
+		{[]string{"events", "node"}, stack.Needs{Kubernetes: []string{kube.PartNodes, kube.PartPods, kube.PartEvents}}},
+		{[]string{"placement"}, stack.Needs{Proxmox: []string{"status", "config", "ha", "quorum"}, Kubernetes: []string{"nodes", "pods"}, Placement: true}},
+	} {
+		set, err := all().Filter(test.collect, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(test.want, set.Needs()); diff != "" {
+			t.Errorf("%v: %s", test.collect, diff)
+		}
+	}
+}

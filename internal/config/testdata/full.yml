@@ -1,0 +1,28 @@
+proxmox:
+  - name: prod
+    urls:
+      - https://pve1.example.org:8006
+      - pve2.example.org
+    token_file: prod.token
+    ca_file: /etc/ssl/prod.pem
+  - name: lab
+    urls: https://192.0.2.7:8006
+    insecure_skip_verify: yes
+    max_sample_age: 1m30s
+  - name: 2024
+    dir: /etc/pve
+    max_sample_age: 0
+
+kubernetes:
+  - name: games
+    in_cluster: true
+    overrides:
+      - {node: edge, pve_cluster: lab, vmid: "120"}
+      - {node: db, pve_cluster: prod, vmid: 0100}
+  - name: office
+    kubeconfig: kube/config
+    context: office
+    max_staleness: 5m
+  - name: saved
+    dumps: [dumps]
+---
