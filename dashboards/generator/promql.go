@@ -1,0 +1,51 @@
+package generator
+
+import (
+	"fmt"
+	"strings"
+)
+
+// scope is the label matchers that a dashboard's variables put on its series.
+type scope string
+
+// series selects a metric, which is named without its prefix.
+func (s scope) series(metric string, matchers ...string) string {
+	return fmt.Sprintf("pvestack_%s{%s}", metric, strings.Join(append([]string{string(s)}, matchers...), ", "))
+}
+
+// gauge has one series for each value of the labels, however many exporter
+// replicas report it. Sum nothing that has not been through gauge, rate or increase.
+func (s scope) gauge(labels, metric string, matchers ...string) string {
+	return by("max", labels, s.series(metric, matchers...))
+}
+
+// rate is gauge for a counter's change per second.
+func (s scope) rate(labels, metric string, matchers ...string) string {
+	return by("max", labels, "rate("+s.series(metric, matchers...)+"[$__rate_interval])")
+}
+
+// increase is gauge for a counter's change over a window.
+func (s scope) increase(window, labels, metric string, matchers ...string) string {
+	return by("max", labels, "increase("+s.series(metric, matchers...)+"["+window+"])")
+}
+
+// newest has one series of an info metric for each key, with value 1 and the
+// facts as labels. Replicas disagree for a moment after a migration or a
+// renaming, and the one that was scraped last wins.
+func (s scope) newest(key, facts, metric string, matchers ...string) string {
+	labels := key + ", " + facts
+	sightings := by("max", labels, "timestamp("+s.series(metric, matchers...)+")")
+	return by("group", labels, by("topk", key, "1, "+sightings))
+}
+
+func by(aggregation, labels, expr string) string {
+	return fmt.Sprintf("%s by (%s) (%s)", aggregation, labels, expr)
+}
+
+func sum(expr string) string { return "sum(" + expr + ")" }
+
+// countIf counts the series that meet a comparison. It is 0 if none does, and
+// has no value if there is no series to judge.
+func countIf(expr, operator, value string) string {
+	return sum(fmt.Sprintf("%s %s bool %s", expr, operator, value))
+}
