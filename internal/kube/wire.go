@@ -25,7 +25,7 @@ import (
 const (
 	// etcd refuses an object over 1.5 MiB by default, and a page of real pods is 4 MiB.
 	maxObjectSize = 16 << 20
-	maxPageSize   = 128 << 20
+	maxPageSize   = 64 << 20
 
 	protobufType = "application/vnd.kubernetes.protobuf"
 	fixServer    = "check that the server in the kubeconfig is a Kubernetes API server"

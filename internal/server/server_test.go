@@ -136,7 +136,7 @@ func TestReadyAfterTheFirstTry(t *testing.T) {
 	r.wantStatus(t, 503, "GET /pve")
 }
 
-// The values were compared with those of prometheus-pve-exporter 3.10.0; see test/bench.
+// The values were compared with those of prometheus-pve-exporter 3.10.0 on the same server.
 func TestPVE(t *testing.T) {
 	api := pvetest.NewServer(t, pvetest.Small())
 	c := stacktest.API(api, "pve1", "pve2")

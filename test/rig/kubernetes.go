@@ -11,18 +11,18 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/client-go/dynamic"
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // Kubernetes is a real API server with its etcd, and no controllers.
 type Kubernetes struct {
 	*kubernetes.Clientset
-	Dynamic    *dynamic.DynamicClient
 	Config     *rest.Config // an administrator's
 	Kubeconfig string       // the same, as a file
 
@@ -49,6 +49,7 @@ func StartKubernetesIn(t testing.TB, dataDir string) *Kubernetes {
 	syscall.ForkLock.RUnlock()
 	Must(t, err)
 
+	log.SetLogger(logr.Discard()) // or envtest prints a stack trace to ask for one
 	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 5 * time.Minute, ControlPlaneStopTimeout: time.Minute}
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: Tool(t, "etcd"), DataDir: dataDir}
 	env.ControlPlane.Etcd.Configure().Set("quota-backend-bytes", strconv.Itoa(8<<30))
@@ -60,7 +61,7 @@ func StartKubernetesIn(t testing.TB, dataDir string) *Kubernetes {
 	Must(t, err)
 
 	config.QPS = -1
-	k := &Kubernetes{Config: config, Clientset: kubernetes.NewForConfigOrDie(config), Dynamic: dynamic.NewForConfigOrDie(config)}
+	k := &Kubernetes{Config: config, Clientset: kubernetes.NewForConfigOrDie(config)}
 	k.Kubeconfig = WriteKubeconfig(t, config)
 	pid, err := os.ReadFile(pidFile)
 	Must(t, err)
