@@ -1,0 +1,254 @@
+package monitoring
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
+	"github.com/pvestack/pvestack_exporter/test/rig"
+)
+
+// mayBeEmpty are the alerts that fire only without the exporter, which every other query needs.
+func mayBeEmpty(name string) bool {
+	return name == "PvestackExporterAbsent" || name == "PvestackSourceAbsent"
+}
+
+// views are four Prometheus servers that look at one troubled stack at the same time.
+type views struct {
+	one, two  *rig.Prometheus // scrape that many replicas
+	migrated  *rig.Prometheus // scrapes a replica that sees worker2 on its new host
+	migrating *rig.Prometheus // scrapes one replica of each opinion
+	lab       *pvetest.Server // as it is before the migration
+}
+
+func migrate(c *pvetest.Cluster) { c.Guest(112).Host = "pve3" }
+
+func startViews(t *testing.T) views {
+	t.Helper()
+	lab, migratedLab := pvetest.NewServer(t, troubledLab()), pvetest.NewServer(t, troubledLab())
+	migratedLab.Update(func(s *pvetest.State) { migrate(s.Cluster) })
+	others, prod := otherClusters(t), filepath.Join(t.TempDir(), "prod.yaml")
+	troubledProd(false).write(t, prod)
+	replica := func(s *pvetest.Server) string {
+		// A lower sample age has a migrated guest's pressure looked up sooner.
+		config := rig.WriteFile(t, "config.yml", fmt.Sprintf(`
+kubernetes:
+  - {name: prod, dumps: %q}
+proxmox:
+  - {name: lab, urls: %q, token_file: %q, ca_file: %q, max_sample_age: 20s}
+%s`, prod, s.URL("pve1"), s.TokenFile, s.CAFile, others))
+		e := rig.StartExporter(t, "--config.file="+config)
+		rig.Must(t, os.WriteFile(config, []byte("no_such_key: 1\n"), 0o600))
+		rig.Must(t, e.Cmd.Process.Signal(syscall.SIGHUP))
+		return e.Address
+	}
+	a, b, c := replica(lab), replica(lab), replica(migratedLab)
+
+	const factor = 6 * 3600 // no alert waits more than a second
+	v := views{
+		one: startPrometheus(t, factor, "", a), two: startPrometheus(t, factor, "", a, b),
+		migrated: startPrometheus(t, factor, "", c), migrating: startPrometheus(t, factor, "", a, c),
+		lab: lab,
+	}
+	for p, replicas := range map[*rig.Prometheus]int{v.one: 1, v.two: 2, v.migrated: 1, v.migrating: 2} {
+		await(t, p, fmt.Sprintf(`count(pvestack_guest_running{pve_cluster="lab", vmid="112"}) == %d and on () storage:pvestack_storage_usage:ratio`, replicas))
+	}
+	// Counters that stand still would give 0 even if they were counted twice.
+	troubledProd(true).write(t, prod)
+	for _, s := range []*pvetest.Server{lab, migratedLab} {
+		s.Update(func(s *pvetest.State) {
+			s.Storages[1].Used = 3900 * pvetest.GiB
+			for i := range s.Guests {
+				s.Guests[i].Traffic *= 2
+			}
+		})
+	}
+	return v
+}
+
+// answer has a value for each set of labels.
+type answer map[string]float64
+
+func (q query) ask(t *testing.T, p *rig.Prometheus, at time.Time) answer {
+	t.Helper()
+	result, warnings, _, err := p.Query(t.Context(), q.expr, at)
+	vector, ok := result.(model.Vector)
+	if err != nil || !ok || len(warnings) > 0 {
+		t.Fatalf("%s: %v %v\n%s", q.name, err, warnings, q.expr)
+	}
+	a := answer{}
+	for _, sample := range vector {
+		a[sample.Metric.String()] = float64(sample.Value)
+	}
+	return a
+}
+
+// has allows for the servers scraping at different moments, which shifts
+// timestamps and the extrapolation of counters. NaN matches nothing.
+func (q query) has(a answer, labels string, value float64) bool {
+	tolerance := 1e-6
+	if strings.Contains(q.expr, "rate(") || strings.Contains(q.expr, "increase(") {
+		tolerance = 0.15
+	}
+	got, ok := a[labels]
+	return ok && math.Abs(got-value) <= tolerance*math.Abs(value)
+}
+
+// between checks that got is made of the two answers' series, with none lost
+// and none added. If they are the same, so is got.
+func (q query) between(got, before, after answer) error {
+	ok := len(got) >= min(len(before), len(after)) && len(got) <= max(len(before), len(after))
+	for labels, value := range got {
+		ok = ok && (q.has(before, labels, value) || q.has(after, labels, value))
+	}
+	for labels := range before {
+		_, stays := after[labels]
+		_, found := got[labels]
+		ok = ok && (found || !stays)
+	}
+	if !ok {
+		return fmt.Errorf("%s:\n got %v\nwant %v\n  or %v", q.name, got, before, after)
+	}
+	return nil
+}
+
+func TestQueries(t *testing.T) {
+	v, queries, started := startViews(t), shippedQueries(t), time.Now()
+	t.Logf("%d queries", len(queries))
+	// The rules take a few evaluations to settle.
+	each := func(t *testing.T, check func(q query, now time.Time) error) {
+		t.Helper()
+		rig.Eventually(t, soon, func() error {
+			var errs []error
+			for _, q := range queries {
+				errs = append(errs, check(q, time.Now()))
+			}
+			return errors.Join(errs...)
+		})
+	}
+
+	t.Run("return data", func(t *testing.T) {
+		each(t, func(q query, now time.Time) error {
+			if a := q.ask(t, v.one, now); (len(a) == 0) != mayBeEmpty(q.name) {
+				return fmt.Errorf("%s has %d series", q.name, len(a))
+			}
+			return nil
+		})
+	})
+	t.Run("two replicas give the answer of one", func(t *testing.T) {
+		each(t, func(q query, now time.Time) error {
+			want := q.ask(t, v.one, now)
+			return q.between(q.ask(t, v.two, now), want, want)
+		})
+	})
+	t.Run("figures are those of the fixture", func(t *testing.T) { checkFigures(t, v.two, queries) })
+	t.Run("variables", func(t *testing.T) { checkVariables(t, v.two) })
+	t.Run("replicas disagree during a migration", func(t *testing.T) {
+		await(t, v.migrating, `count(group by (pve_host) (pvestack_placement_info{node="worker-2"})) == 2`)
+		each(t, func(q query, now time.Time) error {
+			return q.between(q.ask(t, v.migrating, now), q.ask(t, v.one, now), q.ask(t, v.migrated, now))
+		})
+	})
+	t.Run("a migration leaves no trace", func(t *testing.T) {
+		v.lab.Update(func(s *pvetest.State) { migrate(s.Cluster) })
+		each(t, func(q query, now time.Time) error {
+			want := q.ask(t, v.migrated, now)
+			return q.between(q.ask(t, v.two, now), want, want)
+		})
+	})
+	t.Run("a migration splits no line of a graph", func(t *testing.T) { checkGraphs(t, v.two, queries, started) })
+	t.Run("rules evaluate", func(t *testing.T) {
+		for _, p := range []*rig.Prometheus{v.one, v.two, v.migrated, v.migrating} {
+			metrics, err := rig.Get(t.Context(), p.URL+"/metrics")
+			rig.Must(t, err)
+			failures := regexp.MustCompile(`(?m)^prometheus_(rule_evaluation|template_text_expansion)_failures_total.*$`).FindAllString(metrics, -1)
+			if len(failures) == 0 || slices.ContainsFunc(failures, func(line string) bool { return !strings.HasSuffix(line, " 0") }) {
+				t.Errorf("failures of rules:\n%s", strings.Join(failures, "\n"))
+			}
+		}
+	})
+}
+
+// checkFigures compares the sum of each answer with what the fixture's numbers give on paper.
+func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
+	t.Helper()
+	for name, want := range map[string]float64{
+		"stack/Parts down/A":                               9,                                  // pair's backup, and all eight of gone
+		"stack/Hosts not online/A":                         2,                                  // lab's pve4 and split's pve2
+		"stack/Guests missing/A":                           2,                                  // dns and mail
+		"stack/Nodes not Ready/A":                          1,                                  // metal
+		"stack/If this host were lost/C":                   6,                                  // nodes
+		"stack/If this host were lost/H":                   1,                                  // the workload render
+		"proxmox/Guests running/A":                         7,                                  // six nodes and db
+		"proxmox/Memory in use/A":                          (32 + 48 + 64) / 384.0,             // GiB
+		"proxmox/Storage in use/A":                         0.2 + 0.2 + 3900/4000.0,            // local twice, nas once
+		"kubernetes/CPU requested/A":                       (3 + 6.5 + 3.5 + 4) / 56,           // web, arena-0, batch, render
+		"kubernetes/Most free CPU/A":                       3.5,                                // worker-3; the emptier are tainted or not Ready
+		"kubernetes/Warnings about nodes/A":                2,                                  // from 1 to 3
+		"gameservers/Sets/A":                               2,                                  // 3 wanted, 1 ready
+		"gameservers/Sets/G":                               1,                                  // arena-1 crashed
+		"pve_cluster:pvestack_storage_capacity_bytes:sum":  (100 + 100 + 4000.0) * pvetest.GiB, // as above
+		"pve_cluster:pvestack_host_cpu_capacity_cores:sum": 3*16 + 2*4,                         // lab and pair
+		"kube_cluster:pvestack_possible_hosts:count":       4,                                  // lab's, for seven nodes
+	} {
+		q := queries[name]
+		rig.Eventually(t, soon, func() error {
+			var total float64
+			for _, value := range q.ask(t, p, time.Now()) {
+				total += value
+			}
+			if !q.has(answer{name: total}, name, want) {
+				return fmt.Errorf("%s adds up to %v, want %v", name, total, want)
+			}
+			return nil
+		})
+	}
+}
+
+func checkVariables(t *testing.T, p *rig.Prometheus) {
+	t.Helper()
+	want := map[string]string{"pve_cluster": "[gone lab pair split]", "kube_cluster": "[prod]", "namespace": "[default]"}
+	labelValues := regexp.MustCompile(`^label_values\((.+), (\w+)\)$`)
+	for _, d := range shippedDashboards(t) {
+		for _, v := range d.Templating.List {
+			if v.Type == "datasource" {
+				continue
+			}
+			parts := labelValues.FindStringSubmatch(d.fill(t, v.Query))
+			if parts == nil {
+				t.Fatalf("%s: cannot run the variable %s", d.name, v.Query)
+			}
+			got, _, _, err := p.LabelValues(t.Context(), parts[2], parts[1:2], time.Now().Add(-time.Hour), time.Now())
+			if err != nil || fmt.Sprint(got) != want[v.Name] {
+				t.Errorf("%s: %s offers %v, %v; want %s", d.name, v.Name, got, err, want[v.Name])
+			}
+		}
+	}
+}
+
+func checkGraphs(t *testing.T, p *rig.Prometheus, queries map[string]query, since time.Time) {
+	t.Helper()
+	for _, q := range queries {
+		if !q.ranged {
+			continue
+		}
+		now := time.Now()
+		result, _, _, err := p.QueryRange(t.Context(), q.expr, promv1.Range{Start: since, End: now, Step: 250 * time.Millisecond})
+		lines, _ := result.(model.Matrix)
+		if want := len(q.ask(t, p, now)); err != nil || len(lines) != want {
+			t.Errorf("%s has %d lines, want %d: %v", q.name, len(lines), want, err)
+		}
+	}
+}
