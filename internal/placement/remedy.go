@@ -2,6 +2,7 @@ package placement
 
 import (
 	"slices"
+	"unique"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -35,8 +36,7 @@ func (c *Cluster) ControlPlane() *ControlPlane {
 		p.ready++
 		switch {
 		case n.Unmatched == NotFound:
-		// Kubernetes takes most of a minute to notice that a node is gone.
-		case n.Host == nil, n.Host.State != proxmox.Online, n.Guest.Running() == maybe.No:
+		case n.Host == nil || n.fallen():
 			p.doubtful++
 		default:
 			p.Ready[n.Host] = append(p.Ready[n.Host], n)
@@ -47,6 +47,12 @@ func (c *Cluster) ControlPlane() *ControlPlane {
 
 // Adrift reports whether the node is unmatched and yet could stand on a host.
 func (n *Node) Adrift() bool { return n.Unmatched != "" && n.Unmatched != NotFound }
+
+// fallen reports whether what the node stands on is down, which Kubernetes takes
+// most of a minute to notice.
+func (n *Node) fallen() bool {
+	return n.Host != nil && (n.Host.State != proxmox.Online || n.Guest.Running() == maybe.No)
+}
 
 // Spare returns how many Ready members can be lost. It is negative once the
 // majority is gone.
@@ -103,4 +109,34 @@ func (s *Share) HasGameServerPods() bool {
 			return p.IsReplica() && p.Workload.Value().Kind == "GameServerSet"
 		})
 	})
+}
+
+// LastPods returns the workloads that have pods on the host, and elsewhere only
+// on nodes that are down. Share.Down takes those for spread.
+func (c *Cluster) LastPods(h *Host) []kube.Workload {
+	if !c.Source.Known.Pods {
+		return nil
+	}
+	type spread struct{ here, down, up bool }
+	spreads := map[unique.Handle[kube.Workload]]spread{}
+	for i := range c.Nodes {
+		n := &c.Nodes[i]
+		here, down := n.Host == h, !n.Ready() || n.fallen()
+		for _, pod := range n.Allocation.Pods {
+			if pod.IsReplica() {
+				s := spreads[pod.Workload]
+				spreads[pod.Workload] = spread{here: s.here || here, down: s.down || !here && down, up: s.up || !here && !down}
+			}
+		}
+	}
+	var workloads []kube.Workload
+	for workload, s := range spreads {
+		if s.here && s.down && !s.up {
+			workloads = append(workloads, workload.Value())
+		}
+	}
+	slices.SortFunc(workloads, func(a, b kube.Workload) int {
+		return slices.Compare([]string{a.Namespace, a.Name, a.Kind}, []string{b.Namespace, b.Name, b.Kind})
+	})
+	return workloads
 }

@@ -22,6 +22,14 @@ const (
 // rank is higher for a worse severity, and 0 for none.
 func (s Severity) rank() int { return slices.Index([]Severity{Info, Warning, Critical}, s) + 1 }
 
+// The checks that more than one place names.
+const (
+	checkSourceDown   = "source_down"
+	checkLossUnknown  = "loss_unknown"
+	checkLossWorkload = "loss_workload"
+	checkLossGuests   = "loss_guests"
+)
+
 // Finding is one thing that is wrong or at risk. Programs should go by Check
 // and Subject: the wording can change.
 type Finding struct {

@@ -10,8 +10,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
-const checkLossUnknown = "loss_unknown"
-
 // leastSpread is the fewest members, and hosts, that keep a majority after losing one.
 const leastSpread = 3
 
@@ -132,7 +130,7 @@ func (b *builder) checkWorkloads(c *placement.Cluster, s *placement.Share, sever
 		fix = "No node elsewhere takes pods, so plan for the downtime."
 	}
 	for _, w := range s.Down {
-		b.add(severity, "loss_workload", workloadSubject(c, s, w),
+		b.add(severity, checkLossWorkload, workloadSubject(c, s, w),
 			fmt.Sprintf("%s stops %s: all its pods run there.", b.losing(s.Host), b.workloadName(c, w)), fix)
 	}
 }

@@ -30,6 +30,7 @@ type Section struct {
 	Name, Summary string
 	Rows          []Row
 	More          string // sums up the rows that are left out
+	Sampling      string // says which guests are shown, unless all are
 }
 
 // Row is a host, a guest or a node.

@@ -13,8 +13,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-const checkLossGuests = "loss_guests"
-
 // Reboot says whether a host can be rebooted now.
 type Reboot struct {
 	PVECluster Word       `json:"pve_cluster"`
@@ -137,6 +135,10 @@ func (b *builder) checkReboot(h *placement.Host) {
 
 func (b *builder) checkShare(c *placement.Cluster, s *placement.Share) {
 	b.checkWorkloads(c, s, Critical)
+	for _, w := range c.LastPods(s.Host) {
+		b.add(Critical, checkLossWorkload, workloadSubject(c, s, w),
+			fmt.Sprintf("%s stops %s: its other pods are on nodes that are down.", b.losing(s.Host), b.workloadName(c, w)), "Bring those back first.")
+	}
 	if occupied := int(s.GameServers.Get("Allocated")); occupied > 0 {
 		b.add(Critical, "loss_gameservers", lossSubject(c, s.Host),
 			fmt.Sprintf("%s drops the players of %s.", b.losing(s.Host), b.of(c.Source, Plural(occupied, "occupied game server"))),

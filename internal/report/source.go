@@ -10,8 +10,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
-const checkSourceDown = "source_down"
-
 // Source is the health of one source.
 type Source struct {
 	Kind        string `json:"source"`

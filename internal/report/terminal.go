@@ -42,9 +42,9 @@ func WriteText(w io.Writer, r *Report, color bool) error {
 			Critical: t.bold.Foreground(lipgloss.Red), Warning: t.bold.Foreground(lipgloss.Yellow), Info: plain.Foreground(lipgloss.Blue),
 		}
 	}
-	limits := Limits{Findings: 3, Guests: 60, Nodes: 30}
+	limits := Limits{Findings: 3, Guests: 60, Nodes: 20}
 	if r.Reboot != nil {
-		limits = Limits{Findings: 20, Nodes: 30}
+		limits = Limits{Findings: 20, Nodes: 20}
 		t.verdict(r)
 	}
 	o := r.Outline(limits)
@@ -125,10 +125,23 @@ func (t *terminal) section(kind, heading string, s Section) {
 	if len(s.Rows) == 0 {
 		return
 	}
+	if s.Sampling != "" {
+		t.line(t.faint.Render(s.Sampling))
+	}
 	t.line("")
 	t.line(cell(t.faint, heading, nameWidth) + cell(t.faint, "STATE", stateWidth) + cell(t.faint, "CPU CORES", cpuWidth) + t.faint.Render("MEMORY"))
 	for i := range s.Rows {
-		t.row(&s.Rows[i], "", "")
+		// Unmatched nodes hang from their reason, as the others do from their guest.
+		r, branch := &s.Rows[i], ""
+		if r.Note != "" {
+			if i == 0 || s.Rows[i-1].Note != r.Note {
+				t.line(r.Note)
+			}
+			if branch = "├─ "; i == len(s.Rows)-1 || s.Rows[i+1].Note != r.Note {
+				branch = "└─ "
+			}
+		}
+		t.row(r, branch, "")
 	}
 	if s.More != "" {
 		t.line(t.faint.Render("… and " + s.More))
@@ -146,9 +159,6 @@ func (t *terminal) row(r *Row, branch, trunk string) {
 	}
 	t.line(t.faint.Render(branch) + cell(style, strings.TrimSpace(r.Label+" "+r.Name), nameWidth-lipgloss.Width(branch)) +
 		cell(lipgloss.Style{}, r.State, stateWidth) + t.gauge(r.CPU, block, ink, cpuWidth) + t.gauge(r.Memory, block, ink, memoryWidth))
-	if r.Note != "" {
-		t.line(t.faint.Render(trunk + "└─ " + r.Note))
-	}
 	for i := range r.Rows {
 		if i == len(r.Rows)-1 && r.More == "" {
 			t.row(&r.Rows[i], trunk+"└─ ", trunk+"   ")
@@ -163,9 +173,9 @@ func (t *terminal) row(r *Row, branch, trunk string) {
 
 // gauge draws no bar for an unknown ratio, since an empty one would read as 0.
 func (t *terminal) gauge(b Bar, block string, ink lipgloss.Style, width int) string {
-	whole := Quantity(b.Whole, b.Unit)
+	whole := b.Of()
 	if b.Unit == unitCore {
-		whole = decimal(b.Whole.Value, 1) // the heading has the unit
+		whole, _, _ = strings.Cut(whole, " ") // the heading has the unit
 	}
 	bar, share := t.faint.Render("-")+strings.Repeat(" ", barWidth-1), ""
 	if fill := b.Fill(barWidth); b.Ratio.Known {

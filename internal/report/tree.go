@@ -70,6 +70,9 @@ func (t *tree) pveSection(c *PVECluster) Section {
 		}
 		guests += len(row.Rows)
 		row.Rows, row.More = trim(row.Rows, t.perHost, "guest", proxmox.Running)
+		if row.More != "" {
+			s.Sampling = "Each host shows a few guests: those with findings, then those with nodes, then the busiest."
+		}
 		s.Rows = append(s.Rows, row)
 	}
 	if guests > 0 {
@@ -95,6 +98,7 @@ func (t *tree) kubeSection(c *KubeCluster, limit int) Section {
 		s.Summary += fmt.Sprintf(", %d unmatched", len(s.Rows))
 	}
 	s.Rows, s.More = trim(s.Rows, limit, "node", "Ready")
+	slices.SortStableFunc(s.Rows, func(a, b Row) int { return cmp.Compare(a.Note, b.Note) })
 	return s
 }
 
@@ -133,6 +137,14 @@ func (r Resource) RequestsBar() Bar {
 	return Bar{r.RequestsRatio, maybe.Of(r.Allocatable).NonZero(), r.Unit}
 }
 
+// Of writes the whole, in few enough digits to fit beside the bar.
+func (b Bar) Of() string {
+	if b.Unit == unitCore && b.Whole.Value > 1 {
+		return decimal(b.Whole.Value, 1) + " cores"
+	}
+	return Quantity(b.Whole, b.Unit)
+}
+
 // Fill returns how many of so many steps the bar covers. A ratio can pass 1, and the bar cannot.
 func (b Bar) Fill(steps int) int { return int(min(max(b.Ratio.Value, 0), 1)*float64(steps) + 0.5) }
 
@@ -162,7 +174,9 @@ func trim(rows []Row, limit int, noun, goodState string) (kept []Row, more strin
 		}
 	}
 	more = Plural(len(rows)-limit, "more "+noun)
-	if good > 0 {
+	if good == len(rows)-limit {
+		more += ", all " + goodState
+	} else if good > 0 {
 		more += fmt.Sprintf(", %d %s", good, goodState)
 	}
 	if nodes > 0 {

@@ -68,9 +68,9 @@ func Plural(n int, noun string) string {
 func (w Word) Explained() string {
 	switch placement.Reason(w) {
 	case placement.NotFound:
-		return "no guest matches it, which is normal for bare metal"
+		return "no guest matches, which is normal for bare metal"
 	case placement.Ambiguous:
-		return "it has no single guest to itself"
+		return "several guests match, or another node claims the same one"
 	case placement.UUIDMismatch:
 		return "the guest with its VMID or name has another UUID"
 	case placement.Pending:
