@@ -42,7 +42,7 @@ func (s *server) stackJSON(w http.ResponseWriter, r *http.Request) {
 func (s *server) overview(w http.ResponseWriter, r *http.Request) {
 	facts, query := s.stackReport(r), r.URL.Query()
 	page := overviewPage{frame: frame{Title: "Overview", Root: "./", Time: facts.Time, JSON: "api/v1/stack"}, Sources: facts.Sources}
-	limits := report.Limits{Findings: 5, Guests: 150, Nodes: 60}
+	limits := report.Limits{Findings: 5, Guests: 90, Nodes: 30}
 
 	focus := report.Subject{PVECluster: query.Get("pve_cluster"), PVEHost: query.Get("pve_host"), KubeCluster: query.Get("kube_cluster")}
 	if focus != (report.Subject{}) {
