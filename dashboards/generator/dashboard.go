@@ -34,6 +34,7 @@ func Boards() []Board {
 
 // JSON returns the dashboard as Grafana imports it.
 func (b Board) JSON() ([]byte, error) {
+	//nolint:staticcheck // its successor is a format that older Grafanas cannot import
 	builder := dashboard.NewDashboardBuilder("pvestack / "+b.title).
 		Uid(tag+"-"+b.Name).
 		Description(b.rows[0].title).

@@ -30,7 +30,7 @@ func TestCommittedFilesAreCurrent(t *testing.T) {
 
 func TestPanelsAreCompleteAndApart(t *testing.T) {
 	for _, b := range Boards() {
-		var d dashboard.Dashboard
+		var d dashboard.Dashboard //nolint:staticcheck // the format that Board.JSON writes
 		if err := json.Unmarshal(render(t, b), &d); err != nil {
 			t.Fatal(err)
 		}

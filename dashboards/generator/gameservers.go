@@ -51,7 +51,7 @@ func crashes(window string) string {
 
 func gameFigures() []panel {
 	return []panel{
-		figure("Sets short", "Sets with fewer ready servers than they want.", faults(), countIf(shortfall(), ">", "0")),
+		figure("Sets short", "Sets with fewer ready servers than they want.", faults(), sum(shortfall()+" > bool 0")),
 		figure("Wanted", "Replicas that the sets ask for.", number(), sum(replicas("desired"))),
 		figure("Ready", "Game servers in state Ready.", number(), sum(inState("Ready"))),
 		figure("Allocated", "Game servers in ops state Allocated, which usually means that they have players.", number(), sum(inOpsState("Allocated"))),

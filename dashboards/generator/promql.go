@@ -20,8 +20,8 @@ func (s scope) gauge(labels, metric string, matchers ...string) string {
 }
 
 // rate is gauge for a counter's change per second.
-func (s scope) rate(labels, metric string, matchers ...string) string {
-	return by("max", labels, "rate("+s.series(metric, matchers...)+"[$__rate_interval])")
+func (s scope) rate(labels, metric string) string {
+	return by("max", labels, "rate("+s.series(metric)+"[$__rate_interval])")
 }
 
 // increase is gauge for a counter's change over a window.
@@ -44,8 +44,6 @@ func by(aggregation, labels, expr string) string {
 
 func sum(expr string) string { return "sum(" + expr + ")" }
 
-// countIf counts the series that meet a comparison. It is 0 if none does, and
-// has no value if there is no series to judge.
-func countIf(expr, operator, value string) string {
-	return sum(fmt.Sprintf("%s %s bool %s", expr, operator, value))
-}
+// zeros counts the series that are 0. Unlike count, it gives 0 if none is, and
+// no value only if there is no series to judge.
+func zeros(expr string) string { return sum(expr + " == bool 0") }

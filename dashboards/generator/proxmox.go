@@ -52,7 +52,7 @@ func proxmoxFigures() []panel {
 		figure("Imbalance", "Spread of the hosts' loads. The HA balancer's default threshold is 30%.", ratio().colored("green").from(0.3, "orange"),
 			proxmox.gauge("pve_cluster", "cluster_imbalance_ratio")),
 		figure("Guests without backup", "Guests that no enabled backup job covers.", number().colored("green").from(1, "orange"),
-			countIf(guestGauge("guest_backup_scheduled"), "==", "0")),
+			zeros(guestGauge("guest_backup_scheduled"))),
 	}
 }
 

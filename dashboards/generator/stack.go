@@ -54,15 +54,15 @@ func stackFigures() []panel {
 		figure("Alerts firing", "Alerts of pvestack's rules, inhibited and silenced ones included. Unknown if the rules are not loaded.", faults(),
 			fmt.Sprintf(`count(%s) or 0 * group({__name__=~"pve_cluster:pvestack_hosts:count|node:pvestack_node_info:placed"})`, firing())),
 		figure("Parts down", "Parts of the sources that no exporter can read. What they would show is missing from these dashboards.", faults(),
-			countIf(anyLayer.gauge("pve_cluster, kube_cluster, part", "source_up"), "==", "0")),
+			zeros(anyLayer.gauge("pve_cluster, kube_cluster, part", "source_up"))),
 		figure("Clusters without quorum", "Proxmox clusters in which no exporter sees a quorum.", faults(),
-			countIf(allProxmox.gauge("pve_cluster", "cluster_quorate"), "==", "0")),
+			zeros(allProxmox.gauge("pve_cluster", "cluster_quorate"))),
 		figure("Hosts not online", "Hosts that are offline or in an unknown state, in maintenance or not.", faults(),
-			countIf(hostOnline(allProxmox, hostKey), "==", "0")),
+			zeros(hostOnline(allProxmox, hostKey))),
 		figure("Guests missing", "Guests that should run, by HA or onboot, and are not known to.", faults(),
 			sum(fmt.Sprintf("%s * (1 - %s) or %[1]s", expected, allProxmox.gauge(guestKey, "guest_running")))),
 		figure("Nodes not Ready", "Kubernetes nodes whose Ready condition is false or unknown.", faults(),
-			countIf(allKubernetes.gauge(nodeKey, "node_condition", `condition="Ready"`, `status="true"`), "==", "0")),
+			zeros(allKubernetes.gauge(nodeKey, "node_condition", `condition="Ready"`, `status="true"`))),
 	}
 }
 
