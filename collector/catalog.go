@@ -2,6 +2,7 @@ package collector
 
 import (
 	"slices"
+	"sync/atomic"
 
 	dto "github.com/prometheus/client_model/go"
 )
@@ -11,6 +12,9 @@ type catalog struct {
 	prefix  string
 	metrics []*metric
 	labels  []string // every label name; a label is an index into it
+
+	// spare is the last scrape's writer. A sync.Pool would keep one for each CPU.
+	spare atomic.Pointer[writer]
 }
 
 type label int

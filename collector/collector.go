@@ -9,7 +9,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	dto "github.com/prometheus/client_model/go"
@@ -74,7 +73,7 @@ type Set struct {
 	members []member
 	health  healthMetrics
 	now     func() time.Time
-	writers *sync.Pool
+	catalog *catalog
 }
 
 type member struct {
@@ -85,7 +84,7 @@ type member struct {
 // New returns the collectors whose names enabled accepts.
 func New(enabled func(name string) bool, now func() time.Time) *Set {
 	c := &catalog{prefix: "pvestack_"}
-	s := &Set{health: newHealthMetrics(c), now: now, writers: c.writers()}
+	s := &Set{health: newHealthMetrics(c), now: now, catalog: c}
 	for _, entry := range table() {
 		if enabled(entry.name) {
 			s.members = append(s.members, member{entry, entry.declare(c)})
@@ -134,7 +133,7 @@ func (s *Set) Needs() stack.Needs {
 // Families yields the snapshot's metric families, by name. Each is good only
 // until the next, since they share their memory.
 func (s *Set) Families(snapshot *stack.Snapshot) iter.Seq[*dto.MetricFamily] {
-	return families(s.writers, func(w *writer) {
+	return s.catalog.families(func(w *writer) {
 		s.health.sources(w, snapshot)
 		for _, m := range s.members {
 			// Without a source of its kind, a collector has neither worked nor failed.

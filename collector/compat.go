@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"strconv"
-	"sync"
 
 	dto "github.com/prometheus/client_model/go"
 
@@ -15,7 +14,7 @@ import (
 // Compat writes the metrics of prometheus-pve-exporter 3.10. Their names and
 // labels are that exporter's, lint findings and all.
 type Compat struct {
-	writers *sync.Pool
+	catalog *catalog
 	cluster []func(*writer, *proxmox.Cluster)
 	hosts   func(*writer, *proxmox.Cluster, func(host string) bool)
 }
@@ -26,7 +25,7 @@ func NewCompat() *Compat {
 	id := c.subject("id")
 	up := id.gauge("up", "Whether the cluster has quorum, the host is online, the guest runs or the storage is active. Unknown is 0.")
 	return &Compat{
-		writers: c.writers(),
+		catalog: c,
 		cluster: []func(*writer, *proxmox.Cluster){compatCluster(id, up), compatResources(id, up)},
 		hosts:   compatHosts(id),
 	}
@@ -35,7 +34,7 @@ func NewCompat() *Compat {
 // Families yields the cluster-wide metrics if cluster is set, and those that
 // belong to a host for each host that hosts accepts. See Set.Families.
 func (p *Compat) Families(c *proxmox.Cluster, cluster bool, hosts func(host string) bool) iter.Seq[*dto.MetricFamily] {
-	return families(p.writers, func(w *writer) {
+	return p.catalog.families(func(w *writer) {
 		if cluster {
 			for _, fill := range p.cluster {
 				fill(w, c)

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync"
 
 	dto "github.com/prometheus/client_model/go"
 
@@ -35,12 +34,6 @@ type samples struct {
 type pairCache struct {
 	last    *dto.LabelPair
 	byValue map[string]*dto.LabelPair
-}
-
-func (c *catalog) writers() *sync.Pool {
-	return &sync.Pool{New: func() any {
-		return &writer{catalog: c, samples: make([]samples, len(c.metrics)), pairs: make([]pairCache, len(c.labels))}
-	}}
 }
 
 func (w *writer) pair(l label, value string) *dto.LabelPair {
@@ -120,13 +113,15 @@ func (o *object) named(m *metric, labels ...string) {
 
 // families runs fill and yields what it wrote. Only one family at a time is
 // built in full, since dto takes five times the memory of the samples.
-func families(writers *sync.Pool, fill func(*writer)) iter.Seq[*dto.MetricFamily] {
+func (c *catalog) families(fill func(*writer)) iter.Seq[*dto.MetricFamily] {
 	return func(yield func(*dto.MetricFamily) bool) {
-		w := writers.Get().(*writer) //nolint:errcheck // the pool holds nothing else
-		defer writers.Put(w)
-		defer w.reset()
+		w := c.spare.Swap(nil)
+		if w == nil {
+			w = &writer{catalog: c, samples: make([]samples, len(c.metrics)), pairs: make([]pairCache, len(c.labels))}
+		}
+		defer w.release()
 		fill(w)
-		for _, m := range slices.SortedFunc(slices.Values(w.catalog.metrics), func(a, b *metric) int { return cmp.Compare(a.name, b.name) }) {
+		for _, m := range slices.SortedFunc(slices.Values(c.metrics), func(a, b *metric) int { return cmp.Compare(a.name, b.name) }) {
 			if len(w.samples[m.index].values) > 0 && !yield(w.family(m)) {
 				return
 			}
@@ -165,14 +160,20 @@ func resize[T any](s []T, n int) []T {
 	return s[:n]
 }
 
-func (w *writer) reset() {
+// release leaves the writer for the next scrape, unless it is now far too large.
+func (w *writer) release() {
+	used, room := 0, 0
 	for i := range w.samples {
 		s := &w.samples[i]
+		used, room = used+len(s.values), room+cap(s.values)
 		clear(s.labels)
 		s.values, s.labels = s.values[:0], s.labels[:0]
 	}
 	for i := range w.pairs {
 		w.pairs[i].last = nil
 		clear(w.pairs[i].byValue)
+	}
+	if used >= room/4 {
+		w.catalog.spare.Store(w)
 	}
 }

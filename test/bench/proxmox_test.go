@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -32,6 +33,7 @@ func BenchmarkProxmox(b *testing.B) {
 		address, target := rig.FreeAddress(b), strings.TrimPrefix(server.URL("pve00"), "https://")
 		c := contender{started: time.Now(), url: "http://" + address + "/pve?node=0&target=" + target, prefix: "pve_guest_info{", series: guests}
 		c.process = rig.Start(b, exec.Command(path, "--config.file="+rig.WriteFile(b, "pve.yml", config), "--web.listen-address="+address))
+		defer c.process.Stop(syscall.SIGINT) // which ends its worker too
 		c.await(b, time.Second)
 		c.measure(b)
 	})

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 )
@@ -47,6 +48,11 @@ type Text string
 func (t *Text) UnmarshalJSON(data []byte) error {
 	switch data[0] {
 	case '"':
+		// Most text has no escapes, and a second decoder for each string adds up.
+		if text := data[1 : len(data)-1]; bytes.IndexByte(text, '\\') < 0 && utf8.Valid(text) {
+			*t = Text(text)
+			return nil
+		}
 		return json.Unmarshal(data, (*string)(t))
 	case '{', '[', 'n':
 		*t = ""

@@ -99,6 +99,14 @@ func (s *Server) Update(change func(*State)) {
 	change(&s.state)
 }
 
+// Reply returns the body that the first endpoint would send for a path.
+func (s *Server) Reply(path string) []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	data, _ := view{&s.state, s.state.Hosts[0].Name}.answer(path, nil)
+	return encode(data, s.state.Strings)
+}
+
 // Calls returns the paths that were asked for since it was last called.
 func (s *Server) Calls() []string {
 	s.mu.Lock()
