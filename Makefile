@@ -60,6 +60,7 @@ clean:
 	rm -rf bin dist $(TOOLS)
 
 tools: kubernetes $(addprefix $(BIN)/,prometheus promtool prometheus-alertmanager helm nfpm)
+tools: $(if $(wildcard $(KUBEBUILDER_ASSETS)/kube-scheduler),,$(BIN)/kube-scheduler)
 
 # These come as Debian packages, so elsewhere they must be on the PATH already.
 tools: $(foreach program,buildah chromium systemd-analyze,$(if $(shell command -v $(program)),,$(BIN)/$(program)))
@@ -73,6 +74,17 @@ $(TOOLS)/kubernetes/bin/kube-apiserver:
 	else \
 		assets=$$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3 use 1.34.x --bin-dir $(CURDIR)/$(TOOLS)/envtest -p path) && \
 		mkdir -p $(TOOLS)/kubernetes && ln -sfn "$$assets" $(TOOLS)/kubernetes/bin; \
+	fi
+
+# envtest's assets have no scheduler.
+$(BIN)/kube-scheduler: | kubernetes
+	if command -v micromamba >/dev/null; then \
+		$(MAKE) $(TOOLS)/kubernetes/bin/kube-apiserver; \
+	fi
+	if [ -x $(TOOLS)/kubernetes/bin/kube-scheduler ]; then \
+		ln -sf ../kubernetes/bin/kube-scheduler $@; \
+	else \
+		scripts/go-tool $@ k8s.io/kubernetes@v1.34.1 k8s.io/kubernetes/cmd/kube-scheduler; \
 	fi
 
 $(BIN)/etcd:
