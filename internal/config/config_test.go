@@ -89,13 +89,13 @@ func TestBadConfigNamesItsCause(t *testing.T) {
 func TestURLsAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]string{
 		"pve1":                              "https://pve1:8006",
-		" PVE1:8006 ":                       "https://pve1:8006",
+		"PVE1:8006":                       "https://pve1:8006",
 		"[2001:db8::1]":                     "https://[2001:db8::1]:8006",
 		"https://pve1:8006/#v1:0:18:4":      "https://pve1:8006",
 		"https://pve1:8006/api2/json/":      "https://pve1:8006",
 		"https://proxy.example.org/proxmox": "https://proxy.example.org/proxmox",
 	} {
-		got, err := config.Proxmox{URLs: config.List{typed, want}}.Endpoints()
+		got, err := config.Proxmox{URLs: config.List{typed + " ", want}}.Endpoints()
 		if err != nil || len(got) != 1 || got[0].String() != want {
 			t.Errorf("%q: got %v, %v", typed, got, err)
 		}

@@ -68,7 +68,7 @@ func (t *Tracker) fail(part string, e *Error) {
 	t.update(part, func(p *tracked) {
 		// One fault often takes several parts down. It gets one line.
 		known := slices.ContainsFunc(t.parts, func(other tracked) bool {
-			return other.Failure != nil && other.Failure.Reason == e.Reason && other.Failure.Fix == e.Fix
+			return other.logged && other.Failure.Reason == e.Reason && other.Failure.Fix == e.Fix
 		})
 		if !known {
 			t.logger.Error("Part is down", "part", part, "err", e.Cause, "fix", e.Fix)

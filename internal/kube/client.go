@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,7 +29,8 @@ type Access struct {
 	Context    string // empty for the current one
 }
 
-func (a Access) config() (*rest.Config, error) {
+// config settles on one context, so that kubectl cannot switch the source to another cluster.
+func (a *Access) config() (*rest.Config, error) {
 	if a.InCluster {
 		config, err := rest.InClusterConfig()
 		if err != nil {
@@ -41,6 +43,7 @@ func (a Access) config() (*rest.Config, error) {
 	loaded, err := rules.Load()
 	var config *rest.Config
 	if err == nil {
+		a.Context = cmp.Or(a.Context, loaded.CurrentContext)
 		config, err = clientcmd.NewNonInteractiveClientConfig(*loaded, a.Context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	}
 	if clientcmd.IsEmptyConfig(err) {
@@ -54,6 +57,7 @@ func (a Access) config() (*rest.Config, error) {
 
 // client makes GET requests with client-go's transport and credentials.
 type client struct {
+	mu         sync.Mutex // one connect at a time
 	access     Access
 	connection atomic.Pointer[connection]
 }
@@ -65,6 +69,8 @@ type connection struct {
 
 // connect reads the credentials anew.
 func (c *client) connect() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	config, err := c.access.config()
 	if err != nil {
 		return err

@@ -9,6 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pvestack/pvestack_exporter/internal/textfile"
 )
 
 // readYAML parses each document alone, so that a broken one loses only itself.
@@ -17,6 +19,7 @@ func (r *dumpReader) readYAML(text io.Reader) error {
 	if err != nil {
 		return err
 	}
+	data = []byte(textfile.Text(data))
 	var broken error
 	start, startLine, offset, line, good := 0, 0, 0, 0, 0
 	document := func() error {

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,26 +38,6 @@ func (s *store) reduceNode(o object) (*metav1.ObjectMeta, *NodeRecord, error) {
 	}
 	node.Namespace = "" // nodes have none, whatever a dump says
 	return &node.ObjectMeta, newNodeRecord(&node, s.detail), nil
-}
-
-// podReducer reuses its memory from pod to pod, so each result's metadata is
-// good only until the next.
-type podReducer struct {
-	pruning *pruning
-	pruned  []byte
-	pod     corev1.Pod
-}
-
-func (r *podReducer) reduce(o object) (_ *metav1.ObjectMeta, _ *Pod, err error) {
-	if o.protobuf {
-		r.pruned, err = r.pruning.apply(r.pruned[:0], o.raw)
-		o.raw = r.pruned
-	}
-	r.pod = corev1.Pod{}
-	if err = cmp.Or(err, o.decode(&r.pod)); err != nil {
-		return nil, nil, err
-	}
-	return &r.pod.ObjectMeta, newPod(&r.pod), nil
 }
 
 func (s *store) reduceEvent(o object) (*metav1.ObjectMeta, *Event, error) {

@@ -6,32 +6,17 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// pruning says which fields of a protobuf message to drop. Cutting the bulk out
-// of a pod costs far less than decoding it. What is not listed is kept, so a
-// field that a later scheduler counts cannot go missing.
+// pruning says which fields of a protobuf message to keep.
 type pruning struct {
+	only   []protowire.Number // if set, every other field is dropped
 	drop   []protowire.Number
 	within map[protowire.Number]*pruning
-}
-
-// podPruning has the field numbers of k8s.io/api/core/v1/generated.proto.
-func podPruning() *pruning {
-	metadata := &pruning{drop: []protowire.Number{17}} // managedFields
-	// image, command, args, ports, env, volumeMounts, the probes, lifecycle, securityContext, envFrom
-	container := &pruning{drop: []protowire.Number{2, 3, 4, 6, 7, 9, 10, 11, 22, 12, 15, 19}}
-	// volumes, nodeSelector, securityContext, affinity, tolerations, topologySpreadConstraints
-	spec := &pruning{drop: []protowire.Number{1, 7, 14, 18, 22, 33}, within: map[protowire.Number]*pruning{2: container, 20: container}}
-	// state, lastState, image, imageID, containerID, volumeMounts, user
-	containerStatus := &pruning{drop: []protowire.Number{2, 3, 6, 7, 8, 12, 13}}
-	condition := &pruning{drop: []protowire.Number{3, 4, 6}} // its times and message
-	status := &pruning{within: map[protowire.Number]*pruning{2: condition, 8: containerStatus, 10: containerStatus}}
-	return &pruning{within: map[protowire.Number]*pruning{1: metadata, 2: spec, 3: status}}
 }
 
 // apply appends what is left of message to out.
 func (p *pruning) apply(out, message []byte) ([]byte, error) {
 	err := eachField(message, func(number protowire.Number, field, content []byte) (err error) {
-		if slices.Contains(p.drop, number) {
+		if slices.Contains(p.drop, number) || p.only != nil && !slices.Contains(p.only, number) {
 			return nil
 		}
 		inner := p.within[number]

@@ -51,7 +51,7 @@ func newStore(options Options) *store {
 		exists: func(node string) bool { return s.nodes.records[key{name: node}] != nil },
 	}
 	s.nodes = table[NodeRecord]{mu: &s.mu, reduce: s.reduceNode, changed: s.eventLog.nodeChanged}
-	s.pods = table[Pod]{mu: &s.mu, reduce: (&podReducer{pruning: podPruning()}).reduce, changed: s.podIndex.change}
+	s.pods = table[Pod]{mu: &s.mu, reduce: newPodReducer().reduce, changed: s.podIndex.change}
 	s.events = table[Event]{mu: &s.mu, reduce: s.reduceEvent, changed: s.eventLog.change}
 	s.usage = table[Usage]{mu: &s.mu, reduce: reduceUsage, changed: func(_, _ *Usage, _ bool) {}}
 	s.servers = table[GameServer]{mu: &s.mu, reduce: reduceGameServer, changed: s.fleet.serverChanged}

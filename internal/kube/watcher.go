@@ -32,9 +32,9 @@ type watcher struct {
 	period    time.Duration // of one watch
 	streaming bool          // lists come as streams, not as pages
 
-	version  string        // where to resume; empty if a list is needed
-	pause    time.Duration // after the last failure
-	cutShort int           // watches in a row that ended at once
+	version     string        // where to resume; empty if a list is needed
+	pause       time.Duration // after the last failure
+	lastContact time.Time
 }
 
 func (w *watcher) run(ctx context.Context) {
@@ -73,26 +73,24 @@ func (w *watcher) step(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	case err == nil && time.Since(start) >= w.period*9/10:
 		w.contact()
-		w.pause, w.cutShort = 0, 0
+		w.pause = 0
 		return 0, nil
 	}
 	// A load balancer or a restart has cut it. That is no fault if the server answers.
 	if err := w.probe(ctx); err != nil {
 		return 0, err
 	}
-	if time.Since(start) < w.period/10 {
-		// If no watch gets through, only lists can keep the sink current.
-		if w.cutShort++; w.cutShort > 2 {
-			w.version = ""
-		}
-		return w.backOff(), nil
+	// Its answer does not prove that events get through, though. Only a list does.
+	if time.Since(w.lastContact) > w.period {
+		w.version = ""
 	}
-	w.cutShort = 0
-	w.contact()
-	return 0, nil
+	return w.backOff(), nil
 }
 
-func (w *watcher) contact() { w.tracker.Record(w.part, nil) }
+func (w *watcher) contact() {
+	w.lastContact = time.Now()
+	w.tracker.Record(w.part, nil)
+}
 
 // patience is how long the server may be silent.
 func (w *watcher) patience() time.Duration { return w.period + max(w.period/2, 2*time.Second) }
@@ -115,8 +113,8 @@ func (w *watcher) fail(ctx context.Context, err error) time.Duration {
 		w.sink.clear()
 		return min(maxPause, w.period)
 	}
-	if code == http.StatusUnauthorized {
-		// The credentials may have been rotated. If they cannot be read, the 401 stands.
+	if code == 0 || code == http.StatusUnauthorized {
+		// The credentials or the CA may have been rotated. If they cannot be read, the error stands.
 		_ = w.client.connect()
 	}
 	w.tracker.Record(w.part, err)

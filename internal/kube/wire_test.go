@@ -38,7 +38,7 @@ func randomPod(seed int64) *corev1.Pod {
 }
 
 func TestPruningKeepsAllThatCounts(t *testing.T) {
-	reducer, before, after := podReducer{pruning: podPruning()}, 0, 0
+	reducer, before, after := newPodReducer(), 0, 0
 	for seed := range int64(300) {
 		raw, err := randomPod(seed).Marshal()
 		var whole corev1.Pod
@@ -46,13 +46,34 @@ func TestPruningKeepsAllThatCounts(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		_, got, err := reducer.reduce(object{raw: raw, protobuf: true})
-		if want := newPod(&whole); err != nil || !reflect.DeepEqual(got, want) {
+		if want := newPod(&whole, newDemand(&whole)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("seed %d: got %+v, %v, want %+v", seed, got, err, want)
 		}
 		before, after = before+len(raw), after+len(reducer.pruned)
 	}
 	if after > before/2 {
 		t.Errorf("%d of %d bytes are left", after, before)
+	}
+}
+
+func TestReplicasShareADemandUntilOneIsResized(t *testing.T) {
+	reducer := newPodReducer()
+	demand := func(name, allocated string) *Demand {
+		raw, _ := (&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: name},
+			Spec:       corev1.PodSpec{NodeName: name, Containers: []corev1.Container{{Name: "main"}}},
+			Status: corev1.PodStatus{PodIP: name, ContainerStatuses: []corev1.ContainerStatus{
+				{Name: "main", ContainerID: name, AllocatedResources: corev1.ResourceList{"cpu": resource.MustParse(allocated)}},
+			}},
+		}).Marshal()
+		_, pod, err := reducer.reduce(object{raw: raw, protobuf: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return pod.Demand
+	}
+	if a, b, resized := demand("a", "1"), demand("b", "1"), demand("b", "2"); a != b || resized.Requests.Get(CPU).Base() != 2 {
+		t.Errorf("got %p, %p and %+v", a, b, resized)
 	}
 }
 
@@ -107,9 +128,9 @@ func FuzzWire(f *testing.F) {
 			_, _ = eachItem(object{raw: data, protobuf: isProtobuf}, func(o object) { o.meta() })
 		}
 		var whole corev1.Pod
-		_, got, err := (&podReducer{pruning: podPruning()}).reduce(object{raw: data, protobuf: true})
-		if err == nil && whole.Unmarshal(data) == nil && !reflect.DeepEqual(got, newPod(&whole)) {
-			t.Errorf("got %+v, want %+v", got, newPod(&whole))
+		_, got, err := newPodReducer().reduce(object{raw: data, protobuf: true})
+		if err == nil && whole.Unmarshal(data) == nil && !reflect.DeepEqual(got, newPod(&whole, newDemand(&whole))) {
+			t.Errorf("got %+v, want %+v", got, newPod(&whole, newDemand(&whole)))
 		}
 	})
 }

@@ -40,6 +40,8 @@ type verdict struct {
 	candidate
 	method Method
 	reason Reason
+	// open is true if what is missing could put the node on a host that is up.
+	open bool
 }
 
 // index finds guests across all clusters. It has the last known guests of a
@@ -50,6 +52,7 @@ type index struct {
 
 	surveying   bool // some VM's UUID is still to be looked up for the first time
 	unreachable bool // some VM's UUID cannot be looked up
+	blind       bool // that is so in a cluster that is up, as its config part is down
 	unread      bool // some cluster has never been read
 }
 
@@ -74,6 +77,7 @@ func newIndex(sources []*proxmox.Snapshot) *index {
 			// A VM made after the survey holds up only the node that points at it.
 			x.surveying = x.surveying || c.hidden() == Pending && source.Last.Surveying
 			x.unreachable = x.unreachable || c.hidden() == HostUnreachable
+			x.blind = x.blind || c.hidden() == HostUnreachable && c.online() && source.Parts.Down(proxmox.PartConfig)
 		}
 	}
 	return x
@@ -88,6 +92,10 @@ func (c candidate) hidden() Reason {
 		return Pending
 	}
 	return HostUnreachable
+}
+
+func (c candidate) online() bool {
+	return c.source.Cluster != nil && c.source.Cluster.Host(c.Host).State == proxmox.Online
 }
 
 func (x *index) byVMID(vmid int) []candidate {
@@ -126,13 +134,13 @@ func (x *index) match(c clues) verdict {
 	switch {
 	case x.unread:
 		// VMIDs and names repeat across clusters, so all of them must be known.
-		return verdict{reason: HostUnreachable}
+		return verdict{reason: HostUnreachable, open: slices.ContainsFunc(byVMID, candidate.online) || slices.ContainsFunc(byName, candidate.online)}
 	case len(byVMID) > 0:
 		return c.only(byVMID, ByProviderID)
 	case len(byName) > 0:
 		return c.only(byName, ByName)
 	case x.unreachable:
-		return verdict{reason: HostUnreachable}
+		return verdict{reason: HostUnreachable, open: x.blind}
 	}
 	return verdict{reason: NotFound}
 }
@@ -154,11 +162,14 @@ func (x *index) matchUUID(c clues, likely []candidate) (verdict, bool) {
 	if len(found) == 0 || found[0].State == proxmox.Stopped {
 		for _, other := range likely {
 			if reason := other.hidden(); reason != "" {
-				return verdict{reason: reason}, true
+				return verdict{reason: reason, open: other.online()}, true
 			}
 		}
 		if x.surveying {
 			return verdict{reason: Pending}, true
+		}
+		if x.unreachable && len(found) > 0 {
+			return verdict{reason: HostUnreachable, open: x.blind}, true
 		}
 	}
 	if len(found) == 0 {
@@ -205,7 +216,7 @@ func (p *Placement) join(sources []*proxmox.Snapshot, overrides []Override) {
 			}
 			switch {
 			case v.method == "":
-				n.Unmatched = v.reason
+				n.Unmatched, n.open = v.reason, v.open || v.reason == Pending
 			case v.source.Cluster == nil:
 				n.Unmatched = HostUnreachable
 			default:

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -24,19 +25,21 @@ func vm(vmid int, name, uuid string, changes ...func(*proxmox.Guest)) proxmox.Gu
 func stopped(g *proxmox.Guest)  { g.State = proxmox.Stopped }
 func template(g *proxmox.Guest) { g.Template = true }
 func lxc(g *proxmox.Guest)      { g.Kind = proxmox.LXC }
-func hostDown(g *proxmox.Guest) { g.State = proxmox.Unknown }
+func hostDown(g *proxmox.Guest) { g.Host, g.State = "b", proxmox.Unknown }
 
 func unread(state proxmox.ConfigState) func(*proxmox.Guest) {
 	return func(g *proxmox.Guest) { g.Config, g.ConfigState = nil, state }
 }
 
 func pve(name string, guests ...proxmox.Guest) *proxmox.Snapshot {
-	c := &proxmox.Cluster{Quorate: true, Guests: guests, Hosts: []proxmox.Host{{Name: "a"}, {Name: "b"}}}
+	c := &proxmox.Cluster{Quorate: true, Guests: guests, Hosts: []proxmox.Host{{Name: "a", State: proxmox.Online}, {Name: "b", State: proxmox.Offline}}}
 	c.Surveying = slices.ContainsFunc(guests, func(g proxmox.Guest) bool { return g.ConfigState == proxmox.ConfigPending })
 	return &proxmox.Snapshot{Name: name, Cluster: c, Last: c}
 }
 
-func down(s *proxmox.Snapshot) *proxmox.Snapshot { return &proxmox.Snapshot{Name: s.Name, Last: s.Last} }
+func down(s *proxmox.Snapshot) *proxmox.Snapshot {
+	return &proxmox.Snapshot{Name: s.Name, Last: s.Last}
+}
 
 func node(name, uuid, providerID string) kube.NodeRecord {
 	return kube.NodeRecord{Name: name, ProviderID: providerID, System: corev1.NodeSystemInfo{SystemUUID: uuid}}
@@ -97,6 +100,7 @@ func TestJoin(t *testing.T) {
 		{"stopped match, others pending", node("n", "aa", ""), sources{pve("x", vm(1, "n", "aa", stopped), vm(2, "m", "", pending))}, Override{}, "pending"},
 		{"running match, others pending", node("n", "aa", ""), sources{pve("x", vm(1, "n", "aa"), vm(2, "m", "", pending))}, Override{}, "x/1 by uuid"},
 		{"host down from the start", node("n", "aa", ""), sources{pve("x", vm(1, "", "", hostDown, unreachable))}, Override{}, "host_unreachable"},
+		{"stopped copy of an unread VM", node("n", "aa", ""), sources{pve("x", vm(1, "", "", hostDown, unreachable), vm(2, "n", "aa", stopped))}, Override{}, "host_unreachable"},
 		{"copy without configs", node("n", "aa", ""), sources{pve("x", vm(1, "n", "", unread(proxmox.ConfigAbsent)))}, Override{}, "x/1 by name"},
 
 		{"its cluster is down", node("n", "aa", ""), sources{down(pve("x", vm(1, "n", "aa"))), pve("y", vm(1, "n", "", lxc))}, Override{}, "host_unreachable"},
@@ -109,6 +113,27 @@ func TestJoin(t *testing.T) {
 		p := Place(test.sources, []*kube.Snapshot{cluster("k", test.node)}, []Override{test.override})
 		if got := outcome(p.Clusters[0].Nodes[0]); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
+		}
+	}
+}
+
+func TestNoHostLooksEmptyForWantOfALookup(t *testing.T) {
+	unreachable := unread(proxmox.ConfigUnreachable)
+	denied := pve("x", vm(1, "m", "", unreachable))
+	denied.Parts = health.Parts{{Name: proxmox.PartConfig}}
+	for name, test := range map[string]struct {
+		sources  []*proxmox.Snapshot
+		answered bool
+	}{
+		"its config cannot be read": {[]*proxmox.Snapshot{pve("x", vm(1, "n", "", unreachable))}, false},
+		"no config can be read":     {[]*proxmox.Snapshot{denied}, false},
+		"a namesake may be unread":  {[]*proxmox.Snapshot{pve("x", vm(1, "n", "", lxc)), {Name: "y"}}, false},
+		"it is on a dead host":      {[]*proxmox.Snapshot{pve("x", vm(1, "n", "", hostDown, unreachable))}, true},
+		"it is not in this cluster": {[]*proxmox.Snapshot{pve("x", vm(1, "m", "bb")), {Name: "y"}}, true},
+	} {
+		got := Place(test.sources, []*kube.Snapshot{cluster("k", node("n", "aa", ""))}, nil).Clusters[0]
+		if got.Nodes[0].Unmatched != HostUnreachable || len(got.Shares) > 0 != test.answered {
+			t.Errorf("%s: got %q and %d shares", name, outcome(got.Nodes[0]), len(got.Shares))
 		}
 	}
 }

@@ -190,7 +190,9 @@ func digit(b bool) string { return map[bool]string{true: "1", false: "0"}[b] }
 func (m model) expectations() string {
 	var want strings.Builder
 	for _, h := range m.pve.Hosts {
-		expect := func(metric, labels, value string) { fmt.Fprintf(&want, "%s{pve_host=%q,%s} %s\n", metric, h.Name, labels, value) }
+		expect := func(metric, labels, value string) {
+			fmt.Fprintf(&want, "%s{pve_host=%q,%s} %s\n", metric, h.Name, labels, value)
+		}
 		if m.pve.NoQuorum {
 			expect("host_loss_quorum_survives", "", "absent")
 		} else {

@@ -31,8 +31,8 @@ type Host struct {
 type Cluster struct {
 	Source *kube.Snapshot
 	Nodes  []Node // in the order of Source.Nodes
-	// Shares are in the order of Placement.Hosts. There are none while a node is
-	// Pending, since it could stand on any host.
+	// Shares are in the order of Placement.Hosts. There are none while a lookup
+	// that is pending or has failed could put a node on a host that is up.
 	Shares []Share
 }
 
@@ -45,6 +45,8 @@ type Node struct {
 	Unmatched Reason // empty if matched
 	Host      *Host  // nil if unmatched, as is Guest
 	Guest     *proxmox.Guest
+
+	open bool // see verdict
 }
 
 // Share is what one Kubernetes cluster has on one host, and what losing the

@@ -27,7 +27,7 @@ func newNodes(source *kube.Snapshot) []Node {
 }
 
 func (c *Cluster) share(hosts []Host) {
-	if slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.Unmatched == Pending }) {
+	if slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.open }) {
 		return
 	}
 	c.Shares = make([]Share, len(hosts))

@@ -1,6 +1,9 @@
 package proxmox
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -42,9 +45,8 @@ func (s *Snapshots) Taken(at maybe.Float) {
 }
 
 // Set takes one key of the config. It copies what it keeps, so that the file's
-// text can be freed.
-func (c *GuestConfig) Set(key, value string) {
-	mebibyte := maybe.Of(1 << 20)
+// text can be freed. A value that Proxmox would refuse is an error, and is left out.
+func (c *GuestConfig) Set(key, value string) (err error) {
 	switch key {
 	case "name", "hostname":
 		c.Name = strings.Clone(value)
@@ -53,18 +55,38 @@ func (c *GuestConfig) Set(key, value string) {
 	case "lock":
 		c.Lock = strings.Clone(value)
 	case "template":
-		c.Template = ParseBool(value)
+		c.Template, err = strictBool(key, value)
 	case "onboot":
-		c.OnBoot = maybe.Is(ParseBool(value))
+		var on bool
+		if on, err = strictBool(key, value); err == nil {
+			c.OnBoot = maybe.Is(on)
+		}
 	case "protection":
-		c.Protection = ParseBool(value)
+		c.Protection, err = strictBool(key, value)
 	case "memory":
-		c.Memory = ParseNumber(value).Or(ParseNumber(property(value, "current"))).Mul(mebibyte)
+		c.Memory, err = mebibytes(key, cmp.Or(property(value, "current"), value))
 	case "balloon":
-		c.Balloon = ParseNumber(value).NonZero().Mul(mebibyte)
+		c.Balloon, err = mebibytes(key, value)
 	case "smbios1":
 		c.UUID = strings.Clone(strings.ToLower(property(value, "uuid")))
 	}
+	return err
+}
+
+func strictBool(key, value string) (bool, error) {
+	if !ParseBool(value) && !slices.Contains([]string{"", "0", "off", "no", "false"}, strings.ToLower(value)) {
+		return false, fmt.Errorf("%s is %.20q, want 1 or 0", key, value)
+	}
+	return ParseBool(value), nil
+}
+
+// mebibytes returns bytes, which are unknown if the value is 0 or empty.
+func mebibytes(key, value string) (maybe.Float, error) {
+	size := ParseNumber(value)
+	if !size.Known && value != "" {
+		return size, fmt.Errorf("%s is %.20q, want a number of MiB", key, value)
+	}
+	return size.NonZero().Mul(maybe.Of(1 << 20)), nil
 }
 
 // property returns one value of a list such as "uuid=...,base64=1".

@@ -87,7 +87,8 @@ func TestReadersAgree(t *testing.T) {
 			storage_active{pve_host="pve2"} absent
 			cluster_imbalance_ratio absent
 			host_loss_guest_headroom_bytes absent`},
-		"host just died": {change: func(c *pvetest.Cluster) { c.Host("pve2").Offline = true }, want: `
+		"host just died": {
+			change: func(c *pvetest.Cluster) { c.Host("pve2").Offline = true }, want: `
 			host_state{pve_host="pve2",state="offline"} 1
 			host_memory_usage_bytes{pve_host="pve2"} absent
 			guest_info{vmid="102",name="cp2"} 1
@@ -98,13 +99,18 @@ func TestReadersAgree(t *testing.T) {
 			host_loss_quorum_survives{pve_host="pve1"} 0
 			host_loss_quorum_survives{pve_host="pve2"} 1
 			host_loss_guest_headroom_bytes{pve_host="pve2"} absent`,
-			differs: []string{"guest_onboot", "guest_protected", "guest_snapshots", "guest_expected_running", "host_sample_timestamp_seconds"}},
-		"quorum lost": {change: func(c *pvetest.Cluster) { c.NoQuorum, c.Host("pve2").Offline, c.Host("pve3").Offline = true, true, true }, want: `
+			differs: []string{"guest_onboot", "guest_protected", "guest_snapshots", "guest_expected_running", "host_sample_timestamp_seconds"},
+		},
+		"quorum lost": {
+			change: func(c *pvetest.Cluster) {
+				c.NoQuorum, c.Host("pve2").Offline, c.Host("pve3").Offline = true, true, true
+			}, want: `
 			cluster_quorate 0
 			host_state{pve_host="pve2",state="unknown"} 1
 			guest_running{vmid="101"} 1
 			host_loss_* absent`,
-			differs: []string{"guest_onboot", "guest_protected", "guest_snapshots", "guest_expected_running", "host_sample_timestamp_seconds"}},
+			differs: []string{"guest_onboot", "guest_protected", "guest_snapshots", "guest_expected_running", "host_sample_timestamp_seconds"},
+		},
 		"weighted votes": {change: func(c *pvetest.Cluster) { c.Host("pve1").Votes = 2 }, want: `
 			host_loss_quorum_survives{pve_host="pve1"} 0
 			host_loss_quorum_survives{pve_host="pve2"} 1`},

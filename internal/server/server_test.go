@@ -45,9 +45,9 @@ func (r routes) do(request string, headers ...string) *httptest.ResponseRecorder
 	return reply
 }
 
-func (r routes) scrape(t *testing.T, target string, headers ...string) seriestest.Scrape {
+func (r routes) scrape(t *testing.T, target string) seriestest.Scrape {
 	t.Helper()
-	reply := r.do("GET "+target, headers...)
+	reply := r.do("GET " + target)
 	if reply.Code != http.StatusOK {
 		t.Fatalf("%s: %d %s", target, reply.Code, reply.Body)
 	}

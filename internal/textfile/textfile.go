@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/alecthomas/units"
 	"golang.org/x/text/encoding/unicode"
@@ -64,11 +65,11 @@ func ReadBytes(fsys fs.FS, name string, limit int64) ([]byte, error) {
 	return buf.Bytes(), err
 }
 
-// Text returns data as UTF-8, like Decode.
+// Text returns data as UTF-8, like Decode, with "\n" for each line break.
 func Text(data []byte) string {
 	// The decoders replace what they cannot read, so there is no error.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return string(text)
+	return strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
 }
 
 // Read returns the text of the file at path.

@@ -142,6 +142,21 @@ func TestGapsInTheWatch(t *testing.T) {
 	e.Await(t, soon, "gameserver_info absent\n"+errors)
 }
 
+func TestProxyThatSwallowsOnlyWatches(t *testing.T) {
+	t.Parallel()
+	k := startWithOnePod(t)
+	proxy := rig.StartProxy(t, k.Config)
+	proxy.SetFault(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Query().Has("watch") {
+			time.Sleep(time.Second)
+		}
+		return r.URL.Query().Has("watch")
+	})
+	e := rig.StartExporter(t, proxy.Flag(t), "--kubernetes.max-staleness=16s")
+	k.AddPods(t, rig.Pod("second", "cp1", "cpu=1"))
+	e.Await(t, soon, podsUp+"node_pods 2")
+}
+
 func TestCredentialsChange(t *testing.T) {
 	t.Parallel()
 	k := startWithOnePod(t)

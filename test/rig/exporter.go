@@ -61,7 +61,15 @@ func LaunchExporter(t testing.TB, cmd *exec.Cmd) *Exporter {
 			t.Errorf("the exporter raced or panicked:\n%s", log)
 		}
 	})
-	AwaitURL(t, e.URL+"/-/healthy")
+	Eventually(t, time.Minute, func() error {
+		select {
+		case <-e.exited:
+			t.Fatal("the exporter has exited")
+		default:
+		}
+		_, err := Get(t.Context(), e.URL+"/-/healthy")
+		return err
+	})
 	return e
 }
 

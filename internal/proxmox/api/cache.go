@@ -110,7 +110,9 @@ func (r *Reader) newHostCells(host string) *hostCells {
 
 func (r *Reader) newGuestCells(kind string, vmid int) *guestCells {
 	g, id := &guestCells{}, guestID{kind, vmid}
-	g.config.define(r, proxmox.PartConfig, "", id.getConfig)
+	g.config.define(r, proxmox.PartConfig, "", func(ctx context.Context, e endpoint, host string) (*proxmox.GuestConfig, error) {
+		return r.getConfig(ctx, e, host, id)
+	})
 	g.snapshots.define(r, proxmox.PartSnapshots, "", id.getSnapshots)
 	return g
 }

@@ -18,7 +18,7 @@ func (g guestID) path(host, rest string) string {
 	return hostPath(host, fmt.Sprintf("/%s/%d%s", g.kind, g.vmid, rest))
 }
 
-func (g guestID) getConfig(ctx context.Context, e endpoint, host string) (*proxmox.GuestConfig, error) {
+func (r *Reader) getConfig(ctx context.Context, e endpoint, host string, g guestID) (*proxmox.GuestConfig, error) {
 	// Without current=1, Proxmox gives the pending values.
 	settings, err := getObject[map[string]loose.Text](ctx, e, g.path(host, "/config?current=1"))
 	if err == nil && settings == nil {
@@ -26,7 +26,9 @@ func (g guestID) getConfig(ctx context.Context, e endpoint, host string) (*proxm
 	}
 	config := &proxmox.GuestConfig{}
 	for key, value := range settings {
-		config.Set(key, string(value))
+		if err := config.Set(key, string(value)); err != nil {
+			r.tracker.Skip(proxmox.PartConfig, fmt.Sprint(g, key), g.path(host, "/config"), err)
+		}
 	}
 	return config, err
 }

@@ -152,10 +152,12 @@ func TestTokenFileIsReadAgainAsSaved(t *testing.T) {
 func TestFailoverWithinOneScrapeLosesNoSeries(t *testing.T) {
 	t.Parallel()
 	for name, fail := range map[string]func(*pvetest.Server){
-		"stopped":      func(s *pvetest.Server) { s.Stop("pve1") },
-		"hangs":        func(s *pvetest.Server) { breakAt(s, "pve1", "", hang) },
-		"trickles":     func(s *pvetest.Server) { breakAt(s, "pve1", "resources", trickle) },
-		"cuts replies": func(s *pvetest.Server) { breakAt(s, "pve1", "resources", reply(`{"data":[{"type":"node","node":"pve1"},`)) },
+		"stopped":  func(s *pvetest.Server) { s.Stop("pve1") },
+		"hangs":    func(s *pvetest.Server) { breakAt(s, "pve1", "", hang) },
+		"trickles": func(s *pvetest.Server) { breakAt(s, "pve1", "resources", trickle) },
+		"cuts replies": func(s *pvetest.Server) {
+			breakAt(s, "pve1", "resources", reply(`{"data":[{"type":"node","node":"pve1"},`))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

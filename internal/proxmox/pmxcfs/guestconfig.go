@@ -42,7 +42,7 @@ func (r *Reader) readConfigs(facts *proxmox.Facts, listed []listedGuest) error {
 				failure, g.ConfigState = err, proxmox.ConfigUnreachable
 			case found:
 				cached = &cachedConfig{listed: entry, daemonStart: version.Start.Value}
-				cached.config, cached.snapshots = parseGuestConfig(text)
+				cached.config, cached.snapshots = parseGuestConfig(text, r.skipper(proxmox.PartConfig, configPath(entry)))
 			}
 		}
 		// A config that has just moved keeps its last content until the next read.
@@ -64,11 +64,11 @@ func configPath(g listedGuest) string {
 	return fmt.Sprintf("nodes/%s/%s/%d.conf", g.Host, folder, g.VMID)
 }
 
-func parseGuestConfig(text string) (proxmox.GuestConfig, proxmox.Snapshots) {
+func parseGuestConfig(text string, skip skipFunc) (proxmox.GuestConfig, proxmox.Snapshots) {
 	var config proxmox.GuestConfig
 	snapshots := proxmox.Snapshots{Count: maybe.Of(0)}
 	live, inSnapshot := true, false
-	for _, line := range lines(text) {
+	for number, line := range lines(text) {
 		if name, ok := strings.CutPrefix(line, "["); ok {
 			// [PENDING], [pve:pending] and [special:cloudinit] are no snapshots.
 			live, inSnapshot = false, !strings.EqualFold(name, "PENDING]") && !strings.Contains(name, ":")
@@ -80,7 +80,9 @@ func parseGuestConfig(text string) (proxmox.GuestConfig, proxmox.Snapshots) {
 		key, value, _ := strings.Cut(line, ":")
 		switch value = strings.TrimSpace(value); {
 		case live:
-			config.Set(key, value)
+			if err := config.Set(key, value); err != nil {
+				skip(number, key, err)
+			}
 		case inSnapshot && key == "snaptime":
 			snapshots.Taken(proxmox.ParseNumber(value))
 		}

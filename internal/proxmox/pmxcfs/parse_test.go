@@ -83,11 +83,14 @@ func TestVMListBadEntryLosesOnlyItself(t *testing.T) {
 }
 
 func TestGuestConfigEndsAtTheFirstSection(t *testing.T) {
+	var bad skipped
 	config, snapshots := parseGuestConfig(`#name: a description
 name: web
 memory: current=4096
 balloon: 0
 onboot: yes
+protection: "1"
+balloon: 512 # no comments here
 smbios1: base64=1,serial=dXVpZD14,uuid=AB-CD
 
 [PENDING]
@@ -103,7 +106,10 @@ snaptime: 300
 [older]
 protection: 1
 snaptime: 200
-`)
+`, bad.add)
+	if !cmp.Equal(bad, skipped{6, 7}) {
+		t.Errorf("skipped lines %v", bad)
+	}
 	if diff := cmp.Diff(proxmox.GuestConfig{Name: "web", UUID: "ab-cd", OnBoot: maybe.Yes, Memory: maybe.Of(4 << 30)}, config); diff != "" {
 		t.Error(diff)
 	}
@@ -200,7 +206,7 @@ func FuzzFiles(f *testing.F) {
 		parseSections(text, skip)
 		parsePools(text, skip)
 		parseCronJobs(text)
-		parseGuestConfig(text)
+		parseGuestConfig(text, skip)
 		_, _ = parseCorosync(text)
 		_ = parseMembers(text, &proxmox.Cluster{})
 	})

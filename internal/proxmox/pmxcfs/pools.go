@@ -32,7 +32,7 @@ func parsePools(text string, skip skipFunc) map[int]string {
 		}
 		fields := strings.SplitN(rest, ":", 4)
 		if len(fields) < 3 {
-			skip(number, line, errors.New("want pool:NAME:COMMENT:VMIDS:STORAGES:"))
+			skip(number, line, errors.New("want a pool's name, comment and VMIDs, between colons"))
 			continue
 		}
 		for _, id := range proxmox.ParseList(fields[2]) {

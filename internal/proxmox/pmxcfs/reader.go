@@ -32,6 +32,7 @@ type Reader struct {
 	options proxmox.Options
 	tracker *health.Tracker
 	configs configCache
+	stale   bool // the local host's statistics were too old at the last read
 }
 
 // New returns a Reader. It reads nothing yet.
@@ -76,6 +77,8 @@ func (r *Reader) Read(context.Context, time.Duration) (*proxmox.Facts, error) {
 		return !r.options.TooOld(now.Sub(time.Unix(int64(sampled), 0)))
 	})
 
+	r.noteStale(facts)
+
 	for _, part := range []struct {
 		name string
 		read func(*proxmox.Facts) error
@@ -93,4 +96,16 @@ func (r *Reader) Read(context.Context, time.Duration) (*proxmox.Facts, error) {
 		}
 	}
 	return facts, nil
+}
+
+// noteStale explains why a saved copy shows no usage.
+func (r *Reader) noteStale(facts *proxmox.Facts) {
+	stale := slices.ContainsFunc(facts.Hosts, func(h proxmox.Host) bool {
+		return h.Name == facts.Local && h.SampleTime.Known && h.Stats == proxmox.HostStats{}
+	})
+	if stale && !r.stale {
+		r.options.Logger.Warn("The local host's statistics are too old to use", "limit", r.options.MaxSampleAge.String(),
+			"fix", "for a saved copy, pass --proxmox.max-sample-age=0s; on a host, check: systemctl status pvestatd")
+	}
+	r.stale = stale
 }

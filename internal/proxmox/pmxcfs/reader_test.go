@@ -92,6 +92,14 @@ func TestBadLineIsCountedAndLoggedOnce(t *testing.T) {
 	e.WantOneLine(t, "/mnt/pve/.rrd:2", "want 22")
 }
 
+func TestOldCopySaysHowToReadIt(t *testing.T) {
+	cluster := pvetest.Small()
+	cluster.Time = time.Now().Add(-time.Hour).Unix()
+	e := start(t, cluster.Files())
+	e.Scrape(t).Want(t, "source_up{part=\"status\"} 1\n guest_running absent")
+	e.WantOneLine(t, "--proxmox.max-sample-age=0s")
+}
+
 func TestBrokenPartCostsOnlyItself(t *testing.T) {
 	files := pvetest.Small().Files()
 	e := start(t, files)

@@ -138,7 +138,7 @@ func Saved(text string) map[string]string {
 		utf16LE = binary.LittleEndian.AppendUint16(utf16LE, unit)
 	}
 	return map[string]string{
-		"plain": text, "CRLF": crlf, "BOM": "\uFEFF" + text, "UTF-16": string(utf16LE),
+		"plain": text, "CRLF": crlf, "CR": strings.ReplaceAll(text, "\n", "\r"), "BOM": "\uFEFF" + text, "UTF-16": string(utf16LE),
 		"no last newline": strings.TrimRight(text, "\n"), "blank lines around": "\n" + text + "\n\n",
 	}
 }
