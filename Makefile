@@ -59,7 +59,7 @@ bench: build kubernetes
 clean:
 	rm -rf bin dist $(TOOLS)
 
-tools: kubernetes $(addprefix $(BIN)/,prometheus promtool prometheus-alertmanager helm nfpm)
+tools: kubernetes $(addprefix $(BIN)/,prometheus promtool alertmanager helm nfpm)
 tools: $(if $(wildcard $(KUBEBUILDER_ASSETS)/kube-scheduler),,$(BIN)/kube-scheduler)
 
 # These come as Debian packages, so elsewhere they must be on the PATH already.
@@ -96,9 +96,9 @@ $(BIN)/prometheus $(BIN)/promtool:
 $(BIN)/golangci-lint:
 	scripts/go-tool $@ github.com/golangci/golangci-lint/v2@v2.15.0 github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 
-$(BIN)/prometheus-alertmanager:
-	scripts/deb-tool $(TOOLS)/alertmanager prometheus-alertmanager
-	mkdir -p $(BIN) && ln -sf ../alertmanager/usr/bin/prometheus-alertmanager $@
+# Debian's build starts only when installed, and the newest does not build from its module.
+$(BIN)/alertmanager:
+	scripts/go-tool $@ github.com/prometheus/alertmanager@v0.28.1 github.com/prometheus/alertmanager/cmd/alertmanager
 
 $(BIN)/helm:
 	if command -v micromamba >/dev/null; then \

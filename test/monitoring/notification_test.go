@@ -51,7 +51,7 @@ func startAlertmanager(t *testing.T) alertmanager {
 	t.Cleanup(webhook.Close)
 	config := hasten(t, read(t, shipped(t, "alerts/alertmanager.yml")[0]), faster)
 	config = regexp.MustCompile(`url: \S+`).ReplaceAllString(config, "url: "+webhook.URL)
-	rig.Start(t, exec.Command(rig.Tool(t, "prometheus-alertmanager"),
+	rig.Start(t, exec.Command(rig.Tool(t, "alertmanager"),
 		"--config.file="+rig.WriteFile(t, "alertmanager.yml", config), "--storage.path="+t.TempDir(),
 		"--web.listen-address="+a.address, "--cluster.listen-address="))
 	rig.AwaitURL(t, "http://"+a.address+"/-/ready")
