@@ -57,7 +57,13 @@ type index struct {
 }
 
 func newIndex(sources []*proxmox.Snapshot) *index {
-	x := &index{sources: sources, byUUID: map[string][]candidate{}, byName: map[string][]candidate{}}
+	guests := 0
+	for _, source := range sources {
+		if source.Last != nil {
+			guests += len(source.Last.Guests)
+		}
+	}
+	x := &index{sources: sources, byUUID: make(map[string][]candidate, guests), byName: make(map[string][]candidate, guests)}
 	for _, source := range sources {
 		if source.Last == nil {
 			x.unread = true

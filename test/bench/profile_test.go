@@ -29,6 +29,12 @@ func BenchmarkInProcess(b *testing.B) {
 		})
 		b.Run("scrape", func(b *testing.B) { scrapeInProcess(b, stacktest.Start(b, c)) })
 	})
+	b.Run("scale", func(b *testing.B) {
+		scrapeInProcess(b, stacktest.Start(b, &config.Config{
+			Proxmox:    []config.Proxmox{{Dir: pvetest.Large(hosts, guests).Write(b, b.TempDir()), MaxSampleAge: new(config.Duration(0))}},
+			Kubernetes: []config.Kubernetes{{Dumps: config.List{writeDump(b, 5_000, 150_000, 20_000)}}},
+		}))
+	})
 	b.Run("proxmox", func(b *testing.B) {
 		api := pvetest.NewServer(b, pvetest.Large(hosts, guests))
 		// A recorded reply keeps the test server out of the profile.

@@ -31,6 +31,7 @@ type Reader struct {
 	folder  Folder
 	options proxmox.Options
 	tracker *health.Tracker
+	vmlist  vmlist
 	configs configCache
 	stale   bool // the local host's statistics were too old at the last read
 }

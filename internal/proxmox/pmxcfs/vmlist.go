@@ -13,6 +13,12 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
 )
 
+// vmlist is .vmlist as it was last read.
+type vmlist struct {
+	text   string
+	listed []listedGuest
+}
+
 // listedGuest is one entry of .vmlist.
 type listedGuest struct {
 	VMID    int          `json:"-"`
@@ -29,10 +35,15 @@ func (r *Reader) readVMList(facts *proxmox.Facts) ([]listedGuest, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := parseVMList(text, r.skipper(proxmox.PartStatus, name))
-	if err != nil {
-		return nil, r.malformed(name, err)
+	// It seldom changes, and costs more to parse than the RRD dump.
+	if r.vmlist.listed == nil || text != r.vmlist.text {
+		listed, err := parseVMList(text, r.skipper(proxmox.PartStatus, name))
+		if err != nil {
+			return nil, r.malformed(name, err)
+		}
+		r.vmlist = vmlist{text, listed}
 	}
+	listed := r.vmlist.listed
 	facts.Guests = make([]proxmox.Guest, len(listed))
 	for i, g := range listed {
 		facts.Guests[i] = proxmox.Guest{VMID: g.VMID, Kind: g.Kind, Host: g.Host}
