@@ -89,7 +89,7 @@ func TestBadConfigNamesItsCause(t *testing.T) {
 func TestURLsAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]string{
 		"pve1":                              "https://pve1:8006",
-		"PVE1:8006":                       "https://pve1:8006",
+		"PVE1:8006":                         "https://pve1:8006",
 		"[2001:db8::1]":                     "https://[2001:db8::1]:8006",
 		"https://pve1:8006/#v1:0:18:4":      "https://pve1:8006",
 		"https://pve1:8006/api2/json/":      "https://pve1:8006",

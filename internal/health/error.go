@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"time"
 )
 
 // Reason is the kind of a failure. It is a label value, so the set is fixed.
@@ -38,6 +39,10 @@ type Error struct {
 	Reason Reason
 	Cause  string
 	Fix    string
+
+	// For a refusal by a server:
+	Status     int           // its HTTP status
+	RetryAfter time.Duration // how long it asks to be left alone
 }
 
 func (e *Error) Error() string { return e.Cause + "; " + e.Fix }
@@ -45,6 +50,14 @@ func (e *Error) Error() string { return e.Cause + "; " + e.Fix }
 // Errorf returns an Error whose cause is formatted from its last arguments.
 func Errorf(reason Reason, fix, format string, args ...any) *Error {
 	return &Error{Reason: reason, Cause: fmt.Sprintf(format, args...), Fix: fix}
+}
+
+// Status returns the HTTP status of the refusal in err, or 0 if there is none.
+func Status(err error) int {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Status
+	}
+	return 0
 }
 
 // Explain returns the Error in err. Any other error is taken to come from the

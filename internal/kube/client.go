@@ -129,31 +129,14 @@ func (c *client) get(ctx context.Context, f feed, path string, query url.Values)
 	}
 	defer resp.Body.Close()
 	body, _ := readBody(resp, &bytes.Buffer{}, 1<<20) // the code alone will do
-	refusal := newStatusError(f, body, resp.StatusCode)
+	refusal := explainStatus(f, body, resp.StatusCode)
 	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-	refusal.retryAfter = time.Duration(min(seconds, 60)) * time.Second
+	refusal.RetryAfter = time.Duration(min(seconds, 60)) * time.Second
 	return nil, refusal
 }
 
-// statusError is a refusal by the API server.
-type statusError struct {
-	code       int
-	retryAfter time.Duration
-	explained  *health.Error
-}
-
-func (e *statusError) Error() string { return e.explained.Error() }
-func (e *statusError) Unwrap() error { return e.explained }
-
-func statusCode(err error) int {
-	if e, ok := errors.AsType[*statusError](err); ok {
-		return e.code
-	}
-	return 0
-}
-
-// newStatusError explains a metav1.Status. A code of 0 is taken from it.
-func newStatusError(f feed, body object, code int) *statusError {
+// explainStatus explains a metav1.Status. A code of 0 is taken from it.
+func explainStatus(f feed, body object, code int) *health.Error {
 	var status metav1.Status
 	_ = body.decode(&status) // a proxy's error page is no Status
 	code = cmp.Or(code, int(status.Code))
@@ -177,5 +160,7 @@ func newStatusError(f feed, body object, code int) *statusError {
 	case f.polled:
 		fix = "check metrics-server with: kubectl get apiservice v1beta1.metrics.k8s.io"
 	}
-	return &statusError{code: code, explained: health.Errorf(reason, fix, "cannot read %s: %d %.400s", name, code, cmp.Or(status.Message, http.StatusText(code)))}
+	refusal := health.Errorf(reason, fix, "cannot read %s: %d %.400s", name, code, cmp.Or(status.Message, http.StatusText(code)))
+	refusal.Status = code
+	return refusal
 }

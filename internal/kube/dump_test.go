@@ -58,6 +58,7 @@ func TestBadObjectLosesOnlyItself(t *testing.T) {
 	for where, text := range map[string]string{
 		"a.json:3":  "{\"items\": [\n" + nodeJSON + ",\n" + strings.ReplaceAll(badPod.Replace(podJSON), ", ", ",\n") + ",\n" + podJSON + "]}",
 		"b.json:2":  "[" + nodeJSON + ",\n7," + podJSON + "]",
+		"f.json:2":  nodeJSON + "\n{" + podBody + "}\n" + podJSON,
 		"c.yaml:7":  nodeYAML + "---\n" + badPod.Replace(podYAML) + "---\n" + podYAML,
 		"d.yaml:6":  nodeYAML + "---\nkind: [Pod\n---\n" + podYAML,
 		"e.yaml:14": "items:\n" + yamlItem(nodeYAML) + yamlItem(podYAML) + "- kind: Pod\n",

@@ -127,7 +127,7 @@ func (r *dumpReader) readJSONDocument(d *jsonDump) error {
 		return nil
 	}
 	raw, err := json.Marshal(fields)
-	r.take(dumpItem{raw: raw, line: line}, metav1.TypeMeta{})
+	r.takeRest([]dumpItem{{raw: raw, line: line}}, metav1.TypeMeta{})
 	return err
 }
 

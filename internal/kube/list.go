@@ -10,6 +10,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
 )
 
 const (
@@ -27,7 +29,7 @@ func (w *watcher) list(ctx context.Context) error {
 	}
 	if !w.streaming || mayLackStreaming(err) {
 		// A server that refuses streams and serves pages will go on doing so.
-		refused := statusCode(err) == http.StatusBadRequest || statusCode(err) == http.StatusUnprocessableEntity
+		refused := health.Status(err) == http.StatusBadRequest || health.Status(err) == http.StatusUnprocessableEntity
 		if version, err = w.pagedList(ctx); err == nil && refused {
 			w.streaming = false
 		}
@@ -45,7 +47,7 @@ func (w *watcher) list(ctx context.Context) error {
 // Old servers refuse streams, old etcd versions break them, and some proxies
 // ignore the request and never send the end.
 func mayLackStreaming(err error) bool {
-	switch statusCode(err) {
+	switch health.Status(err) {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusTooManyRequests:
 		return false
 	}

@@ -66,10 +66,10 @@ func (w *watcher) step(ctx context.Context) (time.Duration, error) {
 	start := time.Now()
 	err := w.watch(ctx)
 	switch {
-	case statusCode(err) == http.StatusGone:
+	case health.Status(err) == http.StatusGone:
 		w.version = "" // it has expired, which is routine
 		return time.Second / 4, nil
-	case statusCode(err) != 0, errors.As(err, new(*health.Error)):
+	case errors.As(err, new(*health.Error)):
 		return 0, err
 	case err == nil && time.Since(start) >= w.period*9/10:
 		w.contact()
@@ -102,7 +102,7 @@ func (w *watcher) backOff() time.Duration {
 
 // fail records an error, and says how long to wait.
 func (w *watcher) fail(ctx context.Context, err error) time.Duration {
-	code := statusCode(err)
+	code := health.Status(err)
 	// After an outage the old version may be from a history that was rolled back.
 	// A server that sheds load, though, should not be asked for a list.
 	if code != http.StatusTooManyRequests {
@@ -118,10 +118,7 @@ func (w *watcher) fail(ctx context.Context, err error) time.Duration {
 		_ = w.client.connect()
 	}
 	w.tracker.Record(w.part, err)
-	if refusal, ok := errors.AsType[*statusError](err); ok {
-		return max(refusal.retryAfter, w.backOff())
-	}
-	return w.backOff()
+	return max(health.Explain(err).RetryAfter, w.backOff())
 }
 
 // installed asks discovery, since a 403 comes before the 404 of a missing CRD.
@@ -132,7 +129,7 @@ func (w *watcher) installed(ctx context.Context) bool {
 	if err == nil {
 		resp.Body.Close()
 	}
-	return statusCode(err) != http.StatusNotFound
+	return health.Status(err) != http.StatusNotFound
 }
 
 func (w *watcher) probe(ctx context.Context) error {
@@ -191,7 +188,7 @@ func (w *watcher) stream(ctx context.Context, query url.Values, patience time.Du
 		case "BOOKMARK":
 			meta = o.meta()
 		case "ERROR":
-			return newStatusError(w.feed, o, 0)
+			return explainStatus(w.feed, o, 0)
 		default:
 			return malformed(errors.New("it is not a watch event"))
 		}

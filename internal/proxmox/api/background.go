@@ -105,7 +105,7 @@ func (r *Reader) run(ctx context.Context, l *lookup) bool {
 	case !l.unsupported:
 		l.failure = health.Explain(err)
 		// Each call to a dying host holds a worker for up to 30 s.
-		if host != nil && store != nil && (l.failure.Reason == health.Timeout || statusCode(err) >= 595) {
+		if host != nil && store != nil && (l.failure.Reason == health.Timeout || health.Status(err) >= 595) {
 			host.silentUntil, host.silence = l.tried.Add(silentPause), l.failure
 		}
 	}

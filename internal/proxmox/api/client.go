@@ -63,26 +63,9 @@ type endpoint struct {
 
 func (e endpoint) address() string { return e.url.Host }
 
-// statusError is a reply other than 200.
-type statusError struct {
-	code      int
-	explained *health.Error
-}
-
-func (e *statusError) Error() string { return e.explained.Error() }
-func (e *statusError) Unwrap() error { return e.explained }
-
-// statusCode returns the status of the reply behind err, or 0 if there was none.
-func statusCode(err error) int {
-	if e, ok := errors.AsType[*statusError](err); ok {
-		return e.code
-	}
-	return 0
-}
-
 // unsupported reports whether err says that this version lacks the path.
 func unsupported(err error) bool {
-	return statusCode(err) == http.StatusNotImplemented || statusCode(err) == http.StatusNotFound
+	return health.Status(err) == http.StatusNotImplemented || health.Status(err) == http.StatusNotFound
 }
 
 // get asks for path and hands the body to decode.
@@ -130,7 +113,9 @@ func (e endpoint) refusal(target string, resp *http.Response) error {
 		reason, fix = health.Unreachable, "the endpoint cannot reach that host; check the host and its pveproxy"
 	}
 	// Proxmox puts the cause in the status line.
-	return &statusError{resp.StatusCode, health.Errorf(reason, fix, "GET %s: %.200s", target, e.redact(resp.Status))}
+	refusal := health.Errorf(reason, fix, "GET %s: %.200s", target, e.redact(resp.Status))
+	refusal.Status = resp.StatusCode
+	return refusal
 }
 
 func (e endpoint) explain(target string, err error) error {

@@ -53,7 +53,7 @@ func race[T any](ctx context.Context, endpoints []endpoint, patience time.Durati
 // silent reports whether err is the lack of an answer, which says less than any answer.
 func silent(err error) bool {
 	reason := health.Explain(err).Reason
-	return statusCode(err) == 0 && (reason == health.Timeout || reason == health.Unreachable)
+	return health.Status(err) == 0 && (reason == health.Timeout || reason == health.Unreachable)
 }
 
 // startingWith returns the endpoints with the one at the URL moved to the front.

@@ -13,14 +13,22 @@ import (
 type permissions map[string]map[string]loose.Number
 
 // privileges says which of the lists can be trusted.
-type privileges struct{ guests, storages, pools bool }
+type privileges struct {
+	guests, storages, pools bool
+	// VM.Audit is on / but was told not to propagate, so it may reach no guest.
+	stopsAtRoot bool
+}
+
+func (p privileges) seesGuests(some bool) bool { return p.guests && (some || !p.stopsAtRoot) }
 
 func getPrivileges(ctx context.Context, e endpoint) (privileges, error) {
 	p, err := getObject[permissions](ctx, e, "/access/permissions")
+	_, onGuests := p["/vms"]["VM.Audit"]
 	return privileges{
-		guests:   p.grants("/vms", "VM.Audit"),
-		storages: p.grants("/storage", "Datastore.Audit"),
-		pools:    p.grants("/pool", "Pool.Audit"),
+		stopsAtRoot: !onGuests && !p["/"]["VM.Audit"].True(),
+		guests:      p.grants("/vms", "VM.Audit"),
+		storages:    p.grants("/storage", "Datastore.Audit"),
+		pools:       p.grants("/pool", "Pool.Audit"),
 	}, err
 }
 

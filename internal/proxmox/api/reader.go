@@ -134,7 +134,7 @@ func (r *Reader) checkSight(ctx context.Context, res *resources) (calls int, err
 	can := r.cache.privileges
 	r.mu.Unlock()
 
-	if !can.guests || e.token != r.current.token || r.hadGuests != hasGuests || r.hadStorages != hasStorages {
+	if !can.seesGuests(hasGuests) || e.token != r.current.token || r.hadGuests != hasGuests || r.hadStorages != hasStorages {
 		if can, err = getPrivileges(ctx, e); err != nil {
 			return 1, err
 		}
@@ -143,7 +143,7 @@ func (r *Reader) checkSight(ctx context.Context, res *resources) (calls int, err
 		r.cache.privileges = can
 		r.mu.Unlock()
 	}
-	if err := e.lacks(can.guests, "VM.Audit", "guests"); err != nil {
+	if err := e.lacks(can.seesGuests(hasGuests), "VM.Audit", "guests"); err != nil {
 		return calls, err
 	}
 	r.tracker.Record(proxmox.PartStorage, e.lacks(can.storages || hasStorages, "Datastore.Audit", "storages"))

@@ -72,6 +72,10 @@ func TestFailureIsOneLineWithCauseAndFix(t *testing.T) {
 		"wrong token":  {func(s *pvetest.Server) { s.Update(func(s *pvetest.State) { s.Token = "other" }) }, "401", "pveum user token list"},
 		"no ACL":       {privileges(), "Sys.Audit", grant},
 		"blind to VMs": {privileges("Sys.Audit", "Datastore.Audit"), "lacks VM.Audit", grant},
+		"not propagated": {func(s *pvetest.Server) {
+			privileges("Sys.Audit")(s)
+			breakAt(s, "", "permissions", reply(`{"data":{"/":{"Sys.Audit":0,"VM.Audit":0}}}`))
+		}, "lacks VM.Audit", grant},
 		"unknown CA":   {func(s *pvetest.Server) { s.CAFile = "" }, "unknown authority", "pve-root-ca.pem"},
 		"not a token":  {func(s *pvetest.Server) { s.TokenFile = s.CAFile }, "does not hold an API token", "USER@REALM!NAME=SECRET"},
 		"login page":   {fault("", reply("<html>Sign in, "+pvetest.Secret)), "not the JSON", "login page"},
