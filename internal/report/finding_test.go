@@ -35,6 +35,7 @@ func TestFindings(t *testing.T) {
 			l.Name = ""
 			l.run("Deployment/web", 100, "worker1", "worker2")
 		}, nil},
+		{"standalone host with a guest of a former peer", func(l *lab) { l.Name, l.Hosts, l.Guests, l.kube = "", l.Hosts[:2], l.Guests[:4], nil }, []string{"warning host_unknown"}},
 
 		{"two members on a host", crowd, []string{"critical loss_control_plane Losing pve1 stops the control plane: cp1 and cp2 both run there. Move one to pve2."}},
 		{"three members on a host", func(l *lab) { crowd(l); l.Guest(103).Host = "pve1" }, []string{"cp1, cp2 and cp3 all run there. Move one to pve2 and one to pve3."}},

@@ -171,7 +171,7 @@ func (b *builder) checkHARoom(h *placement.Host) {
 // on, since they have one fix, and one for those of which that is not known.
 func (b *builder) checkQuorumLoss(source *proxmox.Snapshot, chosen func(*placement.Host) bool, lost, unknown Severity) {
 	c := source.Cluster
-	if c == nil || !c.Quorate || len(c.Hosts) == 1 {
+	if c == nil || !c.Quorate || c.Standalone || len(c.Hosts) == 1 {
 		return
 	}
 	var absent []string

@@ -20,8 +20,8 @@ import (
 
 const (
 	scrapes = 10
-	// No contender caches a reply, but the exporter's background work should show.
-	scrapeGap = 3 * time.Second
+	// No contender caches a reply. Ten gaps hold a whole round of the exporter's background work.
+	scrapeGap = 6 * time.Second
 )
 
 // family returns a process and its descendants, since gunicorn forks a worker.

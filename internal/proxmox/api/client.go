@@ -140,5 +140,9 @@ func (e endpoint) explain(target string, err error) error {
 
 // redact guards against a server that echoes the request in its error.
 func (e endpoint) redact(text string) string {
+	// A real secret is a UUID. Cutting a stand-in such as "x" out of every word would spell it out.
+	if len(e.token.secret) < 8 {
+		return strings.ReplaceAll(text, "="+e.token.secret, "=<secret>")
+	}
 	return strings.ReplaceAll(text, e.token.secret, "<secret>")
 }

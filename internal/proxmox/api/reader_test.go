@@ -82,6 +82,10 @@ func TestFailureIsOneLineWithCauseAndFix(t *testing.T) {
 		"null data":    {fault("resources", reply(`{"data":null}`)), "not the JSON", "https://HOST:8006"},
 		"cut reply":    {fault("resources", reply(`{"data":[{"type":"node","node":"pve1"}`)), "cut short", "check"},
 		"echoed token": {fault("", refuse(500, "bad header "+pvetest.Token)), "bad header", "journalctl"},
+		"one-letter secret": {func(s *pvetest.Server) {
+			_ = os.WriteFile(s.TokenFile, []byte("a@pve!b=e"), 0o600)
+			breakAt(s, "", "", refuse(500, "seen a@pve!b=e"))
+		}, "seen a@pve!b=<secret>", "journalctl"},
 		"redirect": {fault("status", func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "/api2/json/version", http.StatusFound)
 		}), "302", "redirects are not followed"},
