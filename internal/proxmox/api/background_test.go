@@ -111,6 +111,17 @@ func TestOlderVersionHasNoExportYetShowsAStall(t *testing.T) {
 	e.Scrape(t).Want(t, "guest_state{vmid=\"102\",state=\"unknown\"} 1\n guest_running{vmid=\"101\"} 1")
 }
 
+func TestFailedConfigIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	server := pvetest.NewServer(t, pvetest.Large(1, 200))
+	breakAt(server, "", "/1000/config", refuse(500, "Configuration file does not exist"))
+	e := stacktest.Launch(t, stacktest.API(server, "pve00"))
+	e.Await(t, `source_errors_total{part="config",reason="server"} 1`)
+	server.Update(func(s *pvetest.State) { s.Fault = nil })
+	e.Advance(30 * time.Second)
+	e.Await(t, "cluster_guest_configs_pending 0\n guest_onboot{vmid=\"1000\"} 1")
+}
+
 func TestLikelyGuestsAreLookedUpFirst(t *testing.T) {
 	t.Parallel()
 	server := pvetest.NewServer(t, pvetest.Large(2, 3000))

@@ -5,11 +5,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
 // lifetimes is how many periods a slow-changing value outlives its lookup.
 const lifetimes = 5
+
+// retryPause follows a failed lookup.
+const retryPause = 30 * time.Second
 
 // pace is how often each kind of lookup is repeated.
 type pace struct {
@@ -35,8 +39,12 @@ func (r *Reader) pace(guests int) pace {
 
 // due reports whether a lookup that repeats after period should run now.
 func (l *lookup) due(now time.Time, period time.Duration) bool {
-	if l.failure != nil {
-		period = min(period, max(period/4, 15*time.Second))
+	switch {
+	case l.failure == nil:
+	case l.failure.Reason == health.Permission:
+		period = min(period, max(period/4, retryPause)) // it may be so for every guest
+	case l.part != proxmox.PartMetrics: // the export is too slow to hurry
+		period = min(period, retryPause)
 	}
 	return l.outdated || now.Sub(l.tried) >= period
 }
@@ -115,7 +123,7 @@ func (r *Reader) plan(cluster *proxmox.Cluster, likely func(*proxmox.Guest) bool
 		}
 		switch config := &cells.config.lookup; {
 		case !config.due(now, p.guests):
-		case !config.outdated:
+		case !config.outdated && cells.config.value != nil:
 			add(refresh, config)
 		case likely(g):
 			add(likelyConfig, config)
