@@ -61,7 +61,10 @@ func NewDump(paths []DumpPath, options Options) *Dump {
 }
 
 // Run makes the first read.
-func (d *Dump) Run(ctx context.Context) { d.Snapshot(ctx) }
+func (d *Dump) Run(ctx context.Context) {
+	d.Snapshot(ctx)
+	d.tried.Store(true)
+}
 
 // Progress says whether the first read has ended.
 func (d *Dump) Progress() health.Progress { return health.Progress{Tried: d.tried.Load()} }
@@ -70,7 +73,6 @@ func (d *Dump) Progress() health.Progress { return health.Progress{Tried: d.trie
 // snapshot says that the source is down.
 func (d *Dump) Snapshot(ctx context.Context) *Snapshot {
 	snapshot, ok := d.reads.Do(ctx, func() *Snapshot {
-		defer d.tried.Store(true)
 		d.refresh()
 		return d.snapshot(func(p health.Part) bool { return p.Up })
 	})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/flight"
@@ -44,11 +45,11 @@ type Source struct {
 	fallbackName string
 	settled      chan struct{}
 	reads        flight.Group[*Snapshot]
+	tried        atomic.Bool
 
 	mu     sync.Mutex
 	last   *Cluster
 	lastHA *HAFacts
-	tried  bool
 }
 
 // NewSource returns a Source that is called fallbackName until its name is known.
@@ -70,14 +71,15 @@ func (s *Source) Snapshot(ctx context.Context) *Snapshot {
 	snapshot, ok := s.reads.Do(wait, func() *Snapshot {
 		return s.settle(s.reader.Read(context.WithoutCancel(ctx), time.Until(deadline)))
 	})
-	switch {
-	case ok:
-		return snapshot
-	case time.Now().Before(deadline):
+	if !ok && time.Now().Before(deadline) {
 		return s.Known() // the caller left, which says nothing about the source
 	}
-	// A cause that is already known, such as a slow 401, says more than a timeout.
-	return s.settle(nil, cmp.Or(s.tracker.Parts().Failure(PartStatus), s.reader.Late()))
+	if !ok {
+		// A cause that is already known, such as a slow 401, says more than a timeout.
+		snapshot = s.settle(nil, cmp.Or(s.tracker.Parts().Failure(PartStatus), s.reader.Late()))
+	}
+	s.tried.Store(true)
+	return snapshot
 }
 
 // Known returns the source's name, health and last cluster, without a read.
@@ -91,16 +93,11 @@ func (s *Source) Known() *Snapshot {
 func (s *Source) Settled() <-chan struct{} { return s.settled }
 
 // Tried reports whether the first read has ended.
-func (s *Source) Tried() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.tried
-}
+func (s *Source) Tried() bool { return s.tried.Load() }
 
 func (s *Source) settle(facts *Facts, err error) *Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.tried = true
 	select {
 	case s.settled <- struct{}{}:
 	default:
