@@ -42,13 +42,6 @@ func NewTracker(logger *slog.Logger, now func() time.Time, parts []string) *Trac
 	return t
 }
 
-// Wants reports whether the part is to be read.
-func (t *Tracker) Wants(part string) bool {
-	wanted := false
-	t.update(part, func(*tracked) { wanted = true })
-	return wanted
-}
-
 // Record notes the outcome of reading a part, and reports whether it succeeded.
 func (t *Tracker) Record(part string, err error) bool {
 	if err != nil {

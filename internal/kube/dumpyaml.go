@@ -3,7 +3,6 @@ package kube
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 
@@ -79,12 +78,11 @@ func (r *dumpReader) takeYAML(node *yaml.Node, base int) {
 	r.feedOf(itemType(listType))
 	for _, item := range items {
 		raw, err := yamlToJSON(item)
-		if err == nil && !r.take(dumpItem{raw: raw, line: base + item.Line}, listType) {
-			err = errors.New("it names no kind")
-		}
 		if err != nil {
 			r.skip(base+item.Line, err)
+			continue
 		}
+		r.takeRest([]dumpItem{{raw: raw, line: base + item.Line}}, listType)
 	}
 }
 

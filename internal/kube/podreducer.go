@@ -54,23 +54,24 @@ func newPodReducer() *podReducer {
 }
 
 func (r *podReducer) reduce(o object) (*metav1.ObjectMeta, *Pod, error) {
-	demand, err := r.demand(o)
-	if err == nil && o.protobuf {
-		r.pruned, err = r.own.apply(r.pruned[:0], o.raw)
-		err = cmp.Or(err, r.decode(object{raw: r.pruned, protobuf: true}))
+	if !o.protobuf {
+		if err := r.decode(o); err != nil {
+			return nil, nil, err
+		}
+		return &r.pod.ObjectMeta, newPod(&r.pod, newDemand(&r.pod)), nil
 	}
+	demand, err := r.demand(o)
 	if err != nil {
+		return nil, nil, err
+	}
+	r.pruned, err = r.own.apply(r.pruned[:0], o.raw)
+	if err = cmp.Or(err, r.decode(object{raw: r.pruned, protobuf: true})); err != nil {
 		return nil, nil, err
 	}
 	return &r.pod.ObjectMeta, newPod(&r.pod, demand), nil
 }
 
-// demand leaves the whole pod decoded if it is JSON.
 func (r *podReducer) demand(o object) (*Demand, error) {
-	if !o.protobuf {
-		err := r.decode(o)
-		return newDemand(&r.pod), err
-	}
 	var err error
 	if r.pruned, err = r.common.apply(r.pruned[:0], o.raw); err != nil {
 		return nil, err

@@ -99,7 +99,7 @@ func (p *ControlPlane) Targets(crowded *Host, hosts []Host) []*Host {
 
 // TakesPodsOff reports whether some node that is not on the host takes pods.
 func (c *Cluster) TakesPodsOff(h *Host) bool {
-	return slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.Host != h && n.Ready() && !n.Unschedulable && !n.reserved() })
+	return slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.Host != h && n.takesPods() })
 }
 
 // HasGameServerPods tells from the pods alone whether game servers run on the host.
@@ -135,8 +135,6 @@ func (c *Cluster) LastPods(h *Host) []kube.Workload {
 			workloads = append(workloads, workload.Value())
 		}
 	}
-	slices.SortFunc(workloads, func(a, b kube.Workload) int {
-		return slices.Compare([]string{a.Namespace, a.Name, a.Kind}, []string{b.Namespace, b.Name, b.Kind})
-	})
+	slices.SortFunc(workloads, compareWorkloads)
 	return workloads
 }

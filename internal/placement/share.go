@@ -107,7 +107,7 @@ func (c *Cluster) shareResources() {
 
 // addFree adds sign times the node's free room to sum, if pods can move there.
 func (n *Node) addFree(sum kube.Resources, sign float64) kube.Resources {
-	if !n.Ready() || n.Unschedulable || n.reserved() {
+	if !n.takesPods() {
 		return sum
 	}
 	for _, a := range n.Allocatable {
@@ -121,6 +121,8 @@ func (n *Node) addFree(sum kube.Resources, sign float64) kube.Resources {
 	}
 	return sum
 }
+
+func (n *Node) takesPods() bool { return n.Ready() && !n.Unschedulable && !n.reserved() }
 
 // reserved reports whether the node has the control-plane taint.
 func (n *Node) reserved() bool {
@@ -159,13 +161,14 @@ func (c *Cluster) shareWorkloads(shares map[*Host]*Share) {
 			s.Down = append(s.Down, workload.Value())
 		}
 	}
-	compare := func(a, b kube.Workload) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
-	}
 	for i := range c.Shares {
-		slices.SortFunc(c.Shares[i].Down, compare)
-		slices.SortFunc(c.Shares[i].SinglePod, compare)
+		slices.SortFunc(c.Shares[i].Down, compareWorkloads)
+		slices.SortFunc(c.Shares[i].SinglePod, compareWorkloads)
 	}
+}
+
+func compareWorkloads(a, b kube.Workload) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 }
 
 func (c *Cluster) shareGameServers() {

@@ -190,6 +190,9 @@ type Storage struct {
 	Total, Used maybe.Float
 }
 
+// UsedRatio returns the storage's usage over its capacity.
+func (s *Storage) UsedRatio() maybe.Float { return s.Used.Div(s.Total) }
+
 // Host returns the named host, or nil.
 func (c *Cluster) Host(name string) *Host {
 	i := sort.Search(len(c.Hosts), func(i int) bool { return c.Hosts[i].Name >= name })

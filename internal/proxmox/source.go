@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,6 +24,9 @@ type Options struct {
 	Logger       *slog.Logger
 	Now          func() time.Time
 }
+
+// Wants reports whether the part is to be read.
+func (o Options) Wants(part string) bool { return slices.Contains(o.Parts, part) }
 
 // TooOld reports whether a sample of this age is past MaxSampleAge.
 func (o Options) TooOld(age time.Duration) bool { return o.MaxSampleAge > 0 && age > o.MaxSampleAge }

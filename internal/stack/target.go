@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -64,11 +63,14 @@ func (p *proxmoxSource) find(cluster *proxmox.Cluster, target string) (Target, b
 		host = cluster.Hosts[i].Name
 	}
 
-	hostIsEndpoint := false
+	isEndpoint := false
 	for _, u := range p.access.URLs {
 		behind := host != "" && cluster.EndpointHosts[u.Host] == host
-		hostIsEndpoint = hostIsEndpoint || behind
-		if (behind || strings.EqualFold(u.Hostname(), name)) && (port == "" || port == cmp.Or(u.Port(), "443")) {
+		if !behind && !strings.EqualFold(u.Hostname(), name) {
+			continue
+		}
+		isEndpoint = true
+		if port == "" || port == cmp.Or(u.Port(), "443") {
 			if port != "" && !behind {
 				host = "" // the port tells endpoints at one address apart
 			}
@@ -76,7 +78,6 @@ func (p *proxmoxSource) find(cluster *proxmox.Cluster, target string) (Target, b
 		}
 	}
 	// A host that is no endpoint has no port to check but Proxmox's own.
-	isEndpoint := hostIsEndpoint || slices.ContainsFunc(p.access.URLs, func(u *url.URL) bool { return strings.EqualFold(u.Hostname(), name) })
 	if host != "" && (port == "" || port == "8006" && !isEndpoint) {
 		return Target{source: p, host: host}, true
 	}

@@ -99,7 +99,7 @@ func (r *Reader) mergeGuest(g *proxmox.Guest, now time.Time, pace pace) {
 	// The config is identity, so it has no lifetime.
 	host := r.cache.hosts[g.Host]
 	switch g.Config = cells.config.value; {
-	case g.Config != nil, !r.wanted[proxmox.PartConfig]:
+	case g.Config != nil, !r.options.Wants(proxmox.PartConfig):
 	case host == nil || !host.online || cells.config.failure != nil:
 		g.ConfigState = proxmox.ConfigUnreachable
 	default:

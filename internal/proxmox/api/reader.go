@@ -30,7 +30,6 @@ type Reader struct {
 	likely  Likely
 	client  *http.Client
 	tracker *health.Tracker
-	wanted  map[string]bool // the parts to read
 
 	// Only Read uses these, and reads never overlap.
 	requested              map[string]string
@@ -53,13 +52,9 @@ func New(access Access, options proxmox.Options, likely Likely) (*Reader, error)
 	r := &Reader{
 		access: access, options: options, likely: likely, client: client,
 		tracker:       health.NewTracker(options.Logger, options.Now, options.Parts),
-		wanted:        map[string]bool{},
 		endpointHosts: map[string]string{},
 	}
 	r.Source = proxmox.NewSource(r, r.tracker, options.Name, access.URLs[0].Hostname())
-	for _, part := range options.Parts {
-		r.wanted[part] = true
-	}
 	r.initCache()
 	return r, nil
 }
@@ -94,7 +89,7 @@ func (r *Reader) Read(ctx context.Context, budget time.Duration) (*proxmox.Facts
 	if err != nil {
 		return nil, err
 	}
-	if r.tracker.Wants(proxmox.PartHA) {
+	if r.options.Wants(proxmox.PartHA) {
 		res.facts.HAFacts, err = r.readHA(optional, res.endpoint, 2-calls)
 		r.tracker.Record(proxmox.PartHA, err)
 	}

@@ -69,11 +69,11 @@ func (r *Reader) shared(p pace) iter.Seq2[*lookup, time.Duration] {
 // lookups yields every lookup that is wanted and can be asked. The caller holds r.mu.
 func (r *Reader) lookups(yield func(*lookup) bool) {
 	for l := range r.shared(pace{}) {
-		if r.wanted[l.part] && !yield(l) {
+		if r.options.Wants(l.part) && !yield(l) {
 			return
 		}
 	}
-	configs, snapshots := r.wanted[proxmox.PartConfig], r.wanted[proxmox.PartSnapshots]
+	configs, snapshots := r.options.Wants(proxmox.PartConfig), r.options.Wants(proxmox.PartSnapshots)
 	for _, g := range r.cache.guests {
 		if r.cache.online(g.seen.host) && (configs && !yield(&g.config.lookup) || snapshots && !yield(&g.snapshots.lookup)) {
 			return
@@ -111,7 +111,7 @@ func (r *Reader) plan(cluster *proxmox.Cluster, likely func(*proxmox.Guest) bool
 
 	var ranked [ranks][]*lookup
 	add := func(rank int, l *lookup) {
-		if len(ranked[rank]) < guestsPerBatch && r.wanted[l.part] {
+		if len(ranked[rank]) < guestsPerBatch && r.options.Wants(l.part) {
 			ranked[rank] = append(ranked[rank], l)
 		}
 	}
@@ -145,7 +145,7 @@ func (r *Reader) plan(cluster *proxmox.Cluster, likely func(*proxmox.Guest) bool
 
 	var shared []*lookup
 	for l, period := range r.shared(p) {
-		if r.wanted[l.part] && l.due(now, period) {
+		if r.options.Wants(l.part) && l.due(now, period) {
 			shared = append(shared, l)
 		}
 	}

@@ -41,7 +41,7 @@ func New(folder Folder, options proxmox.Options) *Reader {
 	parts := slices.DeleteFunc([]string{
 		proxmox.PartStatus, proxmox.PartStorage, proxmox.PartPools, proxmox.PartConfig,
 		proxmox.PartHA, proxmox.PartBackup, proxmox.PartReplication, proxmox.PartQuorum,
-	}, func(part string) bool { return !slices.Contains(options.Parts, part) })
+	}, func(part string) bool { return !options.Wants(part) })
 	r := &Reader{folder: folder, options: options, tracker: health.NewTracker(options.Logger, options.Now, parts)}
 	r.Source = proxmox.NewSource(r, r.tracker, options.Name, folder.Path)
 	return r
@@ -92,7 +92,7 @@ func (r *Reader) Read(context.Context, time.Duration) (*proxmox.Facts, error) {
 		{proxmox.PartReplication, r.readReplications},
 		{proxmox.PartQuorum, r.readQuorum},
 	} {
-		if r.tracker.Wants(part.name) {
+		if r.options.Wants(part.name) {
 			r.tracker.Record(part.name, part.read(facts))
 		}
 	}
