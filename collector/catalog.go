@@ -17,12 +17,12 @@ type catalog struct {
 	spare atomic.Pointer[writer]
 }
 
-type label int
+type labelID int
 
 // subject is a kind of object, such as a host, and the labels that name one.
 type subject struct {
 	catalog *catalog
-	labels  []label
+	labels  []labelID
 }
 
 // metric is the declaration of one family.
@@ -31,22 +31,22 @@ type metric struct {
 	name, help string
 	kind       dto.MetricType
 	subject    *subject
-	labels     []label // the subject's, then its own
-	places     []int   // where each of them goes when they are sorted by name
-	sparse     bool    // labels with no value are left out
+	labels     []labelID // the subject's, then its own
+	places     []int     // where each of them goes when they are sorted by name
+	sparse     bool      // labels with no value are left out
 }
 
 func (c *catalog) subject(labels ...string) *subject {
 	return &subject{catalog: c, labels: c.intern(labels)}
 }
 
-func (c *catalog) intern(names []string) []label {
-	labels := make([]label, len(names))
+func (c *catalog) intern(names []string) []labelID {
+	labels := make([]labelID, len(names))
 	for i, name := range names {
 		if !slices.Contains(c.labels, name) {
 			c.labels = append(c.labels, name)
 		}
-		labels[i] = label(slices.Index(c.labels, name))
+		labels[i] = labelID(slices.Index(c.labels, name))
 	}
 	return labels
 }

@@ -2,6 +2,7 @@ package collector
 
 import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/label"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 )
 
@@ -22,8 +23,8 @@ func gameServerMetrics(c *catalog) fill {
 		update   = server.gauge("gameserver_update_priority", "Update priority, from the status. No series if it is not an integer.")
 	)
 	return eachKubernetes(func(w *writer, k *kube.Snapshot) {
-		for i := range k.GameSets {
-			s, r := &k.GameSets[i], &k.GameSets[i].Replicas
+		for i := range k.Kruise {
+			s, r := &k.Kruise[i], &k.Kruise[i].Replicas
 			o := set.of(w, k.Name, s.Namespace, s.Name)
 			o.reading(replicas, r.Available, "available")
 			o.reading(replicas, r.Current, "current")
@@ -51,7 +52,7 @@ func gameServerMetrics(c *catalog) fill {
 	})
 }
 
-func (o *object) tally(m *metric, counts kube.Tally) {
+func (o *object) tally(m *metric, counts label.Tally) {
 	for _, c := range counts {
 		o.set(m, c.Count, c.State)
 	}

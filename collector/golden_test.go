@@ -17,6 +17,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/demo"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
+	"github.com/pvestack/pvestack_exporter/internal/sources"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
@@ -26,17 +27,17 @@ func all() *collector.Set { return collector.New(func(string) bool { return true
 
 func TestDemoIsGoldenConsistentAndLintFree(t *testing.T) {
 	set := all()
-	sources := stack.New(stack.Options{Needs: set.Needs(), Logger: slog.New(slog.DiscardHandler), Now: fixedTime})
-	if err := sources.Apply(t.Context(), demo.Config("", "")); err != nil {
+	running := sources.New(sources.Options{Needs: set.Needs(), Logger: slog.New(slog.DiscardHandler), Now: fixedTime})
+	if err := running.Apply(t.Context(), demo.Config("", "")); err != nil {
 		t.Fatal(err)
 	}
-	defer sources.Close()
+	defer running.Close()
 
 	// The second scrape reuses the first one's memory.
 	for range 2 {
 		var text strings.Builder
 		var families []*dto.MetricFamily
-		for family := range set.Families(sources.Snapshot(t.Context(), set.Needs())) {
+		for family := range set.Families(running.Snapshot(t.Context(), set.Needs())) {
 			families = append(families, proto.CloneOf(family))
 			if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
 				t.Fatal(err)

@@ -36,7 +36,7 @@ type pairCache struct {
 	byValue map[string]*dto.LabelPair
 }
 
-func (w *writer) pair(l label, value string) *dto.LabelPair {
+func (w *writer) pair(l labelID, value string) *dto.LabelPair {
 	cache := &w.pairs[l]
 	if cache.last != nil && *cache.last.Value == value {
 		return cache.last

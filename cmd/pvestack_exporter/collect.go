@@ -37,12 +37,12 @@ func (a *app) collect(ctx context.Context) error {
 func (a *app) loadedSnapshot(ctx context.Context, observe func(health.Progress)) (*stack.Snapshot, error) {
 	wait, cancelWait := context.WithTimeout(ctx, a.flags.timeout)
 	defer cancelWait()
-	if !a.stack.Await(wait, observe) && ctx.Err() == nil {
-		a.logger.Warn("Some series are missing, since the sources are still loading", "pending_lookups", a.stack.Progress().Pending, "fix", "raise --timeout")
+	if !a.sources.Await(wait, observe) && ctx.Err() == nil {
+		a.logger.Warn("Some series are missing, since the sources are still loading", "pending_lookups", a.sources.Progress().Pending, "fix", "raise --timeout")
 	}
 	read, cancelRead := context.WithTimeout(ctx, proxmox.DefaultBudget)
 	defer cancelRead()
-	return a.stack.Snapshot(read, a.collectors.Needs()), context.Cause(ctx)
+	return a.sources.Snapshot(read, a.collectors.Needs()), context.Cause(ctx)
 }
 
 func newRegistry() *prometheus.Registry {

@@ -19,7 +19,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/report"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/sources"
 )
 
 const program = "pvestack_exporter"
@@ -63,7 +63,7 @@ type app struct {
 	flags          *flags
 	logger         *slog.Logger
 	collectors     *collector.Set
-	stack          *stack.Stack
+	sources        *sources.Set
 	stdout, stderr io.Writer
 	console        *console // stderr of the report command; nil for the others
 }
@@ -76,7 +76,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if f.answered {
 		return nil
 	}
-	sources, err := f.sources.load()
+	c, err := f.sources.load()
 	if err != nil {
 		return usageError{err}
 	}
@@ -88,18 +88,18 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 	a.logger = newLogger(a.stderr, f.logLevel, f.logFormat)
 	a.collectors = collector.New(func(name string) bool { return *f.collectors[name] }, time.Now)
-	a.stack = stack.New(stack.Options{Needs: a.collectors.Needs(), NodeDetail: f.nodeDetail, Logger: a.logger, Now: time.Now})
+	a.sources = sources.New(sources.Options{Needs: a.collectors.Needs(), NodeDetail: f.nodeDetail, Logger: a.logger, Now: time.Now})
 	if f.check {
-		if err := a.stack.Check(sources); err != nil {
+		if err := a.sources.Check(c); err != nil {
 			return usageError{err}
 		}
-		_, err := fmt.Fprintf(stdout, "The config is valid: %d Proxmox and %d Kubernetes sources.\n", len(sources.Proxmox), len(sources.Kubernetes))
+		_, err := fmt.Fprintf(stdout, "The config is valid: %d Proxmox and %d Kubernetes sources.\n", len(c.Proxmox), len(c.Kubernetes))
 		return err
 	}
-	if err := a.stack.Apply(ctx, sources); err != nil {
+	if err := a.sources.Apply(ctx, c); err != nil {
 		return usageError{err}
 	}
-	defer a.stack.Close()
+	defer a.sources.Close()
 
 	switch f.command {
 	case "collect":

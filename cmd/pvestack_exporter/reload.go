@@ -34,7 +34,7 @@ func (r *reloader) reload(ctx context.Context) error {
 	defer r.mu.Unlock()
 	sources, err := r.app.flags.sources.load()
 	if err == nil {
-		err = r.app.stack.Apply(ctx, sources)
+		err = r.app.sources.Apply(ctx, sources)
 	}
 	if err != nil {
 		r.successful.Set(0)

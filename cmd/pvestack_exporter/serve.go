@@ -27,7 +27,7 @@ func (a *app) serve(ctx context.Context) error {
 	}
 	reloader := newReloader(a, registry)
 	options := server.Options{
-		Stack: a.stack, Collectors: a.collectors, Own: registry, Logger: a.logger,
+		Sources: a.sources, Collectors: a.collectors, Own: registry, Logger: a.logger,
 		MetricsPath: a.flags.metricsPath, MaxRequests: a.flags.maxRequests, NodeDetail: a.flags.nodeDetail,
 	}
 	if a.flags.lifecycle {

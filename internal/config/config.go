@@ -26,6 +26,7 @@ type Proxmox struct {
 	URLs               List      `yaml:"urls"`
 	TokenFile          string    `yaml:"token_file"`
 	CAFile             string    `yaml:"ca_file"`
+	ServerName         string    `yaml:"server_name"`
 	InsecureSkipVerify bool      `yaml:"insecure_skip_verify"`
 	MaxSampleAge       *Duration `yaml:"max_sample_age"`
 

@@ -63,7 +63,7 @@ func explainYAML(err error) error {
 	}
 	keys := map[string]string{
 		"Config":     "proxmox, kubernetes",
-		"Proxmox":    "name, dir, urls, token_file, ca_file, insecure_skip_verify, max_sample_age",
+		"Proxmox":    "name, dir, urls, token_file, ca_file, server_name, insecure_skip_verify, max_sample_age",
 		"Kubernetes": "name, kubeconfig, context, in_cluster, dumps, max_staleness, overrides",
 		"Override":   "node, pve_cluster, vmid",
 	}

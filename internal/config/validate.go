@@ -48,8 +48,8 @@ func (p Proxmox) validate() error {
 		return errors.New("give dir or urls, not both")
 	case p.Dir == "" && len(p.URLs) == 0:
 		return errors.New("give dir (such as /etc/pve) or urls (such as https://pve1:8006)")
-	case p.Dir != "" && (p.TokenFile != "" || p.CAFile != "" || p.InsecureSkipVerify):
-		return errors.New("token_file, ca_file and insecure_skip_verify go with urls, not with dir")
+	case p.Dir != "" && (p.TokenFile != "" || p.CAFile != "" || p.ServerName != "" || p.InsecureSkipVerify):
+		return errors.New("token_file, ca_file, server_name and insecure_skip_verify go with urls, not with dir")
 	}
 	_, err := p.Endpoints()
 	return err

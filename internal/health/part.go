@@ -5,6 +5,15 @@ import (
 	"time"
 )
 
+// Spec declares a part.
+type Spec struct {
+	Name string
+	// An optional part is skipped, not down, if the account may not read it or the
+	// source lacks it. Every part that came after the first release is optional,
+	// so that an upgrade turns nobody red.
+	Optional bool
+}
+
 // Part is the health of one thing that is read from a source and can fail alone.
 type Part struct {
 	Name        string
@@ -14,8 +23,8 @@ type Part struct {
 	Errors      map[Reason]uint64 // failures since the start
 }
 
-// Parts are the parts of one source. An optional part that is not installed is
-// left out.
+// Parts are the parts of one source. A part that is not installed or is skipped
+// is left out, and so is an optional one that has not been tried yet.
 type Parts []Part
 
 // Down reports whether any of the named parts is there and not up.
@@ -45,4 +54,26 @@ func (ps Parts) Failed(cause *Error) Parts {
 type Progress struct {
 	Tried   bool // its first read has ended, well or badly
 	Pending int  // lookups that have not been tried once
+}
+
+// SkippedPart is an optional part that is not read.
+type SkippedPart struct {
+	Name   string
+	Denied *Error // nil if the source or its reader lacks the part
+}
+
+// Reason returns the label value: permission or unsupported.
+func (p SkippedPart) Reason() string {
+	if p.Denied != nil {
+		return string(Permission)
+	}
+	return "unsupported"
+}
+
+// SkippedParts are those of one source.
+type SkippedParts []SkippedPart
+
+// Has reports whether the named part is skipped.
+func (ps SkippedParts) Has(name string) bool {
+	return slices.ContainsFunc(ps, func(p SkippedPart) bool { return p.Name == name })
 }

@@ -29,15 +29,17 @@ type Tracker struct {
 
 type tracked struct {
 	Part
-	absent bool
-	logged bool // its failure is in the log, so its recovery should be too
+	optional bool
+	absent   bool   // not installed, or skipped
+	denied   *Error // why it is skipped, unless the source lacks it
+	logged   bool   // its failure is in the log, so its recovery should be too
 }
 
 // NewTracker returns a Tracker whose parts are down until they succeed.
-func NewTracker(logger *slog.Logger, now func() time.Time, parts []string) *Tracker {
+func NewTracker(logger *slog.Logger, now func() time.Time, parts []Spec) *Tracker {
 	t := &Tracker{logger: logger, now: now, noticed: map[string]bool{}}
-	for _, name := range parts {
-		t.parts = append(t.parts, tracked{Part: Part{Name: name, Errors: map[Reason]uint64{}}})
+	for _, spec := range parts {
+		t.parts = append(t.parts, tracked{Part: Part{Name: spec.Name, Errors: map[Reason]uint64{}}, optional: spec.Optional})
 	}
 	return t
 }
@@ -59,6 +61,10 @@ func (t *Tracker) Record(part string, err error) bool {
 
 func (t *Tracker) fail(part string, e *Error) {
 	t.update(part, func(p *tracked) {
+		if p.optional && e.Reason == Permission {
+			t.deny(p, e)
+			return
+		}
 		// One fault often takes several parts down. It gets one line.
 		known := slices.ContainsFunc(t.parts, func(other tracked) bool {
 			return other.logged && other.Failure.Reason == e.Reason && other.Failure.Fix == e.Fix
@@ -72,10 +78,18 @@ func (t *Tracker) fail(part string, e *Error) {
 	})
 }
 
-// Absent notes that an optional part is not installed.
+// deny logs one line for all the parts that one grant would bring back.
+func (t *Tracker) deny(p *tracked, e *Error) {
+	if !slices.ContainsFunc(t.parts, func(other tracked) bool { return other.absent && other.denied != nil && other.denied.Fix == e.Fix }) {
+		t.logger.Warn("An optional part is skipped", "part", p.Name, "err", e.Cause, "fix", e.Fix)
+	}
+	p.Up, p.Failure, p.absent, p.logged, p.denied = false, nil, true, false, e
+}
+
+// Absent notes that the source lacks a part, or that the reader cannot give it.
 func (t *Tracker) Absent(part string) {
 	t.update(part, func(p *tracked) {
-		p.Up, p.Failure, p.absent, p.logged = false, nil, true, false
+		p.Up, p.Failure, p.absent, p.logged, p.denied = false, nil, true, false, nil
 	})
 }
 
@@ -99,7 +113,8 @@ func (t *Tracker) notice(part string, reason Reason, key, msg string, attrs ...a
 		} else if len(t.noticed) == 0 {
 			t.noticedSince = now
 		}
-		if key = part + " " + key; t.noticed[key] || len(t.noticed) >= maxNotices {
+		key := part + " " + key
+		if t.noticed[key] || len(t.noticed) >= maxNotices {
 			return
 		}
 		t.noticed[key] = true
@@ -113,7 +128,7 @@ func (t *Tracker) Parts() Parts {
 	defer t.mu.Unlock()
 	parts := make(Parts, 0, len(t.parts))
 	for _, p := range t.parts {
-		if !p.absent {
+		if !p.absent && (!p.optional || p.tried()) {
 			p.Errors = maps.Clone(p.Errors)
 			parts = append(parts, p.Part)
 		}
@@ -121,16 +136,33 @@ func (t *Tracker) Parts() Parts {
 	return parts
 }
 
+// SkippedParts returns the optional parts that are not read.
+func (t *Tracker) SkippedParts() SkippedParts {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var parts SkippedParts
+	for _, p := range t.parts {
+		if p.optional && p.absent {
+			parts = append(parts, SkippedPart{Name: p.Name, Denied: p.denied})
+		}
+	}
+	return parts
+}
+
 // Untried returns the number of parts with no outcome yet.
 func (t *Tracker) Untried() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	n := 0
-	for _, p := range t.Parts() {
-		if !p.Up && p.Failure == nil {
+	for i := range t.parts {
+		if !t.parts[i].tried() {
 			n++
 		}
 	}
 	return n
 }
+
+func (p *tracked) tried() bool { return p.Up || p.absent || p.Failure != nil }
 
 func (t *Tracker) update(part string, change func(*tracked)) {
 	t.mu.Lock()

@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unique"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // The resources that every node has.
@@ -38,7 +34,7 @@ func Unit(resource string) string {
 	switch {
 	case resource == CPU:
 		return "core"
-	case resource == Memory, resource == "storage", resource == "ephemeral-storage", strings.HasPrefix(resource, corev1.ResourceHugePagesPrefix):
+	case resource == Memory, resource == "storage", resource == "ephemeral-storage", strings.HasPrefix(resource, "hugepages-"):
 		return "byte"
 	}
 	return "integer"
@@ -47,37 +43,10 @@ func Unit(resource string) string {
 // Resources are amounts sorted by name.
 type Resources []Amount
 
-// Nothing returns 0 of CPU and of memory, which every sum should show.
-func Nothing() Resources { return Resources{{Name: CPU}, {Name: Memory}} }
+// ZeroResources returns 0 of CPU and of memory, which every sum should show.
+func ZeroResources() Resources { return Resources{{Name: CPU}, {Name: Memory}} }
 
 func compareAmounts(a, b Amount) int { return cmp.Compare(a.Name, b.Name) }
-
-// newResources rounds each quantity up, as the scheduler does.
-func newResources(list corev1.ResourceList) Resources {
-	if len(list) == 0 {
-		return nil
-	}
-	amounts := make(Resources, 0, len(list))
-	for name, quantity := range list {
-		amounts = append(amounts, newAmount(string(name), quantity))
-	}
-	slices.SortFunc(amounts, compareAmounts)
-	return amounts
-}
-
-func newAmount(name string, q resource.Quantity) Amount {
-	const exact = 1 << 52 // below this, not even MilliValue overflows
-	value := q.AsApproximateFloat64()
-	switch {
-	case name == CPU && value < exact:
-		value = float64(q.MilliValue())
-	case name == CPU:
-		value *= 1000
-	case value < exact:
-		value = float64(q.Value())
-	}
-	return Amount{Name: shared(name), Value: value}
-}
 
 // Get returns the named amount, which is 0 if it is not there.
 func (r Resources) Get(name string) Amount {
@@ -103,15 +72,4 @@ func (r Resources) Plus(a Amount) Resources {
 	}
 	r[i].Value += a.Value
 	return r
-}
-
-// shared returns a copy of s that many records can have in common.
-func shared(s string) string {
-	switch s {
-	case CPU:
-		return CPU
-	case Memory:
-		return Memory
-	}
-	return unique.Make(s).Value()
 }

@@ -1,11 +1,12 @@
-// Package kube says what is known of a Kubernetes cluster at one moment. Live
-// watches and saved dumps fill the same store, which keeps only a small record
-// of each object.
+// Package kube says what is known of a Kubernetes cluster at one moment, as
+// plain values. The readers are in the packages beneath it.
 package kube
 
 import (
 	"sort"
 
+	"github.com/pvestack/pvestack_exporter/internal/game"
+	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 )
@@ -22,13 +23,15 @@ const (
 
 // Snapshot is what a source knows at one moment. It must not be changed.
 type Snapshot struct {
-	Name  string // the kube_cluster label
-	Parts health.Parts
-	Known Known
+	Name    string // the kube_cluster label
+	Parts   health.Parts
+	Skipped health.SkippedParts
+	Known   Known
 
-	Nodes       []Node      // by name
-	Unscheduled *Allocation // nil unless pods are known
-	GameSets    []GameSet   // by namespace, then name
+	Nodes       []Node       // by name
+	Unscheduled *Allocation  // nil unless pods are known
+	Games       []game.Set   // of every system
+	Kruise      []kruise.Set // by namespace, then name; only for its own metrics
 }
 
 // Known says which parts have had a complete list and are not stale. Nothing of

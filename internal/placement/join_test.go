@@ -6,8 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -42,7 +40,7 @@ func down(s *proxmox.Snapshot) *proxmox.Snapshot {
 }
 
 func node(name, uuid, providerID string) kube.NodeRecord {
-	return kube.NodeRecord{Name: name, ProviderID: providerID, System: corev1.NodeSystemInfo{SystemUUID: uuid}}
+	return kube.NodeRecord{Name: name, ProviderID: providerID, System: kube.System{SystemUUID: uuid}}
 }
 
 func cluster(name string, records ...kube.NodeRecord) *kube.Snapshot {

@@ -4,6 +4,7 @@ package placement
 
 import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/label"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
@@ -64,7 +65,7 @@ type Share struct {
 	Headroom    kube.Resources  // free room elsewhere, less what must move
 	Down        []kube.Workload // those whose two or more pods are all here; sorted
 	SinglePod   []kube.Workload // those whose only pod is here; sorted
-	GameServers kube.Tally      // by ops state; nil unless game servers are known too
+	GameServers label.Tally     // by ops state; nil unless game servers are known too
 }
 
 // Override ties a node to a guest by hand.

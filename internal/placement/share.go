@@ -5,7 +5,9 @@ import (
 	"slices"
 	"unique"
 
+	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/label"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 )
 
@@ -84,13 +86,13 @@ func (c *Cluster) shareControlPlane() {
 }
 
 func (c *Cluster) shareResources() {
-	free := kube.Nothing()
+	free := kube.ZeroResources()
 	for i := range c.Nodes {
 		free = c.Nodes[i].addFree(free, 1)
 	}
 	for i := range c.Shares {
 		s := &c.Shares[i]
-		s.Pods, s.Requests, s.Limits, s.Headroom = maybe.Of(0), kube.Nothing(), kube.Nothing(), slices.Clone(free)
+		s.Pods, s.Requests, s.Limits, s.Headroom = maybe.Of(0), kube.ZeroResources(), kube.ZeroResources(), slices.Clone(free)
 		for _, n := range s.Nodes {
 			s.Pods.Value += float64(len(n.Allocation.Pods))
 			s.Requests, s.Limits = s.Requests.Add(n.Allocation.Requests), s.Limits.Add(n.Allocation.Limits)
@@ -175,12 +177,12 @@ func (c *Cluster) shareGameServers() {
 	byNode := map[string]*Share{}
 	for i := range c.Shares {
 		s := &c.Shares[i]
-		s.GameServers = kube.NewTally(kube.OpsStates())
+		s.GameServers = label.NewTally(kruise.OpsStates())
 		for _, n := range s.Nodes {
 			byNode[n.Name] = s
 		}
 	}
-	for _, set := range c.Source.GameSets {
+	for _, set := range c.Source.Kruise {
 		for i := range set.Servers {
 			if s := byNode[set.Servers[i].Node]; s != nil {
 				s.GameServers.Add(set.Servers[i].OpsState, maxOpsStates)

@@ -28,6 +28,15 @@ type Options struct {
 // Wants reports whether the part is to be read.
 func (o Options) Wants(part string) bool { return slices.Contains(o.Parts, part) }
 
+// Specs declares parts to a health.Tracker.
+func Specs(parts []string) []health.Spec {
+	specs := make([]health.Spec, len(parts))
+	for i, name := range parts {
+		specs[i].Name = name
+	}
+	return specs
+}
+
 // TooOld reports whether a sample of this age is past MaxSampleAge.
 func (o Options) TooOld(age time.Duration) bool { return o.MaxSampleAge > 0 && age > o.MaxSampleAge }
 
@@ -124,5 +133,5 @@ func (s *Source) known() *Snapshot {
 	if s.last != nil {
 		name = s.last.Name
 	}
-	return &Snapshot{Name: cmp.Or(s.name, name), Parts: s.tracker.Parts(), Last: s.last}
+	return &Snapshot{Name: cmp.Or(s.name, name), Parts: s.tracker.Parts(), Skipped: s.tracker.SkippedParts(), Last: s.last}
 }

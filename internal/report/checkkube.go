@@ -28,8 +28,8 @@ func (b *builder) checkKubernetes(source *kube.Snapshot) {
 			fmt.Sprintf("%s has %s waiting for a node.", b.of(source, "The scheduler"), Plural(len(waiting.Pods), "pod")),
 			"See why with kubectl events -A.")
 	}
-	for i := range source.GameSets {
-		set := &source.GameSets[i]
+	for i := range source.Kruise {
+		set := &source.Kruise[i]
 		if crashed := int(set.States.Get("Crash")); b.on.gameServer && crashed > 0 {
 			subject, where := Subject{KubeCluster: source.Name, Namespace: set.Namespace}, "Namespace "+set.Namespace
 			if set.Name != "" {

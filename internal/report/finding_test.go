@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -153,7 +154,7 @@ func TestReboot(t *testing.T) {
 		}, maybe.No, []string{"critical loss_workload … shop/pair: its other pods are on nodes that are down"}},
 		{"backup under way", func(l *lab) { l.Guest(200).Lock = "backup" }, maybe.No, []string{"warning loss_guest_task … backup lock of VM 200"}},
 		{"players", func(l *lab) {
-			l.kube.GameSets = []kube.GameSet{{Servers: []kube.GameServer{{Node: "worker1", OpsState: "Allocated"}, {Node: "worker1", OpsState: "None"}, {Node: "worker2", OpsState: "Allocated"}}}}
+			l.kube.Kruise = []kruise.Set{{Servers: []kruise.Server{{Node: "worker1", OpsState: "Allocated"}, {Node: "worker1", OpsState: "None"}, {Node: "worker2", OpsState: "Allocated"}}}}
 		}, maybe.No, []string{"critical loss_gameservers … 1 occupied game server."}},
 
 		{"Proxmox down", func(l *lab) { l.after = proxmoxDown; l.kube = nil }, maybe.Unknown, []string{"critical source_down"}},

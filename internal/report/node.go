@@ -72,7 +72,7 @@ func (b *builder) node(n *kube.Node) Node {
 
 // resources lists CPU and memory, then whatever else the node has or is asked for.
 func resources(n *kube.Node) []Resource {
-	names := kube.Nothing().Add(n.Allocatable)
+	names := kube.ZeroResources().Add(n.Allocatable)
 	if n.Allocation != nil {
 		names = names.Add(n.Allocation.Requests).Add(n.Allocation.Limits)
 	}

@@ -10,7 +10,9 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/label"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/report"
@@ -114,7 +116,7 @@ func TestDisabledCollectorsShowNothing(t *testing.T) {
 	} {
 		l := newLab()
 		l.BackupJobs, l.Storages[1].Used, l.Host("pve2").Maintenance = nil, 3999*gib, true
-		l.kube.GameSets = []kube.GameSet{{Name: "arena", States: kube.Tally{{State: "Crash", Count: 1}}}}
+		l.kube.Kruise = []kruise.Set{{Name: "arena", States: label.Tally{{State: "Crash", Count: 1}}}}
 		on := jsonOf(t, l.report(t))
 		l.off = []string{collector}
 		r := l.report(t)

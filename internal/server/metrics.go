@@ -22,7 +22,7 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	snapshot := s.Stack.Snapshot(r.Context(), collectors.Needs())
+	snapshot := s.Sources.Snapshot(r.Context(), collectors.Needs())
 	own, err := s.Own.Gather()
 	if err != nil {
 		s.Logger.Warn("Some of the exporter's own metrics are missing", "err", err)
@@ -37,7 +37,7 @@ func (s *server) pve(w http.ResponseWriter, r *http.Request) {
 	enabled := func(name string) bool {
 		return !query.Has(name) || !slices.Contains([]string{"false", "0", ""}, strings.ToLower(query.Get(name)))
 	}
-	target, err := s.Stack.FindTarget(query.Get("target"))
+	target, err := s.Sources.FindTarget(query.Get("target"))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return

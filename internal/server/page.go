@@ -30,7 +30,7 @@ func (s *server) enabled(collector string) bool {
 }
 
 func (s *server) stackReport(r *http.Request) *report.Report {
-	return report.New(s.Stack.Snapshot(r.Context(), s.Collectors.Needs()), s.enabled)
+	return report.New(s.Sources.Snapshot(r.Context(), s.Collectors.Needs()), s.enabled)
 }
 
 func (s *server) stackJSON(w http.ResponseWriter, r *http.Request) {
@@ -80,7 +80,7 @@ func (s *server) nodeDetail(w http.ResponseWriter, r *http.Request) *report.Node
 		http.Error(w, "Node detail shows pod names and event messages; start the exporter with --web.enable-node-detail", http.StatusForbidden)
 		return nil
 	}
-	snapshot := s.Stack.Recall(r.Context(), s.Collectors.Needs())
+	snapshot := s.Sources.CachedSnapshot(r.Context(), s.Collectors.Needs())
 	detail, err := report.Detail(snapshot, s.enabled, r.PathValue("kube_cluster"), r.PathValue("node"))
 	switch {
 	case errors.Is(err, report.ErrNoSuchNode):

@@ -15,7 +15,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/server"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/sources"
 	"github.com/pvestack/pvestack_exporter/internal/stack/stacktest"
 )
 
@@ -31,13 +31,13 @@ func newPageSite(t *testing.T, c *config.Config, nodeDetail bool, off ...string)
 	t.Helper()
 	logger := slog.New(slog.DiscardHandler)
 	collectors := collector.New(func(name string) bool { return !slices.Contains(off, name) }, time.Now)
-	sources := stack.New(stack.Options{Needs: collectors.Needs(), NodeDetail: nodeDetail, Logger: logger, Now: time.Now})
-	if err := sources.Apply(t.Context(), c); err != nil {
+	running := sources.New(sources.Options{Needs: collectors.Needs(), NodeDetail: nodeDetail, Logger: logger, Now: time.Now})
+	if err := running.Apply(t.Context(), c); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(sources.Close)
-	sources.Await(t.Context(), func(health.Progress) {})
-	handler, err := server.New(server.Options{Stack: sources, Collectors: collectors, MetricsPath: "/m/all", NodeDetail: nodeDetail, Logger: logger})
+	t.Cleanup(running.Close)
+	running.Await(t.Context(), func(health.Progress) {})
+	handler, err := server.New(server.Options{Sources: running, Collectors: collectors, MetricsPath: "/m/all", NodeDetail: nodeDetail, Logger: logger})
 	if err != nil {
 		t.Fatal(err)
 	}

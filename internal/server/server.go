@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/pvestack/pvestack_exporter/collector"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/sources"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 
 // Options are what the routes serve.
 type Options struct {
-	Stack       *stack.Stack
+	Sources     *sources.Set
 	Collectors  *collector.Set
 	Own         prometheus.Gatherer // the exporter's metrics about itself
 	MetricsPath string
@@ -107,7 +107,7 @@ func scrapeTimeout(header string) time.Duration {
 // readiness does not wait for sources to be up, so that the exporter stays
 // scrapeable during the outage that it must report. Nor does a reload undo it.
 func (s *server) readiness(w http.ResponseWriter, _ *http.Request) {
-	if !s.ready.Load() && !s.Stack.Progress().Tried {
+	if !s.ready.Load() && !s.Sources.Progress().Tried {
 		http.Error(w, "Waiting for the first read of each source", http.StatusServiceUnavailable)
 		return
 	}

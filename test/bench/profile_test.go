@@ -24,7 +24,7 @@ func BenchmarkInProcess(b *testing.B) {
 		b.Run("start", func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				stacktest.Start(b, c).Stack.Close()
+				stacktest.Start(b, c).Sources.Close()
 			}
 		})
 		b.Run("scrape", func(b *testing.B) { scrapeInProcess(b, stacktest.Start(b, c)) })
@@ -51,7 +51,7 @@ func BenchmarkInProcess(b *testing.B) {
 		e := stacktest.Launch(b, stacktest.API(api, "pve00"))
 		// By then the hosts' lookups are done, and those of the guests have begun.
 		rig.Eventually(b, time.Minute, func() error {
-			if p := e.Stack.Progress(); !p.Tried || p.Pending > 2*guests-500 {
+			if p := e.Sources.Progress(); !p.Tried || p.Pending > 2*guests-500 {
 				return errors.New("still loading")
 			}
 			return nil
@@ -62,7 +62,7 @@ func BenchmarkInProcess(b *testing.B) {
 
 func scrapeInProcess(b *testing.B, e *stacktest.Exporter) {
 	b.Helper()
-	handler, err := server.New(server.Options{Stack: e.Stack, Collectors: e.Collectors, Own: prometheus.NewRegistry(), MetricsPath: "/metrics", Logger: slog.New(slog.DiscardHandler)})
+	handler, err := server.New(server.Options{Sources: e.Sources, Collectors: e.Collectors, Own: prometheus.NewRegistry(), MetricsPath: "/metrics", Logger: slog.New(slog.DiscardHandler)})
 	rig.Must(b, err)
 	req := httptest.NewRequest(http.MethodGet, "/metrics", nil)
 	req.Header.Set("Accept-Encoding", "gzip")

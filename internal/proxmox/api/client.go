@@ -31,7 +31,7 @@ const (
 type Access struct {
 	URLs               []*url.URL // scheme, host and port, and the prefix of /api2/json if there is one
 	Token, TokenFile   string
-	CAFile             string
+	CAFile, ServerName string
 	InsecureSkipVerify bool
 }
 
@@ -45,7 +45,7 @@ func (secretFiles) Fetch(_ context.Context, path string) (string, error) {
 func newHTTPClient(a Access) (*http.Client, error) {
 	// FollowRedirects stays false: the token must go nowhere but to the endpoints.
 	client, err := config.NewClientFromConfig(
-		config.HTTPClientConfig{TLSConfig: config.TLSConfig{CARef: a.CAFile, InsecureSkipVerify: a.InsecureSkipVerify}},
+		config.HTTPClientConfig{TLSConfig: config.TLSConfig{CARef: a.CAFile, ServerName: a.ServerName, InsecureSkipVerify: a.InsecureSkipVerify}},
 		"proxmox", config.WithSecretManager(secretFiles{}), config.WithIdleConnTimeout(idleTimeout), config.WithUserAgent("pvestack_exporter"),
 	)
 	if err != nil {

@@ -51,7 +51,7 @@ func New(access Access, options proxmox.Options, likely Likely) (*Reader, error)
 	}
 	r := &Reader{
 		access: access, options: options, likely: likely, client: client,
-		tracker:       health.NewTracker(options.Logger, options.Now, options.Parts),
+		tracker:       health.NewTracker(options.Logger, options.Now, proxmox.Specs(options.Parts)),
 		endpointHosts: map[string]string{},
 	}
 	r.Source = proxmox.NewSource(r, r.tracker, options.Name, access.URLs[0].Hostname())

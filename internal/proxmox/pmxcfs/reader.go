@@ -42,7 +42,7 @@ func New(folder Folder, options proxmox.Options) *Reader {
 		proxmox.PartStatus, proxmox.PartStorage, proxmox.PartPools, proxmox.PartConfig,
 		proxmox.PartHA, proxmox.PartBackup, proxmox.PartReplication, proxmox.PartQuorum,
 	}, func(part string) bool { return !options.Wants(part) })
-	r := &Reader{folder: folder, options: options, tracker: health.NewTracker(options.Logger, options.Now, parts)}
+	r := &Reader{folder: folder, options: options, tracker: health.NewTracker(options.Logger, options.Now, proxmox.Specs(parts))}
 	r.Source = proxmox.NewSource(r, r.tracker, options.Name, folder.Path)
 	return r
 }

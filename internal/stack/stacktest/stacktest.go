@@ -20,12 +20,12 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/sources"
 )
 
 // Exporter is the exporter without its HTTP server, on a clock that can be put forward.
 type Exporter struct {
-	Stack      *stack.Stack
+	Sources    *sources.Set
 	Collectors *collector.Set
 	offset     atomic.Int64
 
@@ -39,11 +39,11 @@ func Launch(t testing.TB, c *config.Config) *Exporter {
 	e := &Exporter{}
 	now := func() time.Time { return time.Now().Add(time.Duration(e.offset.Load())) }
 	e.Collectors = collector.New(func(string) bool { return true }, now)
-	e.Stack = stack.New(stack.Options{Needs: e.Collectors.Needs(), Logger: slog.New(slog.NewTextHandler(e, nil)), Now: now})
-	if err := e.Stack.Apply(t.Context(), c); err != nil {
+	e.Sources = sources.New(sources.Options{Needs: e.Collectors.Needs(), Logger: slog.New(slog.NewTextHandler(e, nil)), Now: now})
+	if err := e.Sources.Apply(t.Context(), c); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(e.Stack.Close)
+	t.Cleanup(e.Sources.Close)
 	return e
 }
 
@@ -53,8 +53,8 @@ func Start(t testing.TB, c *config.Config) *Exporter {
 	e := Launch(t, c)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	if !e.Stack.Await(ctx, func(health.Progress) {}) {
-		t.Fatalf("still loading: %+v\n%s", e.Stack.Progress(), e.Log())
+	if !e.Sources.Await(ctx, func(health.Progress) {}) {
+		t.Fatalf("still loading: %+v\n%s", e.Sources.Progress(), e.Log())
 	}
 	return e
 }
@@ -102,7 +102,7 @@ func (e *Exporter) Text(t testing.TB, timeout time.Duration) string {
 	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	defer cancel()
 	var text strings.Builder
-	for family := range e.Collectors.Families(e.Stack.Snapshot(ctx, e.Collectors.Needs())) {
+	for family := range e.Collectors.Families(e.Sources.Snapshot(ctx, e.Collectors.Needs())) {
 		if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
 			t.Error(err)
 		}

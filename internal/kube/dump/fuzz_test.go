@@ -1,0 +1,33 @@
+package dump
+
+import (
+	"log/slog"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/kube/store"
+)
+
+func fuzzOptions() store.Options {
+	parts := []string{kube.PartNodes, kube.PartPods, kube.PartEvents, kube.PartUsage, kube.PartGameServers, kube.PartGameServerSets}
+	return store.Options{Parts: parts, Detail: true, Logger: slog.New(slog.DiscardHandler), Now: time.Now}
+}
+
+// FuzzDump checks that no file gives a part that is neither known nor explained.
+func FuzzDump(f *testing.F) {
+	f.Add(`{"items":[{"metadata":{"name":"n"},"status":{"allocatable":{"cpu":"1"}}}],"kind":"NodeList"}` + "\n---\n[{\"kind\":\"Pod\",\"metadata\":{\"name\":\"p\"}}]")
+	f.Add("kind: Event\nmetadata: {name: e}\ninvolvedObject: {kind: Node, name: n}\n---\nitems:\n- {kind: GameServer, apiVersion: game.kruise.io/v1, metadata: {name: g}}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		s := New([]Path{{FS: fstest.MapFS{"dump": {Data: []byte(text)}}, Name: "dump"}}, fuzzOptions()).Snapshot(t.Context())
+		if len(s.Parts) == 0 {
+			t.Error("nothing is known, and nothing is down")
+		}
+		for _, p := range s.Parts {
+			if p.Up == (p.Failure != nil) || p.Name == kube.PartNodes && p.Up != s.Known.Nodes {
+				t.Errorf("got %+v with %+v", p, s.Known)
+			}
+		}
+	})
+}

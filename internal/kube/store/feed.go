@@ -1,0 +1,73 @@
+package store
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+)
+
+// Feed is one kind of object, and where it goes.
+type Feed struct {
+	Part, APIVersion, Kind, Resource string
+	FieldSelector                    string
+	AddOn                            bool // it need not be installed
+	Optional                         bool // see health.Spec
+	Polled                           bool // it has no watch
+	Sink                             Sink
+}
+
+// table has a row for each part.
+func (s *Store) table() []Feed {
+	return []Feed{
+		{Part: kube.PartNodes, APIVersion: "v1", Kind: "Node", Resource: "nodes", Sink: &s.nodes},
+		{Part: kube.PartPods, APIVersion: "v1", Kind: "Pod", Resource: "pods", FieldSelector: "status.phase!=Succeeded,status.phase!=Failed", Sink: &s.pods},
+		{Part: kube.PartEvents, APIVersion: "v1", Kind: "Event", Resource: "events", FieldSelector: "involvedObject.kind=Node", Sink: &s.events},
+		{Part: kube.PartUsage, APIVersion: "metrics.k8s.io/v1beta1", Kind: "NodeMetrics", Resource: "nodes", AddOn: true, Polled: true, Sink: &s.usage},
+		{Part: kube.PartGameServers, APIVersion: kruise.APIVersion, Kind: "GameServer", Resource: "gameservers", AddOn: true, Sink: &s.servers},
+		{Part: kube.PartGameServerSets, APIVersion: kruise.APIVersion, Kind: "GameServerSet", Resource: "gameserversets", AddOn: true, Sink: &s.sets},
+	}
+}
+
+// Feeds returns the feeds of the parts that are to be read.
+func (s *Store) Feeds() []Feed { return s.feeds }
+
+func (s *Store) reduceNode(o Object) (*metav1.ObjectMeta, *kube.NodeRecord, error) {
+	var node corev1.Node
+	if err := o.Decode(&node); err != nil {
+		return nil, nil, err
+	}
+	node.Namespace = "" // nodes have none, whatever a dump says
+	return &node.ObjectMeta, newNodeRecord(&node, s.detail), nil
+}
+
+func (s *Store) reduceEvent(o Object) (*metav1.ObjectMeta, *kube.Event, error) {
+	var event corev1.Event
+	err := o.Decode(&event)
+	return &event.ObjectMeta, newEvent(&event, s.detail), err
+}
+
+func reduceUsage(o Object) (*metav1.ObjectMeta, *kube.Usage, error) {
+	var metrics struct {
+		metav1.ObjectMeta `json:"metadata"`
+		Usage             corev1.ResourceList `json:"usage"`
+	}
+	err := o.decodeJSON(&metrics)
+	cpu, hasCPU := metrics.Usage[corev1.ResourceCPU]
+	memory, hasMemory := metrics.Usage[corev1.ResourceMemory]
+	return &metrics.ObjectMeta, &kube.Usage{
+		Cores:       maybe.Of(float64(cpu.ScaledValue(resource.Nano)) / 1e9).If(hasCPU),
+		MemoryBytes: maybe.Of(float64(memory.Value())).If(hasMemory),
+	}, err
+}
+
+// GroupPath returns the path of a feed's API group and version.
+func (f Feed) GroupPath() string {
+	if f.APIVersion == "v1" {
+		return "/api/v1"
+	}
+	return "/apis/" + f.APIVersion
+}

@@ -1,0 +1,53 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// MaxObjectSize is ten times what etcd takes by default.
+const MaxObjectSize = 16 << 20
+
+// Key names an object of some kind.
+type Key struct{ Namespace, Name string }
+
+func (k Key) String() string {
+	if k.Namespace == "" {
+		return k.Name
+	}
+	return k.Namespace + "/" + k.Name
+}
+
+// Object is one object that is not decoded yet. Its bytes are good only until
+// the next one is read.
+type Object struct {
+	Raw      []byte
+	Protobuf bool
+}
+
+// Message is an API type that has a protobuf form as well as JSON.
+type Message interface{ Unmarshal([]byte) error }
+
+// Decode decodes the whole object.
+func (o Object) Decode(into Message) error {
+	if o.Protobuf {
+		return into.Unmarshal(o.Raw)
+	}
+	return o.decodeJSON(into)
+}
+
+func (o Object) decodeJSON(into any) error {
+	if o.Protobuf {
+		return errors.New("the server sent protobuf for a kind that has only JSON")
+	}
+	return json.Unmarshal(o.Raw, into)
+}
+
+// Meta decodes the metadata alone, which often works when the rest does not.
+func (o Object) Meta() *metav1.ObjectMeta {
+	var partial metav1.PartialObjectMetadata
+	_ = o.Decode(&partial) // what could not be read stays empty
+	return &partial.ObjectMeta
+}

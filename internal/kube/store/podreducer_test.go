@@ -1,0 +1,85 @@
+package store
+
+import (
+	"reflect"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/randfill"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+)
+
+// randomPod fills every field, with names that make the requests depend on the status.
+func randomPod(seed int64) *corev1.Pod {
+	pod := &corev1.Pod{}
+	randfill.NewWithSeed(seed).NilChance(0.2).NumElements(1, 2).MaxDepth(12).Funcs(
+		func(list *corev1.ResourceList, c randfill.Continue) {
+			*list = corev1.ResourceList{"cpu": *resource.NewMilliQuantity(c.Int63n(3000), resource.DecimalSI)}
+		},
+		func(policy *corev1.ContainerRestartPolicy, _ randfill.Continue) {
+			*policy = corev1.ContainerRestartPolicyAlways
+		},
+		func(condition *corev1.PodCondition, c randfill.Continue) {
+			c.FillNoCustom(condition)
+			condition.Type, condition.Reason = corev1.PodResizePending, []string{corev1.PodReasonInfeasible, corev1.PodReasonDeferred}[c.Intn(2)]
+		},
+		func(s *string, c randfill.Continue) { *s = []string{"a", "StatefulSet", "DaemonSet"}[c.Intn(3)] },
+	).Fill(pod)
+	return pod
+}
+
+func TestPruningKeepsAllThatCounts(t *testing.T) {
+	reducer, before, after := newPodReducer(), 0, 0
+	for seed := range int64(300) {
+		raw, err := randomPod(seed).Marshal()
+		var whole corev1.Pod
+		if err != nil || whole.Unmarshal(raw) != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		_, got, err := reducer.reduce(Object{Raw: raw, Protobuf: true})
+		if want := newPod(&whole, newDemand(&whole)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("seed %d: got %+v, %v, want %+v", seed, got, err, want)
+		}
+		before, after = before+len(raw), after+len(reducer.pruned)
+	}
+	if after > before/2 {
+		t.Errorf("%d of %d bytes are left", after, before)
+	}
+}
+
+func TestReplicasShareADemandUntilOneIsResized(t *testing.T) {
+	reducer := newPodReducer()
+	demand := func(name, allocated string) *kube.Demand {
+		raw, _ := (&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: name},
+			Spec:       corev1.PodSpec{NodeName: name, Containers: []corev1.Container{{Name: "main"}}},
+			Status: corev1.PodStatus{PodIP: name, ContainerStatuses: []corev1.ContainerStatus{
+				{Name: "main", ContainerID: name, AllocatedResources: corev1.ResourceList{"cpu": resource.MustParse(allocated)}},
+			}},
+		}).Marshal()
+		_, pod, err := reducer.reduce(Object{Raw: raw, Protobuf: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return pod.Demand
+	}
+	if a, b, resized := demand("a", "1"), demand("b", "1"), demand("b", "2"); a != b || resized.Requests.Get(kube.CPU).Base() != 2 {
+		t.Errorf("got %p, %p and %+v", a, b, resized)
+	}
+}
+
+// FuzzPod checks that pruning never changes what a pod means.
+func FuzzPod(f *testing.F) {
+	raw, _ := (&corev1.Pod{Spec: corev1.PodSpec{NodeName: "n", Containers: []corev1.Container{{Name: "a", Image: "b"}}}}).Marshal()
+	f.Add(raw)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var whole corev1.Pod
+		_, got, err := newPodReducer().reduce(Object{Raw: data, Protobuf: true})
+		if err == nil && whole.Unmarshal(data) == nil && !reflect.DeepEqual(got, newPod(&whole, newDemand(&whole))) {
+			t.Errorf("got %+v, want %+v", got, newPod(&whole, newDemand(&whole)))
+		}
+	})
+}

@@ -1,0 +1,138 @@
+// Package store keeps a small record of each Kubernetes object, and makes
+// snapshots of them. Watches and dumps both fill it.
+package store
+
+import (
+	"cmp"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+)
+
+// Options are the settings that watches and dumps both take.
+type Options struct {
+	Name   string   // the kube_cluster label
+	Parts  []string // what to read
+	Detail bool     // keep image names and messages, for node detail
+	Logger *slog.Logger
+	Now    func() time.Time
+}
+
+// Store holds the records of one cluster.
+type Store struct {
+	Name    string
+	detail  bool
+	Tracker *health.Tracker
+
+	feeds []Feed
+
+	mu      sync.Mutex
+	nodes   table[kube.NodeRecord]
+	pods    table[kube.Pod]
+	events  table[kube.Event]
+	usage   table[kube.Usage]
+	servers table[kruise.Server]
+	sets    table[kruise.SetRecord]
+
+	podIndex podIndex
+	eventLog eventLog
+	kruise   *kruise.Sets
+}
+
+// New returns an empty Store.
+func New(options Options) *Store {
+	s := &Store{
+		Name: options.Name, detail: options.Detail,
+		podIndex: podIndex{},
+		kruise:   kruise.NewSets(options.Now),
+	}
+	s.eventLog = eventLog{
+		nodes:  map[string]*nodeEvents{},
+		exists: func(node string) bool { return s.nodes.records[Key{Name: node}] != nil },
+	}
+	s.nodes = table[kube.NodeRecord]{mu: &s.mu, reduce: s.reduceNode, changed: s.eventLog.nodeChanged}
+	s.pods = table[kube.Pod]{mu: &s.mu, reduce: newPodReducer().reduce, changed: s.podIndex.change}
+	s.events = table[kube.Event]{mu: &s.mu, reduce: s.reduceEvent, changed: s.eventLog.change}
+	s.usage = table[kube.Usage]{mu: &s.mu, reduce: reduceUsage, changed: func(_, _ *kube.Usage, _ bool) {}}
+	s.servers = table[kruise.Server]{mu: &s.mu, reduce: reduceGameServer, changed: s.kruise.ServerChanged}
+	s.sets = table[kruise.SetRecord]{mu: &s.mu, reduce: reduceGameServerSet, changed: s.kruise.SetChanged}
+
+	s.feeds = slices.DeleteFunc(s.table(), func(f Feed) bool { return !slices.Contains(options.Parts, f.Part) })
+	var parts []health.Spec
+	for _, name := range options.Parts {
+		optional := slices.ContainsFunc(s.feeds, func(f Feed) bool { return f.Part == name && f.Optional })
+		parts = append(parts, health.Spec{Name: name, Optional: optional})
+	}
+	s.Tracker = health.NewTracker(options.Logger, options.Now, parts)
+	return s
+}
+
+// NodeRecords returns the nodes in no order, stale or not.
+func (s *Store) NodeRecords() []*kube.NodeRecord {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.nodes.records))
+}
+
+// Snapshot holds the parts that have been listed and that fresh accepts.
+func (s *Store) Snapshot(fresh func(health.Part) bool) *kube.Snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	snapshot := &kube.Snapshot{Name: s.Name, Parts: s.Tracker.Parts(), Skipped: s.Tracker.SkippedParts()}
+	known := func(part string, listed bool) bool {
+		return listed && slices.ContainsFunc(snapshot.Parts, func(p health.Part) bool { return p.Name == part && fresh(p) })
+	}
+	snapshot.Known = kube.Known{
+		Nodes:          known(kube.PartNodes, s.nodes.records != nil),
+		Pods:           known(kube.PartPods, s.pods.records != nil),
+		Events:         known(kube.PartEvents, s.events.records != nil),
+		Usage:          known(kube.PartUsage, s.usage.records != nil),
+		GameServers:    known(kube.PartGameServers, s.servers.records != nil),
+		GameServerSets: known(kube.PartGameServerSets, s.sets.records != nil),
+	}
+	if snapshot.Known.Nodes {
+		snapshot.Nodes = s.snapshotNodes(snapshot.Known)
+	}
+	if snapshot.Known.Pods {
+		snapshot.Unscheduled = s.podIndex.allocation("")
+	}
+	snapshot.Kruise = s.kruise.Snapshot(snapshot.Known.GameServers, snapshot.Known.GameServerSets, func(namespace, name string) string {
+		if pod := s.pods.records[Key{namespace, name}]; pod != nil && snapshot.Known.Pods {
+			return pod.Node
+		}
+		return ""
+	})
+	snapshot.Games = kruise.Neutral(snapshot.Kruise)
+	return snapshot
+}
+
+func (s *Store) snapshotNodes(known kube.Known) []kube.Node {
+	nodes := make([]kube.Node, 0, len(s.nodes.records))
+	noEvents := expectedEvents()
+	for _, record := range slices.SortedFunc(maps.Values(s.nodes.records), func(a, b *kube.NodeRecord) int { return cmp.Compare(a.Name, b.Name) }) {
+		n := kube.Node{NodeRecord: record}
+		if known.Pods {
+			n.Allocation = s.podIndex.allocation(n.Name)
+		}
+		if usage := s.usage.records[Key{Name: n.Name}]; known.Usage && usage != nil {
+			n.Usage = *usage
+		}
+		switch events := s.eventLog.nodes[n.Name]; {
+		case !known.Events:
+		case events == nil:
+			n.EventCounts = noEvents
+		case s.detail:
+			n.EventCounts, n.RecentEvents = events.counts, events.recent()
+		default:
+			n.EventCounts = events.counts
+		}
+		nodes = append(nodes, n)
+	}
+	return nodes
+}

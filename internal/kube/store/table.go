@@ -1,0 +1,99 @@
+package store
+
+import (
+	"errors"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pvestack/pvestack_exporter/internal/label"
+)
+
+// Sink takes the objects of one kind. One goroutine at a time may feed it.
+type Sink interface {
+	// Begin starts a list, which no snapshot sees until Commit.
+	Begin()
+	Commit()
+	// Put adds an object to the list or, outside one, to the store. A bad
+	// object also takes its earlier version with it.
+	Put(Object) (*metav1.ObjectMeta, error)
+	Remove(Key)
+	// Clear forgets everything, so that the next list is a first one again.
+	Clear()
+}
+
+// table is the sink that keeps records of type R.
+type table[R any] struct {
+	mu *sync.Mutex // the store's
+	// reduce returns nil for an object that is not to be kept.
+	reduce func(Object) (*metav1.ObjectMeta, *R, error)
+	// changed is told of each change, with nil for no record. Baseline is true
+	// in the first list. It may complete after, which no snapshot has yet.
+	changed func(before, after *R, baseline bool)
+
+	records map[Key]*R // nil until the first list
+	listing map[Key]*R
+}
+
+func (t *table[R]) Begin() { t.listing = map[Key]*R{} }
+
+func (t *table[R]) Commit() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.replace(t.listing)
+}
+
+func (t *table[R]) Clear() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.replace(nil)
+}
+
+func (t *table[R]) replace(records map[Key]*R) {
+	old := t.records
+	t.records, t.listing = records, nil
+	// Additions come first, so that a set whose servers were all replaced lives on.
+	for k, after := range records {
+		t.changed(old[k], after, old == nil)
+	}
+	for k, before := range old {
+		if records[k] == nil {
+			t.changed(before, nil, false)
+		}
+	}
+}
+
+func (t *table[R]) Put(o Object) (*metav1.ObjectMeta, error) {
+	meta, record, err := t.reduce(o)
+	switch {
+	case err != nil:
+		meta, record = o.Meta(), nil
+	case meta.Name == "":
+		record, err = nil, errors.New("it has no name")
+	}
+	t.set(Key{label.Shared(meta.Namespace), meta.Name}, record)
+	return meta, err
+}
+
+func (t *table[R]) Remove(k Key) { t.set(k, nil) }
+
+func (t *table[R]) set(k Key, after *R) {
+	if t.listing != nil {
+		assign(t.listing, k, after)
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if before := t.records[k]; before != nil || after != nil {
+		assign(t.records, k, after)
+		t.changed(before, after, false)
+	}
+}
+
+func assign[R any](records map[Key]*R, k Key, record *R) {
+	if record == nil {
+		delete(records, k)
+		return
+	}
+	records[k] = record
+}

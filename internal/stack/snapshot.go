@@ -1,0 +1,38 @@
+// Package stack holds the snapshot of the whole stack, which every view works on.
+package stack
+
+import (
+	"slices"
+	"time"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+)
+
+// Needs says what is to be read and worked out.
+type Needs struct {
+	Proxmox, Kubernetes []string // parts
+	Placement           bool
+}
+
+// Snapshot is the whole stack at one moment. It must not be changed.
+type Snapshot struct {
+	Time       time.Time
+	Proxmox    []*proxmox.Snapshot
+	Kubernetes []*kube.Snapshot
+	Placement  *placement.Placement // nil unless it was needed
+}
+
+// Healthy reports whether every part of every source is up.
+func (s *Snapshot) Healthy() bool {
+	var parts health.Parts
+	for _, p := range s.Proxmox {
+		parts = append(parts, p.Parts...)
+	}
+	for _, k := range s.Kubernetes {
+		parts = append(parts, k.Parts...)
+	}
+	return !slices.ContainsFunc(parts, func(p health.Part) bool { return !p.Up })
+}
