@@ -5,7 +5,7 @@ BIN     := $(TOOLS)/bin
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod */*/go.mod))
 
 .DELETE_ON_ERROR:
-.PHONY: build run dist image test lint generate fuzz bench tools clean FORCE
+.PHONY: build run dist image unit test lint generate fuzz bench tools clean FORCE
 
 build: bin/pvestack_exporter
 
@@ -27,6 +27,10 @@ IMAGE_BUILD ?= docker build
 IMAGE       ?= pvestack_exporter:dev
 image:
 	$(IMAGE_BUILD) --build-arg VERSION=$(or $(VERSION),$(shell scripts/version)) --build-arg REVISION=$(shell git rev-parse HEAD) --tag $(IMAGE) .
+
+# The tests that need no other program.
+unit:
+	go test ./...
 
 test: tools bin/pvestack_exporter bin/pvestack_exporter.race
 	go test -race ./...

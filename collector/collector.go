@@ -1,4 +1,4 @@
-// Package collector turns snapshots into metric families. It does no I/O.
+// Package collector turns snapshots into metrics. It does no I/O.
 //
 // It is not a supported Go API: only the metrics that it writes are stable.
 package collector
@@ -6,25 +6,23 @@ package collector
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"time"
 
-	dto "github.com/prometheus/client_model/go"
-
+	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // fill writes one collector's samples.
-type fill func(*writer, *stack.Snapshot)
+type fill func(*expo.Writer, *stack.Snapshot)
 
 type collector struct {
 	name, help          string
 	proxmox, kubernetes []string // the parts that it needs
-	declare             func(*catalog) fill
+	declare             func(*expo.Catalog) fill
 }
 
 func table() []collector {
@@ -73,7 +71,7 @@ type Set struct {
 	members []member
 	health  healthMetrics
 	now     func() time.Time
-	catalog *catalog
+	catalog *expo.Catalog
 }
 
 type member struct {
@@ -83,7 +81,7 @@ type member struct {
 
 // New returns the collectors whose names enabled accepts.
 func New(enabled func(name string) bool, now func() time.Time) *Set {
-	c := &catalog{prefix: "pvestack_"}
+	c := expo.NewCatalog("pvestack_")
 	s := &Set{health: newHealthMetrics(c), now: now, catalog: c}
 	for _, entry := range table() {
 		if enabled(entry.name) {
@@ -130,10 +128,9 @@ func (s *Set) Needs() stack.Needs {
 	return needs
 }
 
-// Families yields the snapshot's metric families, by name. Each is good only
-// until the next, since they share their memory.
-func (s *Set) Families(snapshot *stack.Snapshot) iter.Seq[*dto.MetricFamily] {
-	return s.catalog.families(func(w *writer) {
+// Scrape returns the snapshot's metrics.
+func (s *Set) Scrape(snapshot *stack.Snapshot) expo.Scrape {
+	return s.catalog.Scrape(func(w *expo.Writer) {
 		s.health.sources(w, snapshot)
 		for _, m := range s.members {
 			// Without a source of its kind, a collector has neither worked nor failed.
@@ -161,8 +158,8 @@ func (c collector) status(s *stack.Snapshot) (up, applies bool) {
 }
 
 // eachProxmox fills for each Proxmox source that is up.
-func eachProxmox(f func(w *writer, name string, c *proxmox.Cluster)) fill {
-	return func(w *writer, s *stack.Snapshot) {
+func eachProxmox(f func(w *expo.Writer, name string, c *proxmox.Cluster)) fill {
+	return func(w *expo.Writer, s *stack.Snapshot) {
 		for _, p := range s.Proxmox {
 			if p.Cluster != nil {
 				f(w, p.Name, p.Cluster)
@@ -172,8 +169,8 @@ func eachProxmox(f func(w *writer, name string, c *proxmox.Cluster)) fill {
 }
 
 // eachKubernetes fills for each Kubernetes source.
-func eachKubernetes(f func(*writer, *kube.Snapshot)) fill {
-	return func(w *writer, s *stack.Snapshot) {
+func eachKubernetes(f func(*expo.Writer, *kube.Snapshot)) fill {
+	return func(w *expo.Writer, s *stack.Snapshot) {
 		for _, k := range s.Kubernetes {
 			f(w, k)
 		}

@@ -9,12 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
-	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/demo"
+	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
@@ -36,17 +34,18 @@ func TestDemoIsGoldenConsistentAndLintFree(t *testing.T) {
 	// The second scrape reuses the first one's memory.
 	for range 2 {
 		var text strings.Builder
-		var families []*dto.MetricFamily
-		for family := range set.Families(running.Snapshot(t.Context(), set.Needs())) {
-			families = append(families, proto.CloneOf(family))
-			if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
-				t.Fatal(err)
-			}
+		scrape := set.Scrape(running.Snapshot(t.Context(), set.Needs()))
+		if err := scrape.Encode(&text, expo.Text{}); err != nil {
+			t.Fatal(err)
 		}
 		seriestest.Golden(t, "testdata/demo.prom", text.String())
 
-		// Gatherers makes the checks that a registry would have made.
-		problems, err := testutil.GatherAndLint(prometheus.Gatherers{prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) { return families, nil })})
+		registry := prometheus.NewRegistry()
+		registry.MustRegister(scrape)
+		if err := testutil.GatherAndCompare(registry, strings.NewReader(text.String())); err != nil {
+			t.Errorf("the registry and the fast writer differ: %v", err)
+		}
+		problems, err := testutil.GatherAndLint(registry)
 		if err != nil || len(problems) > 0 {
 			t.Errorf("lint: %v %v", err, problems)
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
 )
 
@@ -27,30 +28,26 @@ const referenceTail = `
 | ~pvestack_exporter_build_info~ | gauge | Version and revision, as labels. |
 | ~pvestack_config_last_reload_successful~ | gauge | Whether the last load of the config worked. If not, the one before is in use. |
 | ~pvestack_config_last_reload_success_timestamp_seconds~ | gauge | When the config in use was loaded. |
-| ~go_*~, ~process_*~ | | The usual ones, unless ~--web.disable-exporter-metrics~ is given. |
+| ~go_*~, ~process_*~, ~promhttp_*~ | | The usual ones, unless ~--web.disable-exporter-metrics~ is given. |
 `
 
 func TestReferenceIsCurrent(t *testing.T) {
 	var doc strings.Builder
-	section := func(title, intro string, declare func(*catalog)) {
-		c := &catalog{prefix: "pvestack_"}
+	section := func(title, intro string, declare func(*expo.Catalog)) {
+		c := expo.NewCatalog("pvestack_")
 		declare(c)
 		fmt.Fprintf(&doc, "\n## %s\n\n%s\n\n| Metric | Type | Labels | Meaning |\n| --- | --- | --- | --- |\n", title, intro)
-		for _, m := range c.metrics {
-			var labels []string
-			for _, l := range m.labels {
-				labels = append(labels, c.labels[l])
-			}
-			fmt.Fprintf(&doc, "| ~%s~ | %s | ~%s~ | %s |\n", m.name, strings.ToLower(m.kind.String()), strings.Join(labels, "~, ~"), m.help)
+		for _, m := range c.Metrics() {
+			fmt.Fprintf(&doc, "| ~%s~ | %s | ~%s~ | %s |\n", m.Name, strings.ToLower(m.Type.String()), strings.Join(m.Labels, "~, ~"), m.Help)
 		}
 	}
 
 	doc.WriteString(referenceHead)
 	section("Health", "In every scrape. A source has either a ~pve_cluster~ or a ~kube_cluster~. [faults.md](faults.md) lists the reasons.",
-		func(c *catalog) { newHealthMetrics(c) })
+		func(c *expo.Catalog) { newHealthMetrics(c) })
 	for _, entry := range table() {
 		parts := strings.Join(append(entry.proxmox, entry.kubernetes...), "~, ~")
-		section("Collector "+entry.name, fmt.Sprintf("Covers %s. Reads the parts ~%s~.", entry.help, parts), func(c *catalog) { entry.declare(c) })
+		section("Collector "+entry.name, fmt.Sprintf("Covers %s. Reads the parts ~%s~.", entry.help, parts), func(c *expo.Catalog) { entry.declare(c) })
 	}
 	doc.WriteString(referenceTail)
 	seriestest.Golden(t, "../docs/metrics.md", strings.ReplaceAll(doc.String(), "~", "`"))

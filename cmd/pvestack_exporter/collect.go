@@ -3,15 +3,14 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
 	"github.com/prometheus/common/expfmt"
 
+	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/server"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
@@ -20,11 +19,13 @@ func (a *app) collect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	own, err := newRegistry().Gather()
+	registry := newRegistry()
+	registry.MustRegister(a.collectors.Scrape(snapshot))
+	families, err := registry.Gather()
 	if err != nil {
 		return err
 	}
-	if err := server.Encode(a.stdout, expfmt.NewFormat(expfmt.TypeTextPlain), slices.Values(own), a.collectors.Families(snapshot)); err != nil {
+	if err := expo.EncodeFamilies(a.stdout, expfmt.NewFormat(expfmt.TypeTextPlain), families); err != nil {
 		return err
 	}
 	if !snapshot.Healthy() {

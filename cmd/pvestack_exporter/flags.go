@@ -64,7 +64,7 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 	f.web = kingpinflag.AddFlags(app, ":10221")
 	app.Flag("web.telemetry-path", "Path of the metrics.").Default("/metrics").StringVar(&f.metricsPath)
 	app.Flag("web.max-requests", "Most scrapes and pages to serve at once; 0 for no limit.").Default("40").IntVar(&f.maxRequests)
-	app.Flag("web.disable-exporter-metrics", "Leave out the go_* and process_* metrics.").BoolVar(&f.noExporterMetrics)
+	app.Flag("web.disable-exporter-metrics", "Leave out the go_*, process_* and promhttp_* metrics.").BoolVar(&f.noExporterMetrics)
 	app.Flag("web.enable-lifecycle", "Allow POST /-/reload.").BoolVar(&f.lifecycle)
 	var nodeDetailGiven bool
 	app.Flag("web.enable-node-detail", "Serve node detail, which shows pod names and event messages. On with --demo.").

@@ -22,13 +22,14 @@ const shutdownTime = 10 * time.Second
 
 func (a *app) serve(ctx context.Context) error {
 	registry := newRegistry()
-	if !a.flags.noExporterMetrics {
-		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	}
 	reloader := newReloader(a, registry)
 	options := server.Options{
 		Sources: a.sources, Collectors: a.collectors, Own: registry, Logger: a.logger,
 		MetricsPath: a.flags.metricsPath, MaxRequests: a.flags.maxRequests, NodeDetail: a.flags.nodeDetail,
+	}
+	if !a.flags.noExporterMetrics {
+		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+		options.Instrument = registry
 	}
 	if a.flags.lifecycle {
 		options.Reload = func() error { return reloader.reload(ctx) }

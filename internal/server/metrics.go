@@ -1,17 +1,17 @@
 package server
 
 import (
-	"bufio"
-	"io"
-	"iter"
+	"cmp"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
 
-	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 
+	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
@@ -23,11 +23,7 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	snapshot := s.Sources.Snapshot(r.Context(), collectors.Needs())
-	own, err := s.Own.Gather()
-	if err != nil {
-		s.Logger.Warn("Some of the exporter's own metrics are missing", "err", err)
-	}
-	s.expose(w, r, slices.Values(own), collectors.Families(snapshot))
+	s.expose(w, r, s.Own, collectors.Scrape(snapshot))
 }
 
 // pve stands in for prometheus-pve-exporter. Its module parameter picks
@@ -52,35 +48,34 @@ func (s *server) pve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	hosts := enabled("node")
-	s.expose(w, r, s.compat.Families(snapshot.Cluster, enabled("cluster"), func(name string) bool {
+	s.expose(w, r, prometheus.Gatherers{}, s.compat.Scrape(snapshot.Cluster, enabled("cluster"), func(name string) bool {
 		return hosts && (host == "" || host == name)
 	}))
 }
 
-// expose does what promhttp does, one family at a time. promhttp wants them all
-// at once, which on a large cluster would double the exporter's memory.
-func (s *server) expose(w http.ResponseWriter, r *http.Request, families ...iter.Seq[*dto.MetricFamily]) {
-	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
-	w.Header().Set("Content-Type", string(format))
+// expose leaves to promhttp the formats that the fast writer lacks. OpenMetrics
+// is not offered: Prometheus would prefer it to them, and the names of /pve collide in it.
+func (s *server) expose(w http.ResponseWriter, r *http.Request, own prometheus.Gatherer, scrape expo.Scrape) {
 	w.Header().Add("Vary", "Accept")
-	if err := Encode(w, format, families...); err != nil {
+	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
+	encoding := expo.EncodingOf(format)
+	if encoding == nil {
+		registry := prometheus.NewRegistry()
+		registry.MustRegister(scrape)
+		promhttp.HandlerFor(prometheus.Gatherers{own, registry}, promhttp.HandlerOpts{
+			DisableCompression: true, // every route has it already
+			ErrorHandling:      promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
+		}).ServeHTTP(w, r)
+		return
+	}
+	families, err := own.Gather()
+	if err != nil {
+		s.Logger.Warn("Some of the exporter's own metrics are missing", "err", err)
+	}
+	w.Header().Set("Content-Type", string(format))
+	if err := cmp.Or(expo.EncodeFamilies(w, format, families), scrape.Encode(w, encoding)); err != nil {
 		s.Logger.Debug("A scrape was not sent in full", "err", err)
 		// A body that ended cleanly would pass for a whole scrape.
 		panic(http.ErrAbortHandler)
 	}
-}
-
-// Encode writes metric families in an exposition format.
-func Encode(w io.Writer, format expfmt.Format, families ...iter.Seq[*dto.MetricFamily]) error {
-	buffer := bufio.NewWriterSize(w, 64<<10)
-	// None of our names needs escaping, and checking each of them takes time.
-	encoder := expfmt.NewEncoder(buffer, format.WithEscapingScheme(model.NoEscaping))
-	for _, seq := range families {
-		for family := range seq {
-			if err := encoder.Encode(family); err != nil {
-				return err
-			}
-		}
-	}
-	return buffer.Flush()
 }

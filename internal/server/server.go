@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
@@ -32,7 +33,8 @@ const (
 type Options struct {
 	Sources     *sources.Set
 	Collectors  *collector.Set
-	Own         prometheus.Gatherer // the exporter's metrics about itself
+	Own         prometheus.Gatherer   // the exporter's metrics about itself
+	Instrument  prometheus.Registerer // takes the promhttp_* metrics; nil for none
 	MetricsPath string
 	MaxRequests int          // 0 for no limit
 	Reload      func() error // nil unless POST /-/reload is allowed
@@ -56,7 +58,11 @@ func New(options Options) (http.Handler, error) {
 		s.places = make(chan struct{}, s.MaxRequests)
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET "+s.MetricsPath, s.limited(s.metrics))
+	var metrics http.Handler = s.limited(s.metrics)
+	if s.Instrument != nil {
+		metrics = promhttp.InstrumentMetricHandler(s.Instrument, metrics)
+	}
+	mux.Handle("GET "+s.MetricsPath, metrics)
 	mux.HandleFunc("GET /pve", s.limited(s.pve))
 	mux.HandleFunc("GET /{$}", s.limited(s.overview))
 	mux.HandleFunc("GET /api/v1/stack", s.limited(s.stackJSON))
@@ -74,7 +80,7 @@ func New(options Options) (http.Handler, error) {
 	return compress(mux), nil
 }
 
-// limited gives a route that takes a snapshot its deadline and its place.
+// limited applies the request limit and the scrape timeout.
 func (s *server) limited(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if s.places != nil {

@@ -92,6 +92,14 @@ func TestNegotiation(t *testing.T) {
 	if err := expfmt.NewDecoder(reply.Body, protobuf).Decode(&family); err != nil || !strings.HasPrefix(reply.Header().Get("Content-Type"), protobuf) {
 		t.Errorf("%v, as %s", err, reply.Header().Get("Content-Type"))
 	}
+
+	// The fast writer lacks this one.
+	for target, want := range map[string]string{"/metrics": `"pvestack_cluster_quorate"`, "/pve": `"pve_up"`} {
+		reply := r.do("GET "+target, "Accept", strings.Replace(protobuf, "delimited", "compact-text", 1))
+		if !strings.Contains(reply.Header().Get("Content-Type"), "compact-text") || !strings.Contains(reply.Body.String(), want) {
+			t.Errorf("%s: got %s: %.200s", target, reply.Header().Get("Content-Type"), reply.Body)
+		}
+	}
 }
 
 func TestSlowSourceHoldsOnlyItsOwnPlace(t *testing.T) {

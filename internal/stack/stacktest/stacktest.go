@@ -13,10 +13,9 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"github.com/prometheus/common/expfmt"
-
 	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/config"
+	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
@@ -102,10 +101,8 @@ func (e *Exporter) Text(t testing.TB, timeout time.Duration) string {
 	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	defer cancel()
 	var text strings.Builder
-	for family := range e.Collectors.Families(e.Sources.Snapshot(ctx, e.Collectors.Needs())) {
-		if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
-			t.Error(err)
-		}
+	if err := e.Collectors.Scrape(e.Sources.Snapshot(ctx, e.Collectors.Needs())).Encode(&text, expo.Text{}); err != nil {
+		t.Error(err)
 	}
 	return text.String()
 }

@@ -1,0 +1,71 @@
+package expo
+
+import (
+	"math"
+
+	dto "github.com/prometheus/client_model/go"
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// Field numbers of client_model's metrics.proto, each named after its message and field.
+const (
+	familyName, familyHelp, familyType, familyMetric = 1, 2, 3, 4
+	metricLabel, metricGauge, metricCounter          = 1, 2, 3
+	pairName, pairValue                              = 1, 2
+	sampleValue                                      = 1 // of a Gauge, and of a Counter
+
+	tagSize    = 1 // for each of those
+	sampleSize = tagSize + 8
+)
+
+// Protobuf is the protobuf format, with each family after its length.
+type Protobuf struct{}
+
+func (Protobuf) appendPair(out []byte, name, value string) []byte {
+	out = appendLength(out, metricLabel, fieldSize(len(name))+fieldSize(len(value)))
+	return appendString(appendString(out, pairName, name), pairValue, value)
+}
+
+// appendHead works out the family's length first, so that its samples can be streamed.
+func (Protobuf) appendHead(out []byte, w *Writer, m *Metric) []byte {
+	size := fieldSize(len(m.Name)) + fieldSize(len(m.Help)) + tagSize + protowire.SizeVarint(uint64(m.Type))
+	samples := &w.samples[m.index]
+	for i := range samples.values {
+		size += fieldSize(metricSize(w, m, samples.labels(m, i)))
+	}
+	out = protowire.AppendVarint(out, uint64(size))
+	out = appendString(appendString(out, familyName, m.Name), familyHelp, m.Help)
+	return protowire.AppendVarint(protowire.AppendTag(out, familyType, protowire.VarintType), uint64(m.Type))
+}
+
+func (Protobuf) appendSample(out []byte, w *Writer, m *Metric, labels []pairID, value float64) []byte {
+	out = appendLength(out, familyMetric, metricSize(w, m, labels))
+	for _, id := range labels {
+		out = append(out, w.encoded(m, id)...)
+	}
+	field := protowire.Number(metricGauge)
+	if m.Type == dto.MetricType_COUNTER {
+		field = metricCounter
+	}
+	out = protowire.AppendTag(appendLength(out, field, sampleSize), sampleValue, protowire.Fixed64Type)
+	return protowire.AppendFixed64(out, math.Float64bits(value))
+}
+
+func metricSize(w *Writer, m *Metric, labels []pairID) int {
+	size := fieldSize(sampleSize)
+	for _, id := range labels {
+		size += len(w.encoded(m, id))
+	}
+	return size
+}
+
+// fieldSize returns the size of a string or message field with content of a size.
+func fieldSize(content int) int { return tagSize + protowire.SizeBytes(content) }
+
+func appendLength(out []byte, field protowire.Number, length int) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(out, field, protowire.BytesType), uint64(length))
+}
+
+func appendString(out []byte, field protowire.Number, text string) []byte {
+	return append(appendLength(out, field, len(text)), text...)
+}

@@ -1,0 +1,72 @@
+package expo
+
+import (
+	"io"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+)
+
+// Scrape is the samples that one function writes. It is a prometheus.Collector.
+// A registry costs some 20 allocations a series, which Encode spares.
+type Scrape struct {
+	catalog *Catalog
+	fill    func(*Writer)
+}
+
+// Scrape returns a Scrape that calls fill each time that it is collected or encoded.
+func (c *Catalog) Scrape(fill func(*Writer)) Scrape { return Scrape{c, fill} }
+
+// Describe implements prometheus.Collector.
+func (s Scrape) Describe(descs chan<- *prometheus.Desc) {
+	for _, m := range s.catalog.metrics {
+		descs <- m.desc
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (s Scrape) Collect(metrics chan<- prometheus.Metric) {
+	w := s.catalog.writer()
+	defer w.release()
+	s.fill(w)
+	var labels []string
+	for _, m := range s.catalog.metrics {
+		kind, samples := prometheus.GaugeValue, &w.samples[m.index]
+		if m.Type == dto.MetricType_COUNTER {
+			kind = prometheus.CounterValue
+		}
+		for i, value := range samples.values {
+			labels = labels[:0]
+			for _, id := range samples.labels(m, i) {
+				labels = append(labels, w.pairs[id].value)
+			}
+			metric := prometheus.MustNewConstMetric(m.desc, kind, value, labels...)
+			if m.subject.sparse {
+				metric = sparseMetric{metric}
+			}
+			metrics <- metric
+		}
+	}
+}
+
+// sparseMetric leaves out the labels that have no value.
+type sparseMetric struct{ prometheus.Metric }
+
+func (m sparseMetric) Write(out *dto.Metric) error {
+	err := m.Metric.Write(out)
+	out.Label = slices.DeleteFunc(slices.Clone(out.Label), func(p *dto.LabelPair) bool { return p.GetValue() == "" })
+	return err
+}
+
+// EncodeFamilies writes what a registry has gathered.
+func EncodeFamilies(w io.Writer, format expfmt.Format, families []*dto.MetricFamily) error {
+	encoder := expfmt.NewEncoder(w, format)
+	for _, family := range families {
+		if err := encoder.Encode(family); err != nil {
+			return err
+		}
+	}
+	return nil
+}
