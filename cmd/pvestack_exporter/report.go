@@ -14,6 +14,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 type reportFlags struct {
@@ -55,7 +56,7 @@ func (a *app) report(ctx context.Context) error {
 		failOn = report.Warning
 	}
 	if n := facts.Count(failOn); failOn != "" && n > 0 {
-		return fmt.Errorf("%s at or above %s", report.Plural(n, "finding"), failOn)
+		return fmt.Errorf("%s at or above %s", words.Plural(n, "finding"), failOn)
 	}
 	return nil
 }
@@ -92,7 +93,7 @@ func (c *console) Write(line []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.eraseLocked()
-	if _, err := io.WriteString(c.out, report.PrintableLines(string(line))); err != nil {
+	if _, err := io.WriteString(c.out, words.PrintableLines(string(line))); err != nil {
 		return 0, err
 	}
 	return len(line), nil
@@ -113,7 +114,7 @@ func (c *console) progress(p health.Progress, took time.Duration) {
 	c.shown = took
 	line := fmt.Sprintf("Loading the sources: %v", took.Truncate(time.Second))
 	if p.Pending > 0 {
-		line += ", " + report.Plural(p.Pending, "lookup") + " to go"
+		line += ", " + words.Plural(p.Pending, "lookup") + " to go"
 	}
 	if !c.terminal {
 		fmt.Fprintln(c.out, line)

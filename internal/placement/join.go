@@ -29,6 +29,23 @@ const (
 	HostUnreachable Reason = "host_unreachable" // what could decide it is on a host or in a cluster that is down
 )
 
+// Explained puts the reason into words.
+func (r Reason) Explained() string {
+	switch r {
+	case NotFound:
+		return "no guest matches, which is normal for bare metal"
+	case Ambiguous:
+		return "several guests match, or another node claims the same one"
+	case UUIDMismatch:
+		return "the guest with its VMID or name has another UUID"
+	case Pending:
+		return "the guest configs are still being looked up"
+	case HostUnreachable:
+		return "a host or source that could tell is down"
+	}
+	return string(r)
+}
+
 // candidate is a guest of some cluster.
 type candidate struct {
 	*proxmox.Guest

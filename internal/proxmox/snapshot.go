@@ -180,6 +180,18 @@ func (g *Guest) Running() maybe.Bool {
 	return maybe.Is(g.State == Running)
 }
 
+// HoldsMemory says whether the guest takes memory on its host, and so stops with
+// it. A VM that is paused, or frozen by an I/O error, does.
+func (g *Guest) HoldsMemory() maybe.Bool {
+	if g.State == Unknown && !g.Template {
+		return maybe.Unknown
+	}
+	return maybe.Is(!g.Template && g.State != Stopped)
+}
+
+// FreeMemory returns the bytes that the host could give to more guests.
+func (h *Host) FreeMemory() maybe.Float { return h.Stats.MemoryTotal.Sub(h.Stats.MemoryUsed) }
+
 // Storage is one storage as one host sees it.
 type Storage struct {
 	Host, Name  string

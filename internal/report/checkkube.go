@@ -8,6 +8,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // checkKubernetes finds what is wrong in one Kubernetes cluster now.
@@ -25,7 +26,7 @@ func (b *builder) checkKubernetes(source *kube.Snapshot) {
 	}
 	if waiting := source.Unscheduled; b.on.node && waiting != nil && len(waiting.Pods) > 0 {
 		b.add(Warning, "pods_unscheduled", Subject{KubeCluster: source.Name},
-			fmt.Sprintf("%s has %s waiting for a node.", b.of(source, "The scheduler"), Plural(len(waiting.Pods), "pod")),
+			fmt.Sprintf("%s has %s waiting for a node.", b.of(source, "The scheduler"), words.Plural(len(waiting.Pods), "pod")),
 			"See why with kubectl events -A.")
 	}
 	for i := range source.Kruise {
@@ -35,7 +36,7 @@ func (b *builder) checkKubernetes(source *kube.Snapshot) {
 			if set.Name != "" {
 				subject.WorkloadKind, subject.Workload, where = "GameServerSet", set.Name, "GameServerSet "+set.Namespace+"/"+set.Name
 			}
-			b.add(Warning, "gameservers_crashed", subject, fmt.Sprintf("%s has %s.", b.of(source, where), Plural(crashed, "crashed game server")),
+			b.add(Warning, "gameservers_crashed", subject, fmt.Sprintf("%s has %s.", b.of(source, where), words.Plural(crashed, "crashed game server")),
 				fmt.Sprintf("Look for state Crash in kubectl get gs -n %s, and read the pod's log.", set.Namespace))
 		}
 	}
@@ -53,7 +54,7 @@ func (b *builder) checkNode(n *kube.Node, subject Subject, name string) {
 		}
 	}
 	if len(troubles) > 0 {
-		b.add(Warning, "node_condition", subject, fmt.Sprintf("%s reports %s.", name, join(troubles, "and")), "Run kubectl describe node "+n.Name+".")
+		b.add(Warning, "node_condition", subject, fmt.Sprintf("%s reports %s.", name, words.Join(troubles, "and")), "Run kubectl describe node "+n.Name+".")
 	}
 	if n.Unschedulable {
 		b.add(Info, "node_cordoned", subject, name+" is cordoned.", "When the work is done, run kubectl uncordon "+n.Name+".")
@@ -87,7 +88,7 @@ func (b *builder) checkFooting(n *placement.Node, subject Subject, name string) 
 			fix = "Restart the kubelet, which reads the memory size only when it starts."
 		}
 		b.add(Warning, "node_memory_unbacked", subject,
-			fmt.Sprintf("%s counts on %s that %s is not guaranteed.", name, Quantity(unbacked, unitByte), b.guestName(n.Guest)), fix)
+			fmt.Sprintf("%s counts on %s that %s is not guaranteed.", name, words.Quantity(unbacked, words.Byte), b.guestName(n.Guest)), fix)
 	}
 	if n.ZoneStale() == maybe.Yes {
 		b.add(Warning, "node_zone_stale", subject,

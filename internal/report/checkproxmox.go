@@ -6,6 +6,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // The ratios at which something is nearly full.
@@ -66,7 +67,7 @@ func (b *builder) checkHost(source *proxmox.Snapshot, h *proxmox.Host) {
 		b.add(Warning, "host_silent", subject, fmt.Sprintf("Host %s is online but has no recent statistics.", name),
 			"Check pvestatd and the clock there. For a saved copy, give --proxmox.max-sample-age=0s.")
 	case memory.Value >= hostMemoryWarning:
-		b.add(Warning, "host_memory_full", subject, fmt.Sprintf("Host %s uses %s of its memory.", name, Percent(memory)), "Move or shrink a guest, or cap the ZFS cache.")
+		b.add(Warning, "host_memory_full", subject, fmt.Sprintf("Host %s uses %s of its memory.", name, words.Percent(memory)), "Move or shrink a guest, or cap the ZFS cache.")
 	}
 	if b.on.ha && h.Maintenance == maybe.Yes {
 		b.add(Info, "host_maintenance", subject, fmt.Sprintf("Host %s is in HA maintenance, so HA puts no guest there.", name),
@@ -76,7 +77,7 @@ func (b *builder) checkHost(source *proxmox.Snapshot, h *proxmox.Host) {
 
 func (b *builder) checkGuest(source *proxmox.Snapshot, g *proxmox.Guest) {
 	subject := Subject{PVECluster: source.Name, PVEHost: g.Host, VMID: g.VMID}
-	name := func() string { return capital(b.guestName(g)) + " on " + b.hostName(source, g.Host) }
+	name := func() string { return words.Capital(b.guestName(g)) + " on " + b.hostName(source, g.Host) }
 	switch {
 	case b.on.ha && g.HAState == "error":
 		b.add(Critical, "guest_ha_failed", subject, fmt.Sprintf("%s is in HA state error, so HA no longer starts it.", name()),
@@ -116,7 +117,7 @@ func (b *builder) checkStorages(source *proxmox.Snapshot) {
 		if used.Value >= storageCritical {
 			severity = Critical
 		}
-		b.add(severity, "storage_full", subject, fmt.Sprintf("Storage %s %s is %s full.", s.Name, where, Percent(used)), "Free some space, or grow it.")
+		b.add(severity, "storage_full", subject, fmt.Sprintf("Storage %s %s is %s full.", s.Name, where, words.Percent(used)), "Free some space, or grow it.")
 	}
 }
 
@@ -126,7 +127,7 @@ func (b *builder) checkReplications(source *proxmox.Snapshot) {
 		if failures := int(r.Failures.Value); r.Enabled && failures > 0 {
 			g := source.Cluster.Guest(r.VMID)
 			b.add(Warning, "replication_failing", Subject{PVECluster: source.Name, PVEHost: g.Host, VMID: g.VMID},
-				fmt.Sprintf("Replication of %s to %s has failed %s in a row.", b.guestName(g), b.hostName(source, r.Target), Plural(failures, "time")),
+				fmt.Sprintf("Replication of %s to %s has failed %s in a row.", b.guestName(g), b.hostName(source, r.Target), words.Plural(failures, "time")),
 				"Run pvesr status on "+g.Host+".")
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // maxReadingAge is how long after a read of Proxmox node detail shows its states and usage.
@@ -197,11 +198,11 @@ func (a Amounts) Text(resource string) string {
 	if !ok {
 		return ""
 	}
-	return Quantity(maybe.Of(value), kube.Unit(resource))
+	return words.Quantity(maybe.Of(value), kube.Unit(resource))
 }
 
 // Size writes the image's size.
-func (i Image) Size() string { return Quantity(maybe.Of(float64(i.Bytes)), unitByte) }
+func (i Image) Size() string { return words.Quantity(maybe.Of(float64(i.Bytes)), words.Byte) }
 
 // convert never returns nil, which would mean unknown.
 func convert[From, To any](items []From, f func(From) To) []To {

@@ -8,6 +8,9 @@ import (
 	"io"
 	"time"
 	"unicode/utf8"
+
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // Word is a name or a state. Empty is unknown, and null in JSON.
@@ -39,7 +42,7 @@ func WriteJSON[T *Report | *NodeDetail](w io.Writer, facts T) error {
 	// The encoder leaves DEL, the C1 controls and bidi overrides as they are.
 	out := bufio.NewWriter(w)
 	for {
-		i := bytes.IndexFunc(data, func(r rune) bool { return r > '~' && commands(r) })
+		i := bytes.IndexFunc(data, func(r rune) bool { return r > '~' && words.IsControl(r) })
 		if i < 0 {
 			break
 		}
@@ -52,3 +55,6 @@ func WriteJSON[T *Report | *NodeDetail](w io.Writer, facts T) error {
 	}
 	return out.Flush()
 }
+
+// Explained puts the reason why a node is unmatched into words.
+func (w Word) Explained() string { return placement.Reason(w).Explained() }

@@ -8,6 +8,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // leastSpread is the fewest members, and hosts, that keep a majority after losing one.
@@ -113,7 +114,7 @@ func (b *builder) planeFix(plane *placement.ControlPlane, h *placement.Host) str
 	}
 	switch {
 	case len(moves) > 0:
-		return "Move " + join(moves, "and") + "."
+		return "Move " + words.Join(moves, "and") + "."
 	case len(plane.NotReady) > 0:
 		return "Bring back " + nodeNames(plane.NotReady) + " first."
 	case plane.Members < leastSpread:
@@ -149,12 +150,12 @@ func (b *builder) checkRoom(c *placement.Cluster, s *placement.Share) {
 	var lacks []string
 	for _, a := range s.Headroom {
 		if a.Value < 0 {
-			lacks = append(lacks, a.Name+" ("+Quantity(maybe.Of(-a.Base()), kube.Unit(a.Name))+")")
+			lacks = append(lacks, a.Name+" ("+words.Quantity(maybe.Of(-a.Base()), kube.Unit(a.Name))+")")
 		}
 	}
 	if len(lacks) > 0 {
 		b.add(Warning, "loss_pod_room", lossSubject(c, s.Host),
-			fmt.Sprintf("%s leaves pods with nowhere to go: %s are short of %s.", b.losing(s.Host), b.of(c.Source, "the other nodes"), join(lacks, "and")),
+			fmt.Sprintf("%s leaves pods with nowhere to go: %s are short of %s.", b.losing(s.Host), b.of(c.Source, "the other nodes"), words.Join(lacks, "and")),
 			"Add or grow a node on another host, or lower requests.")
 	}
 }
@@ -162,7 +163,7 @@ func (b *builder) checkRoom(c *placement.Cluster, s *placement.Share) {
 func (b *builder) checkHARoom(h *placement.Host) {
 	if h.HAHeadroom.Value < 0 && !h.Source.Cluster.Standalone {
 		b.add(Warning, "loss_ha_room", Subject{PVECluster: h.Source.Name, PVEHost: h.Name},
-			fmt.Sprintf("%s leaves the other hosts %s short for its HA guests.", b.losing(h), Quantity(maybe.Of(-h.HAHeadroom.Value), unitByte)),
+			fmt.Sprintf("%s leaves the other hosts %s short for its HA guests.", b.losing(h), words.Quantity(maybe.Of(-h.HAHeadroom.Value), words.Byte)),
 			"Free memory on them, or take a guest out of HA.")
 	}
 }
@@ -195,15 +196,15 @@ func (b *builder) checkQuorumLoss(source *proxmox.Snapshot, chosen func(*placeme
 		fix := "Add a vote: another host, or a QDevice."
 		switch {
 		case len(absent) > 0:
-			fix = "Bring back " + join(absent, "and") + " first."
+			fix = "Bring back " + words.Join(absent, "and") + " first."
 		case c.Quorum.Device != nil && c.Quorum.Device.Connected == maybe.No:
 			fix = "Reconnect the QDevice first."
 		}
-		b.add(lost, "loss_quorum", subject(hosts), fmt.Sprintf("Losing %s costs Proxmox cluster %s its quorum.", join(hosts, "or"), source.Name), fix)
+		b.add(lost, "loss_quorum", subject(hosts), fmt.Sprintf("Losing %s costs Proxmox cluster %s its quorum.", words.Join(hosts, "or"), source.Name), fix)
 	}
 	if hosts := names[maybe.Unknown]; len(hosts) > 0 {
 		b.add(unknown, checkLossUnknown, subject(hosts),
-			fmt.Sprintf("Whether Proxmox cluster %s keeps its quorum without %s is not known.", source.Name, join(hosts, "or")), "Count the votes with pvecm status.")
+			fmt.Sprintf("Whether Proxmox cluster %s keeps its quorum without %s is not known.", source.Name, words.Join(hosts, "or")), "Count the votes with pvecm status.")
 	}
 }
 
@@ -213,5 +214,5 @@ func nodeNames(nodes []*placement.Node) string {
 		names[i] = n.Name
 	}
 	slices.Sort(names)
-	return join(names, "and")
+	return words.Join(names, "and")
 }

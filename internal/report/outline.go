@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // Outline is a report cut down to what a person can read. The terminal and the
@@ -114,7 +115,7 @@ func (r *Report) headline() string {
 		counts = append(counts, fmt.Sprintf("%d critical", critical))
 	}
 	if serious > critical {
-		counts = append(counts, Plural(serious-critical, "warning"))
+		counts = append(counts, words.Plural(serious-critical, "warning"))
 	}
 	if len(r.Findings) > serious {
 		counts = append(counts, fmt.Sprintf("%d info", len(r.Findings)-serious))

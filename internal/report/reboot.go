@@ -11,6 +11,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // Reboot says whether a host can be rebooted now.
@@ -141,7 +142,7 @@ func (b *builder) checkShare(c *placement.Cluster, s *placement.Share) {
 	}
 	if occupied := int(s.GameServers.Get("Allocated")); occupied > 0 {
 		b.add(Critical, "loss_gameservers", lossSubject(c, s.Host),
-			fmt.Sprintf("%s drops the players of %s.", b.losing(s.Host), b.of(c.Source, Plural(occupied, "occupied game server"))),
+			fmt.Sprintf("%s drops the players of %s.", b.losing(s.Host), b.of(c.Source, words.Plural(occupied, "occupied game server"))),
 			"Wait until none there is in ops state Allocated.")
 	}
 	if !c.Source.Known.GameServers && !c.Source.Parts.Down(kube.PartGameServers) && s.HasGameServerPods() {
@@ -202,15 +203,15 @@ func (b *builder) checkGuestLoss(h *placement.Host) {
 	case h.State != proxmox.Online:
 		b.add(Critical, checkLossUnknown, subject, fmt.Sprintf("Host %s is %s, so what runs on it is not known.", name, h.State), "Look at its console.")
 	case len(unknown) > 0:
-		b.add(Critical, checkLossUnknown, subject, fmt.Sprintf("The state of %s is not known.", join(unknown, "and")), "Check pvestatd and the clock on "+name+".")
+		b.add(Critical, checkLossUnknown, subject, fmt.Sprintf("The state of %s is not known.", words.Join(unknown, "and")), "Check pvestatd and the clock on "+name+".")
 	case len(managed) > 0 && !h.HAHeadroom.Known:
 		b.add(Critical, checkLossUnknown, subject, fmt.Sprintf("Whether the other hosts have room for the HA guests of %s is not known.", name), "Check pvestatd and HA on them.")
 	}
 	if len(stopping) > 0 {
-		b.add(Info, checkLossGuests, subject, fmt.Sprintf("%s stops %s until it is back.", b.losing(h), join(stopping, "and")), "Migrate what must stay up, and drain the nodes among them.")
+		b.add(Info, checkLossGuests, subject, fmt.Sprintf("%s stops %s until it is back.", b.losing(h), words.Join(stopping, "and")), "Migrate what must stay up, and drain the nodes among them.")
 	}
 	if len(managed) > 0 {
-		b.add(Info, checkLossGuests, subject, fmt.Sprintf("%s interrupts %s, which HA manages.", b.losing(h), join(managed, "and")), "Put the host in HA maintenance first, so that HA migrates its guests.")
+		b.add(Info, checkLossGuests, subject, fmt.Sprintf("%s interrupts %s, which HA manages.", b.losing(h), words.Join(managed, "and")), "Put the host in HA maintenance first, so that HA migrates its guests.")
 	}
 }
 

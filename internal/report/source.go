@@ -8,6 +8,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // Source is the health of one source.
@@ -87,7 +88,7 @@ func (s Source) Outages() []Outage {
 		}
 		o := Outage{Cause: "The first read has not ended.", Fix: "Wait for it, or give the report command a longer --timeout."}
 		if p.Error != nil {
-			o = Outage{Cause: stop(p.Error.Cause), Fix: sentence(p.Error.Fix)}
+			o = Outage{Cause: words.FullStop(p.Error.Cause), Fix: words.Sentence(p.Error.Fix)}
 		}
 		i := slices.IndexFunc(outages, func(other Outage) bool { return other.Fix == o.Fix })
 		if i < 0 {
@@ -117,7 +118,7 @@ func (b *builder) checkSource(s Source, shown []string, lesser Severity, vital .
 		}
 		message := fmt.Sprintf("%s is down: %s", s.Title(), o.Cause)
 		if len(o.Parts) < len(s.Parts) {
-			message = fmt.Sprintf("%s cannot give its %s: %s", s.Title(), join(o.Parts, "and"), o.Cause)
+			message = fmt.Sprintf("%s cannot give its %s: %s", s.Title(), words.Join(o.Parts, "and"), o.Cause)
 		}
 		if overlap(o.Parts, shown) {
 			message += " What is shown is from the last contact, and may be out of date."

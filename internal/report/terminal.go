@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // Widths, in columns.
@@ -174,12 +175,12 @@ func (t *terminal) row(r *Row, branch, trunk string) {
 // gauge draws no bar for an unknown ratio, since an empty one would read as 0.
 func (t *terminal) gauge(b Bar, block string, ink lipgloss.Style, width int) string {
 	whole := b.Of()
-	if b.Unit == unitCore {
+	if b.Unit == words.Core {
 		whole, _, _ = strings.Cut(whole, " ") // the heading has the unit
 	}
 	bar, share := t.faint.Render("-")+strings.Repeat(" ", barWidth-1), ""
 	if fill := b.Fill(barWidth); b.Ratio.Known {
-		bar, share = ink.Render(strings.Repeat(block, fill))+t.faint.Render(strings.Repeat("·", barWidth-fill)), Percent(b.Ratio)
+		bar, share = ink.Render(strings.Repeat(block, fill))+t.faint.Render(strings.Repeat("·", barWidth-fill)), words.Percent(b.Ratio)
 	}
 	text := fmt.Sprintf(" %4s", share)
 	if b.Whole.Known {
@@ -190,14 +191,14 @@ func (t *terminal) gauge(b Bar, block string, ink lipgloss.Style, width int) str
 
 // cell cuts or pads text to width, of which the last column stays empty.
 func cell(style lipgloss.Style, text string, width int) string {
-	text = ansi.Truncate(Printable(text), width-1, "…")
+	text = ansi.Truncate(words.Printable(text), width-1, "…")
 	return style.Render(text) + strings.Repeat(" ", width-lipgloss.Width(text))
 }
 
 // wrap breaks text at spaces. lipgloss would break it at hyphens too, and so split names and flags.
 func wrap(text string, width int) []string {
 	lines := []string{""}
-	for word := range strings.FieldsSeq(Printable(text)) {
+	for word := range strings.FieldsSeq(words.Printable(text)) {
 		last := len(lines) - 1
 		switch {
 		case lines[last] == "":

@@ -8,6 +8,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // tree joins a report's layers.
@@ -54,7 +55,7 @@ func (t *tree) pveSection(c *PVECluster) Section {
 	if c.Hosts == nil {
 		return Section{Name: c.Name, Summary: "hosts not known"}
 	}
-	s, guests := Section{Name: c.Name, Summary: Plural(len(c.Hosts), "host")}, 0
+	s, guests := Section{Name: c.Name, Summary: words.Plural(len(c.Hosts), "host")}, 0
 	for i := range c.Hosts {
 		h := &c.Hosts[i]
 		row := h.Row()
@@ -76,7 +77,7 @@ func (t *tree) pveSection(c *PVECluster) Section {
 		s.Rows = append(s.Rows, row)
 	}
 	if guests > 0 {
-		s.Summary += ", " + Plural(guests, "guest")
+		s.Summary += ", " + words.Plural(guests, "guest")
 	}
 	return s
 }
@@ -85,7 +86,7 @@ func (t *tree) kubeSection(c *KubeCluster, limit int) Section {
 	if c.Nodes == nil {
 		return Section{Name: c.Name, Summary: "nodes not known"}
 	}
-	s := Section{Name: c.Name, Summary: Plural(len(c.Nodes), "node")}
+	s := Section{Name: c.Name, Summary: words.Plural(len(c.Nodes), "node")}
 	for i := range c.Nodes {
 		if c.Nodes[i].Placement == nil {
 			s.Rows = append(s.Rows, t.nodeRow(c.Name, &c.Nodes[i]))
@@ -129,7 +130,7 @@ func (t *tree) nodeRow(kubeCluster string, n *Node) Row {
 }
 
 func (u *Usage) bars() (cpu, memory Bar) {
-	return Bar{u.CPURatio, u.CPUCapacity, unitCore}, Bar{u.MemoryRatio, u.MemoryCapacity, unitByte}
+	return Bar{u.CPURatio, u.CPUCapacity, words.Core}, Bar{u.MemoryRatio, u.MemoryCapacity, words.Byte}
 }
 
 // RequestsBar returns requests against what is allocatable.
@@ -139,10 +140,10 @@ func (r Resource) RequestsBar() Bar {
 
 // Of writes the whole, in few enough digits to fit beside the bar.
 func (b Bar) Of() string {
-	if b.Unit == unitCore && b.Whole.Value > 1 {
-		return decimal(b.Whole.Value, 1) + " cores"
+	if b.Unit == words.Core && b.Whole.Value > 1 {
+		return words.Decimal(b.Whole.Value, 1) + " cores"
 	}
-	return Quantity(b.Whole, b.Unit)
+	return words.Quantity(b.Whole, b.Unit)
 }
 
 // Fill returns how many of so many steps the bar covers. A ratio can pass 1, and the bar cannot.
@@ -173,14 +174,14 @@ func trim(rows []Row, limit int, noun, goodState string) (kept []Row, more strin
 			good++
 		}
 	}
-	more = Plural(len(rows)-limit, "more "+noun)
+	more = words.Plural(len(rows)-limit, "more "+noun)
 	if good == len(rows)-limit {
 		more += ", all " + goodState
 	} else if good > 0 {
 		more += fmt.Sprintf(", %d %s", good, goodState)
 	}
 	if nodes > 0 {
-		more += ", with " + Plural(nodes, "node")
+		more += ", with " + words.Plural(nodes, "node")
 	}
 	return kept, more
 }

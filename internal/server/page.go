@@ -6,6 +6,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/report"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // overviewPage is what the page at / shows.
@@ -84,9 +85,9 @@ func (s *server) nodeDetail(w http.ResponseWriter, r *http.Request) *report.Node
 	detail, err := report.Detail(snapshot, s.enabled, r.PathValue("kube_cluster"), r.PathValue("node"))
 	switch {
 	case errors.Is(err, report.ErrNoSuchNode):
-		http.Error(w, report.Printable(err.Error()), http.StatusNotFound)
+		http.Error(w, words.Printable(err.Error()), http.StatusNotFound)
 	case err != nil:
-		http.Error(w, report.Printable(err.Error()), http.StatusServiceUnavailable)
+		http.Error(w, words.Printable(err.Error()), http.StatusServiceUnavailable)
 	}
 	return detail
 }

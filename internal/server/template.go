@@ -13,7 +13,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
-	"github.com/pvestack/pvestack_exporter/internal/report"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 var (
@@ -44,8 +44,8 @@ func (s *server) parsePages() *pages {
 		"metricsPath": func() string { return strings.TrimPrefix(s.MetricsPath, "/") },
 		"nodeDetail":  func() bool { return s.NodeDetail },
 		"nodePath":    nodePath,
-		"percent":     report.Percent,
-		"quantity":    report.Quantity,
+		"percent":     words.Percent,
+		"quantity":    words.Quantity,
 		"known":       maybe.Of,
 		"unit":        kube.Unit,
 		"join":        strings.Join,
@@ -81,7 +81,7 @@ func (s *server) sendPage(w http.ResponseWriter, name string, data page) {
 	setViewHeaders(w, "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", p.policy)
 	// Escaping leaves bidi overrides, with which one name could pass for another.
-	if _, err := io.WriteString(w, report.PrintableLines(body.String())); err != nil {
+	if _, err := io.WriteString(w, words.PrintableLines(body.String())); err != nil {
 		s.Logger.Debug("A page was not sent in full", "err", err)
 	}
 }

@@ -1,0 +1,49 @@
+package sources
+
+import (
+	"context"
+
+	"github.com/pvestack/pvestack_exporter/internal/config"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/kube/dump"
+	"github.com/pvestack/pvestack_exporter/internal/kube/store"
+	"github.com/pvestack/pvestack_exporter/internal/kube/watch"
+)
+
+type kubeReader interface {
+	source
+	Snapshot(context.Context) *kube.Snapshot
+	NodeRecords() []*kube.NodeRecord
+}
+
+type kubeSource struct {
+	runner
+	config config.Kubernetes
+	reader kubeReader
+}
+
+func (s *Set) newKubernetes(c config.Kubernetes) (*kubeSource, error) {
+	options := store.Options{
+		Name: c.Name, Parts: s.options.Needs.Kubernetes, Detail: s.options.NodeDetail,
+		Logger: s.options.Logger.With("source", "kubernetes", "cluster", c.Name), Now: s.options.Now,
+	}
+	k := &kubeSource{config: c}
+	if len(c.Dumps) > 0 {
+		paths := make([]dump.Path, len(c.Dumps))
+		for i, path := range c.Dumps {
+			paths[i] = dump.Path{FS: c.FS, Name: path, Path: path}
+			if c.FS == nil {
+				paths[i] = dump.OSPath(path)
+			}
+		}
+		k.reader = dump.New(paths, options)
+	} else {
+		access := watch.Access{InCluster: c.InCluster, Kubeconfig: c.Kubeconfig, Context: c.Context}
+		var err error
+		if k.reader, err = watch.New(access, c.MaxStaleness.Or(config.DefaultMaxStaleness), options); err != nil {
+			return nil, err
+		}
+	}
+	k.source = k.reader
+	return k, nil
+}
