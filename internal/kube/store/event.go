@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -15,15 +16,27 @@ const (
 	maxReasonsPerNode = 32
 	maxRecentEvents   = 50
 	maxMessageLength  = 1024
+	maxExpiredPerNode = 16
+	// maxRecordingDelay is how long a recorder may take to store a new event.
+	maxRecordingDelay = time.Minute
 )
 
-// newEvent returns nil for an event that is not about a node.
-func newEvent(event *corev1.Event, detail bool) *kube.Event {
+// eventRecord is an event, and what tells its new occurrences from its old ones.
+// When an event has expired and happens again, its recorder creates it anew,
+// with the same name and first time, and with its old count plus one.
+type eventRecord struct {
+	kube.Event
+	key       Key
+	recreated bool // it first happened well before the object was created
+}
+
+// newEventRecord returns nil for an event that is not about a node.
+func newEventRecord(event *corev1.Event, detail bool) *eventRecord {
 	if event.InvolvedObject.Kind != "Node" {
 		return nil
 	}
 	// The kubelet puts the node's name in the UID, so only the name can be trusted.
-	e := &kube.Event{
+	e := kube.Event{
 		Node: label.Shared(event.InvolvedObject.Name), Reason: label.Text(event.Reason), Severity: label.Text(cmp.Or(event.Type, corev1.EventTypeNormal)),
 		Count: max(event.Count, 1), UID: string(event.UID),
 		Last: cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time),
@@ -34,7 +47,8 @@ func newEvent(event *corev1.Event, detail bool) *kube.Event {
 	if detail {
 		e.Message = label.Clip(event.Message, maxMessageLength)
 	}
-	return e
+	first := cmp.Or(event.FirstTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time)
+	return &eventRecord{Event: e, key: Key{event.Namespace, event.Name}, recreated: event.CreationTimestamp.Sub(first) > maxRecordingDelay}
 }
 
 // eventLog counts events by node.
@@ -44,8 +58,9 @@ type eventLog struct {
 }
 
 type nodeEvents struct {
-	live   map[*kube.Event]bool
-	counts []kube.EventCount // replaced, never changed, since snapshots share it
+	live    map[*kube.Event]bool
+	expired []*eventRecord    // oldest first
+	counts  []kube.EventCount // replaced, never changed, since snapshots share it
 }
 
 // expectedEvents are counted from 0 on every node, so that increase() sees the first.
@@ -58,28 +73,60 @@ func expectedEvents() []kube.EventCount {
 	}
 }
 
-func (l *eventLog) change(before, after *kube.Event, baseline bool) {
+func (l *eventLog) change(before, after *eventRecord, baseline bool) {
 	if after != nil {
 		n := l.nodes[after.Node]
 		if n == nil {
 			n = &nodeEvents{live: map[*kube.Event]bool{}, counts: expectedEvents()}
 			l.nodes[after.Node] = n
 		}
-		added := after.Count
-		if before != nil && before.UID == after.UID {
-			after.Count = max(after.Count, before.Count)
-			added = after.Count - before.Count
+		previous := cmp.Or(before, n.takeExpired(after.key))
+		if previous != nil && previous.UID == after.UID {
+			after.Count = max(after.Count, previous.Count)
 		}
+		added := after.occurrencesSince(previous)
 		if baseline {
 			added = 0
 		}
-		n.live[after] = true
+		n.live[&after.Event] = true
 		n.count(kube.EventCount{Reason: after.Reason, Severity: after.Severity, Count: float64(added)})
 	}
 	if before != nil {
-		delete(l.nodes[before.Node].live, before)
+		n := l.nodes[before.Node]
+		delete(n.live, &before.Event)
+		if after == nil {
+			n.addExpired(before)
+		}
 		l.prune(before.Node)
 	}
+}
+
+// occurrencesSince takes the last record of the same name, or nil.
+func (e *eventRecord) occurrencesSince(previous *eventRecord) int32 {
+	switch {
+	case previous != nil && (previous.UID == e.UID || previous.Count < e.Count):
+		return e.Count - previous.Count
+	case e.recreated:
+		return 1 // its old count is not known
+	}
+	return e.Count
+}
+
+func (n *nodeEvents) addExpired(e *eventRecord) {
+	if len(n.expired) == maxExpiredPerNode {
+		n.expired = slices.Delete(n.expired, 0, 1)
+	}
+	n.expired = append(n.expired, e)
+}
+
+func (n *nodeEvents) takeExpired(key Key) *eventRecord {
+	i := slices.IndexFunc(n.expired, func(e *eventRecord) bool { return e.key == key })
+	if i < 0 {
+		return nil
+	}
+	e := n.expired[i]
+	n.expired = slices.Delete(n.expired, i, i+1)
+	return e
 }
 
 func (n *nodeEvents) count(c kube.EventCount) {

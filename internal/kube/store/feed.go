@@ -2,7 +2,6 @@ package store
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
@@ -13,6 +12,7 @@ import (
 // Feed is one kind of object, and where it goes.
 type Feed struct {
 	Part, APIVersion, Kind, Resource string
+	LaterAPIVersion                  string // to ask for if the server lacks APIVersion
 	FieldSelector                    string
 	AddOn                            bool // it need not be installed
 	Optional                         bool // see health.Spec
@@ -26,7 +26,10 @@ func (s *Store) table() []Feed {
 		{Part: kube.PartNodes, APIVersion: "v1", Kind: "Node", Resource: "nodes", Sink: &s.nodes},
 		{Part: kube.PartPods, APIVersion: "v1", Kind: "Pod", Resource: "pods", FieldSelector: "status.phase!=Succeeded,status.phase!=Failed", Sink: &s.pods},
 		{Part: kube.PartEvents, APIVersion: "v1", Kind: "Event", Resource: "events", FieldSelector: "involvedObject.kind=Node", Sink: &s.events},
-		{Part: kube.PartUsage, APIVersion: "metrics.k8s.io/v1beta1", Kind: "NodeMetrics", Resource: "nodes", AddOn: true, Polled: true, Sink: &s.usage},
+		{
+			Part: kube.PartUsage, APIVersion: "metrics.k8s.io/v1beta1", LaterAPIVersion: "metrics.k8s.io/v1",
+			Kind: "NodeMetrics", Resource: "nodes", AddOn: true, Polled: true, Sink: &s.usage,
+		},
 		{Part: kube.PartGameServers, APIVersion: kruise.APIVersion, Kind: "GameServer", Resource: "gameservers", AddOn: true, Sink: &s.servers},
 		{Part: kube.PartGameServerSets, APIVersion: kruise.APIVersion, Kind: "GameServerSet", Resource: "gameserversets", AddOn: true, Sink: &s.sets},
 	}
@@ -44,10 +47,10 @@ func (s *Store) reduceNode(o Object) (*metav1.ObjectMeta, *kube.NodeRecord, erro
 	return &node.ObjectMeta, newNodeRecord(&node, s.detail), nil
 }
 
-func (s *Store) reduceEvent(o Object) (*metav1.ObjectMeta, *kube.Event, error) {
+func (s *Store) reduceEvent(o Object) (*metav1.ObjectMeta, *eventRecord, error) {
 	var event corev1.Event
 	err := o.Decode(&event)
-	return &event.ObjectMeta, newEvent(&event, s.detail), err
+	return &event.ObjectMeta, newEventRecord(&event, s.detail), err
 }
 
 func reduceUsage(o Object) (*metav1.ObjectMeta, *kube.Usage, error) {
@@ -59,8 +62,8 @@ func reduceUsage(o Object) (*metav1.ObjectMeta, *kube.Usage, error) {
 	cpu, hasCPU := metrics.Usage[corev1.ResourceCPU]
 	memory, hasMemory := metrics.Usage[corev1.ResourceMemory]
 	return &metrics.ObjectMeta, &kube.Usage{
-		Cores:       maybe.Of(float64(cpu.ScaledValue(resource.Nano)) / 1e9).If(hasCPU),
-		MemoryBytes: maybe.Of(float64(memory.Value())).If(hasMemory),
+		Cores:       maybe.Of(cores(cpu)).If(hasCPU),
+		MemoryBytes: maybe.Of(newAmount(kube.Memory, memory).Value).If(hasMemory),
 	}, err
 }
 

@@ -30,17 +30,27 @@ type Object struct {
 // Message is an API type that has a protobuf form as well as JSON.
 type Message interface{ Unmarshal([]byte) error }
 
-// Decode decodes the whole object.
-func (o Object) Decode(into Message) error {
-	if o.Protobuf {
-		return into.Unmarshal(o.Raw)
-	}
-	return o.decodeJSON(into)
-}
+// Decode decodes the whole object. It refuses one with an absurd quantity.
+func (o Object) Decode(into Message) error { return o.decode(into) }
 
+// decodeJSON is Decode for a kind that has no protobuf form.
 func (o Object) decodeJSON(into any) error {
 	if o.Protobuf {
 		return errors.New("the server sent protobuf for a kind that has only JSON")
+	}
+	return o.decode(into)
+}
+
+func (o Object) decode(into any) error {
+	if err := o.checkQuantities(into); err != nil {
+		return err
+	}
+	return o.unmarshal(into)
+}
+
+func (o Object) unmarshal(into any) error {
+	if message, ok := into.(Message); ok && o.Protobuf {
+		return message.Unmarshal(o.Raw)
 	}
 	return json.Unmarshal(o.Raw, into)
 }
@@ -48,6 +58,6 @@ func (o Object) decodeJSON(into any) error {
 // Meta decodes the metadata alone, which often works when the rest does not.
 func (o Object) Meta() *metav1.ObjectMeta {
 	var partial metav1.PartialObjectMetadata
-	_ = o.Decode(&partial) // what could not be read stays empty
+	_ = o.unmarshal(&partial) // what could not be read stays empty
 	return &partial.ObjectMeta
 }

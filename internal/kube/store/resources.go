@@ -37,3 +37,12 @@ func newAmount(name string, q resource.Quantity) kube.Amount {
 	}
 	return kube.Amount{Name: label.Shared(name), Value: value}
 }
+
+// cores keeps the nanocores that usage has.
+func cores(q resource.Quantity) float64 {
+	const exact = 1 << 32 // below this, nanocores fit in an int64
+	if value := q.AsApproximateFloat64(); value >= exact {
+		return value
+	}
+	return float64(q.ScaledValue(resource.Nano)) / 1e9
+}

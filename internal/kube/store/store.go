@@ -35,7 +35,7 @@ type Store struct {
 	mu      sync.Mutex
 	nodes   table[kube.NodeRecord]
 	pods    table[kube.Pod]
-	events  table[kube.Event]
+	events  table[eventRecord]
 	usage   table[kube.Usage]
 	servers table[kruise.Server]
 	sets    table[kruise.SetRecord]
@@ -58,7 +58,7 @@ func New(options Options) *Store {
 	}
 	s.nodes = table[kube.NodeRecord]{mu: &s.mu, reduce: s.reduceNode, changed: s.eventLog.nodeChanged}
 	s.pods = table[kube.Pod]{mu: &s.mu, reduce: newPodReducer().reduce, changed: s.podIndex.change}
-	s.events = table[kube.Event]{mu: &s.mu, reduce: s.reduceEvent, changed: s.eventLog.change}
+	s.events = table[eventRecord]{mu: &s.mu, reduce: s.reduceEvent, changed: s.eventLog.change}
 	s.usage = table[kube.Usage]{mu: &s.mu, reduce: reduceUsage, changed: func(_, _ *kube.Usage, _ bool) {}}
 	s.servers = table[kruise.Server]{mu: &s.mu, reduce: reduceGameServer, changed: s.kruise.ServerChanged}
 	s.sets = table[kruise.SetRecord]{mu: &s.mu, reduce: reduceGameServerSet, changed: s.kruise.SetChanged}
