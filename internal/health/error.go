@@ -10,6 +10,9 @@ import (
 	"fmt"
 	"net"
 	"time"
+
+	"github.com/pvestack/pvestack_exporter/internal/secret"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // Reason is the kind of a failure. It is a label value, so the set is fixed.
@@ -48,8 +51,10 @@ type Error struct {
 func (e *Error) Error() string { return e.Cause + "; " + e.Fix }
 
 // Errorf returns an Error whose cause is formatted from its last arguments.
+// These may come from a file or a server, so the cause loses its credentials
+// and control characters.
 func Errorf(reason Reason, fix, format string, args ...any) *Error {
-	return &Error{Reason: reason, Cause: fmt.Sprintf(format, args...), Fix: fix}
+	return &Error{Reason: reason, Cause: words.Printable(secret.Remove(fmt.Sprintf(format, args...))), Fix: fix}
 }
 
 // Status returns the HTTP status of the refusal in err, or 0 if there is none.
