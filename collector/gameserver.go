@@ -2,9 +2,11 @@ package collector
 
 import (
 	"github.com/pvestack/pvestack_exporter/internal/expo"
+	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/label"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
 )
 
 func gameServerMetrics(c *expo.Catalog) fill {
@@ -57,4 +59,29 @@ func writeTally(o *expo.Object, m *expo.Metric, counts label.Tally) {
 	for _, c := range counts {
 		o.Set(m, c.Count, c.State)
 	}
+}
+
+// maxOpsStates caps the ops states of one host, which adds up those of every set.
+const maxOpsStates = 64
+
+// opsStatesByHost returns nil unless the game servers and their nodes are known.
+func opsStatesByHost(c *placement.Cluster, hosts []placement.Host) map[*placement.Host]*label.Tally {
+	if !c.Source.Known.Pods || !c.Source.Known.GameServers {
+		return nil
+	}
+	byHost, byNode := map[*placement.Host]*label.Tally{}, map[string]*label.Tally{}
+	for i := range hosts {
+		byHost[&hosts[i]] = new(label.NewTally(kruise.OpsStates()))
+	}
+	for i := range c.Nodes {
+		byNode[c.Nodes[i].Name] = byHost[c.Nodes[i].Host]
+	}
+	for _, set := range c.Source.Kruise {
+		for i := range set.Servers {
+			if tally := byNode[set.Servers[i].Node]; tally != nil {
+				tally.Add(set.Servers[i].OpsState, maxOpsStates)
+			}
+		}
+	}
+	return byHost
 }

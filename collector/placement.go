@@ -4,7 +4,9 @@ import (
 	"strconv"
 
 	"github.com/pvestack/pvestack_exporter/internal/expo"
-	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/label"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
@@ -14,13 +16,13 @@ func placementMetrics(c *expo.Catalog) fill {
 	var (
 		quorum    = host.Gauge("host_loss_quorum_survives", "Whether Proxmox keeps its own quorum without this host. No series if that cannot be known.")
 		guestRoom = host.Gauge("host_loss_guest_headroom_bytes",
-			"Free memory on the other usable hosts, less the capacity of this host's running guests (ha or all). It is a sum that ignores packing and HA rules, so a positive value is no guarantee.", "guests")
+			"Free memory on the other usable hosts, less the capacity of this host's guests that hold memory (ha or all). It is a sum that ignores packing and HA rules, so a positive value is no guarantee.", "guests")
 
-		info      = node.Gauge("placement_info", "The guest and host that a node runs in, and how they were matched.", "pve_cluster", "pve_host", "vmid", "method")
+		info      = node.Gauge("placement_info", "The guest and host that a node runs in, and how they were matched. The vmid is empty for a node that is the host itself.", "pve_cluster", "pve_host", "vmid", "method")
 		unmatched = node.Gauge("placement_unmatched", "1, with the reason why a node is tied to no guest. not_found is normal for bare metal.", "reason")
-		unbacked  = node.Gauge("node_memory_unbacked_bytes", "Memory that the node advertises above what its guest is guaranteed.")
+		unbacked  = node.Gauge("node_memory_unbacked_bytes", "Memory that the node advertises above what its guest is guaranteed. Nodes in one guest share the amount.")
 		zoneStale = node.Gauge("node_zone_stale", "Whether the node's zone label names another host than the one that it is on. No series if it names no host.", "zone")
-		ghost     = node.Gauge("node_ready_on_stopped_guest", "Whether the node is Ready although its guest is not running.")
+		guestDown = node.Gauge("node_ready_on_stopped_guest", "Whether the node is Ready although its guest is not running.")
 
 		nodes        = share.Gauge("placement_nodes", "Nodes on the host.")
 		controlPlane = share.Gauge("placement_control_plane_nodes", "Members of the control plane on the host: the etcd nodes if the cluster has any.")
@@ -28,45 +30,69 @@ func placementMetrics(c *expo.Catalog) fill {
 		requests     = share.Gauge("placement_resource_requests", "What the pods on the host's nodes request.", "resource", "unit")
 		limits       = share.Gauge("placement_resource_limits", "Sum of the limits of the pods on the host's nodes.", "resource", "unit")
 		gameServers  = share.Gauge("placement_gameservers", "Game servers on the host's nodes. The operator's ops states show 0, so that one can wait for a host to empty.", "ops_state")
-		survives     = share.Gauge("host_loss_control_plane_survives", "Whether more than half of the control plane is Ready on other hosts. No series if that cannot be known.")
+		survives     = share.Gauge("host_loss_control_plane_survives", "Whether more than half of the control plane, and an API server, are Ready on other hosts. No series if that cannot be known, or rests on bare metal.")
 		headroom     = share.Gauge("host_loss_headroom",
 			"Free room on the Ready, schedulable nodes not on this host, less what must move. It is a sum that ignores packing, affinity and most taints, so a positive value is no guarantee.", "resource", "unit")
-		down   = share.Gauge("host_loss_workload_down", "1 for each workload of two or more pods that has them all on this host.", "namespace", "workload_kind", "workload")
+		down   = share.Gauge("host_loss_workload_down", "1 for each workload of two or more pods that serves from this host alone.", "namespace", "workload_kind", "workload")
 		single = share.Gauge("host_loss_single_pod_workloads", "Workloads whose only pod is on this host.")
 	)
-	return func(w *expo.Writer, s *stack.Snapshot) {
-		for _, h := range s.Placement.Hosts {
-			o := host.Of(w, h.Source.Name, h.Name)
-			o.Reading(quorum, h.QuorumSurvives.Float())
-			o.Reading(guestRoom, h.Headroom, "all")
-			o.Reading(guestRoom, h.HAHeadroom, "ha")
+	writeNode := func(w *expo.Writer, kubeCluster string, n *placement.Node) {
+		o := node.Of(w, kubeCluster, n.Name)
+		if n.Guest != nil {
+			o.Set(info, 1, n.Host.Source.Name, n.Host.Name, strconv.Itoa(n.Guest.VMID), string(n.Method))
+		} else if n.Host != nil {
+			o.Set(info, 1, n.Host.Source.Name, n.Host.Name, "", string(n.Method))
 		}
-		for _, cluster := range s.Placement.Clusters {
-			for i := range cluster.Nodes {
-				n := &cluster.Nodes[i]
-				o := node.Of(w, cluster.Source.Name, n.Name)
-				if n.Guest != nil {
-					o.Set(info, 1, n.Host.Source.Name, n.Host.Name, strconv.Itoa(n.Guest.VMID), string(n.Method))
-				}
-				o.Named(unmatched, string(n.Unmatched))
-				o.Reading(unbacked, n.UnbackedMemory())
-				o.Reading(zoneStale, n.ZoneStale().Float(), n.Zone)
-				o.Reading(ghost, n.ReadyOnStoppedGuest().Float())
+		o.Named(unmatched, string(n.Unmatched))
+		o.Reading(unbacked, n.UnbackedMemory())
+		o.Reading(zoneStale, n.ZoneStale().Float(), n.Zone)
+		o.Reading(guestDown, n.ReadyOnStoppedGuest().Float())
+	}
+	writeShare := func(o *expo.Object, k *outage.KubeOutcome) {
+		o.Set(nodes, float64(len(k.Nodes)))
+		o.Set(controlPlane, float64(k.ControlPlane.MembersLost))
+		o.Reading(survives, k.ControlPlane.Survives.Float().If(!k.ControlPlane.RestsOnBareMetal))
+		if !k.PodsKnown {
+			return
+		}
+		o.Set(pods, float64(k.Pods))
+		writeResources(o, requests, k.Requests)
+		writeResources(o, limits, k.Limits)
+		writeResources(o, headroom, k.Headroom)
+		alone := 0.0
+		for _, workload := range k.Workloads {
+			if workload.Pods == 1 {
+				alone++
+			} else {
+				o.Set(down, 1, workload.Namespace, workload.Kind, workload.Name)
 			}
-			for i := range cluster.Shares {
-				sh := &cluster.Shares[i]
-				o := share.Of(w, cluster.Source.Name, sh.Host.Source.Name, sh.Host.Name)
-				o.Set(nodes, float64(len(sh.Nodes)))
-				o.Set(controlPlane, float64(sh.ControlPlaneNodes))
-				o.Reading(survives, sh.ControlPlaneSurvives.Float())
-				o.Reading(pods, sh.Pods)
-				writeResources(&o, requests, sh.Requests)
-				writeResources(&o, limits, sh.Limits)
-				writeResources(&o, headroom, sh.Headroom)
-				writeTally(&o, gameServers, sh.GameServers)
-				o.Reading(single, maybe.Of(float64(len(sh.SinglePod))).If(sh.Pods.Known))
-				for _, workload := range sh.Down {
-					o.Set(down, 1, workload.Namespace, workload.Kind, workload.Name)
+		}
+		o.Set(single, alone)
+	}
+	return func(w *expo.Writer, s *stack.Snapshot) {
+		opsStates := map[*placement.Cluster]map[*placement.Host]*label.Tally{}
+		for i := range s.Placement.Clusters {
+			cluster := &s.Placement.Clusters[i]
+			opsStates[cluster] = opsStatesByHost(cluster, s.Placement.Hosts)
+			for j := range cluster.Nodes {
+				writeNode(w, cluster.Source.Name, &cluster.Nodes[j])
+			}
+		}
+		model := outage.New(s)
+		for i := range s.Placement.Hosts {
+			h := &s.Placement.Hosts[i]
+			loss, o := model.Assess(outage.LossOf(h)), host.Of(w, h.Source.Name, h.Name)
+			o.Reading(quorum, loss.Proxmox[0].QuorumSurvives.Float())
+			o.Reading(guestRoom, loss.Proxmox[0].Headroom, "all")
+			o.Reading(guestRoom, loss.Proxmox[0].HAHeadroom, "ha")
+			for _, k := range loss.Kubernetes {
+				if k.Cluster.Incomplete {
+					continue
+				}
+				o := share.Of(w, k.Cluster.Source.Name, h.Source.Name, h.Name)
+				writeShare(&o, k)
+				if tally := opsStates[k.Cluster][h]; tally != nil {
+					writeTally(&o, gameServers, *tally)
 				}
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"golang.org/x/term"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -27,7 +28,7 @@ func (r *reportFlags) register(command *kingpin.CmdClause) {
 	command.Flag("host", "Say only whether this host can be rebooted now. Give CLUSTER/HOST if two clusters have the name.").
 		PlaceHolder("HOST").IsSetByUser(&r.hostGiven).StringVar(&r.host)
 	command.Flag("fail-on", "Exit 1 on a finding of this severity or worse: warning or critical. With --host the default is warning.").
-		PlaceHolder("SEVERITY").EnumVar(&r.failOn, string(report.Warning), string(report.Critical))
+		PlaceHolder("SEVERITY").EnumVar(&r.failOn, string(check.Warning), string(check.Critical))
 }
 
 func (a *app) report(ctx context.Context) error {
@@ -51,9 +52,9 @@ func (a *app) report(ctx context.Context) error {
 		return err
 	}
 
-	failOn := report.Severity(options.failOn)
+	failOn := check.Severity(options.failOn)
 	if failOn == "" && options.hostGiven {
-		failOn = report.Warning
+		failOn = check.Warning
 	}
 	if n := facts.Count(failOn); failOn != "" && n > 0 {
 		return fmt.Errorf("%s at or above %s", words.Plural(n, "finding"), failOn)

@@ -11,8 +11,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/demo"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox/api"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox/pmxcfs"
+	"github.com/pvestack/pvestack_exporter/internal/sources"
 )
 
 // sourceFlags describe at most one source of each kind, or name a config file.
@@ -31,7 +30,7 @@ func (s *sourceFlags) register(app *kingpin.Application) {
 	app.Flag("demo", "Read the embedded sample stack.").BoolVar(&s.demo)
 	app.Flag("proxmox.dir", "Read Proxmox from this folder: /etc/pve, or a copy of it.").PlaceHolder("DIR").StringVar(&p.Dir)
 	app.Flag("proxmox.url", "Read Proxmox from this API endpoint. Repeat it for each endpoint of the cluster.").PlaceHolder("URL").StringsVar((*[]string)(&p.URLs))
-	app.Flag("proxmox.token-file", "File that holds USER@REALM!NAME=SECRET. Or set "+api.TokenVariable+".").PlaceHolder("FILE").StringVar(&p.TokenFile)
+	app.Flag("proxmox.token-file", "File that holds USER@REALM!NAME=SECRET. Or set "+sources.TokenVariable+".").PlaceHolder("FILE").StringVar(&p.TokenFile)
 	app.Flag("proxmox.ca-file", "CA of the API's certificate, such as a copy of /etc/pve/pve-root-ca.pem.").PlaceHolder("FILE").StringVar(&p.CAFile)
 	app.Flag("proxmox.server-name", "The name that the API's certificate must have. By default each endpoint's own.").PlaceHolder("NAME").StringVar(&p.ServerName)
 	app.Flag("proxmox.insecure-skip-verify", "Do not verify the API's certificate.").BoolVar(&p.InsecureSkipVerify)
@@ -55,7 +54,7 @@ func (s *sourceFlags) load() (*config.Config, error) {
 		return nil, err
 	}
 	for i := range c.Proxmox {
-		c.Proxmox[i].Token = os.Getenv(api.TokenVariable)
+		c.Proxmox[i].Token = os.Getenv(sources.TokenVariable)
 	}
 	return c, nil
 }
@@ -107,7 +106,7 @@ func detect(p *config.Proxmox, k *config.Kubernetes) (hasProxmox, hasKubernetes 
 		_, err := os.Stat(path)
 		return err == nil
 	}
-	p.Dir = pmxcfs.MountPoint
+	p.Dir = sources.MountPoint
 	k.InCluster = os.Getenv("KUBERNETES_SERVICE_HOST") != "" && exists("/var/run/secrets/kubernetes.io/serviceaccount/token")
 	// A mount point that cannot be read is there all the same, and its source says why.
 	_, err := os.Lstat(p.Dir)

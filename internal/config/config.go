@@ -47,9 +47,10 @@ type Kubernetes struct {
 	FS fs.FS `yaml:"-"` // holds the Dumps in place of the file system
 }
 
-// Override ties a node to a guest by hand.
+// Override ties a node to a guest, or to the host that it is, by hand.
 type Override struct {
 	Node       string `yaml:"node"`
 	PVECluster string `yaml:"pve_cluster"`
 	VMID       VMID   `yaml:"vmid"`
+	PVEHost    string `yaml:"pve_host"`
 }

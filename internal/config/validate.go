@@ -115,8 +115,8 @@ func (c *Config) checkOverrides(overrides []Override) error {
 		// A lone source without a name takes its cluster's, which is not known yet.
 		named := slices.ContainsFunc(c.Proxmox, func(p Proxmox) bool { return p.Name == o.PVECluster || p.Name == "" })
 		switch {
-		case o.Node == "" || o.VMID == 0:
-			return fmt.Errorf("override %d needs a node and a vmid", i+1)
+		case o.Node == "" || (o.VMID == 0) == (o.PVEHost == ""):
+			return fmt.Errorf("override %d needs a node and a vmid or, for a node that is a host itself, a pve_host", i+1)
 		case seen[o.Node]:
 			return fmt.Errorf("node %q has two overrides", o.Node)
 		case o.PVECluster == "" && len(c.Proxmox) != 1:

@@ -52,8 +52,11 @@ func cluster(name string, records ...kube.NodeRecord) *kube.Snapshot {
 }
 
 func outcome(n Node) string {
-	if n.Guest == nil {
+	if n.Host == nil {
 		return string(n.Unmatched)
+	}
+	if n.Guest == nil {
+		return fmt.Sprint(n.Host.Source.Name, "/", n.Host.Name, " by ", n.Method)
 	}
 	return fmt.Sprint(n.Host.Source.Name, "/", n.Guest.VMID, " by ", n.Method)
 }
@@ -89,7 +92,11 @@ func TestJoin(t *testing.T) {
 
 		{"LXC shows its host's UUID", node("Edge.example.org", "ff", "k3s://edge"), sources{pve("x", vm(1, "edge", "", lxc))}, Override{}, "x/1 by name"},
 		{"name against a UUID", node("n", "aa", ""), sources{pve("x", vm(1, "n", "bb"))}, Override{}, "uuid_mismatch"},
-		{"name twice", node("n", "", ""), sources{pve("x", vm(1, "n", ""), vm(2, "N.lan", "", stopped))}, Override{}, "ambiguous"},
+		{"name twice", node("n", "", ""), sources{pve("x", vm(1, "n", ""), vm(2, "N.lan", ""))}, Override{}, "ambiguous"},
+		{"stopped copy of a container", node("n", "ff", ""), sources{pve("x", vm(1, "n", "", lxc, stopped), vm(2, "n", "", lxc))}, Override{}, "x/2 by name"},
+		{"the host itself", node("A.example.org", "ff", ""), sources{pve("x", vm(1, "m", "aa"))}, Override{}, "x/a by name"},
+		{"a host's name in two clusters", node("a", "ff", ""), sources{pve("x"), pve("y")}, Override{}, "ambiguous"},
+		{"override names a host", node("n", "aa", ""), sources{pve("x", vm(1, "n", "aa")), pve("y")}, Override{PVECluster: "y", PVEHost: "b"}, "y/b by override"},
 		{"addresses are no DNS names", node("10.0.0.1", "", ""), sources{pve("x", vm(1, "10.0.0.2", ""))}, Override{}, "not_found"},
 		{"bare metal", node("metal", "ff", "talos://metal/1"), sources{pve("x", vm(1, "metal-1", "aa"))}, Override{}, "not_found"},
 
@@ -105,7 +112,7 @@ func TestJoin(t *testing.T) {
 		{"another cluster is down", node("n", "", ""), sources{down(pve("x", vm(1, "m", ""))), pve("y", vm(1, "n", ""))}, Override{}, "y/1 by name"},
 		{"a cluster was never read", node("n", "", ""), sources{{Name: "x"}, pve("y", vm(1, "n", ""))}, Override{}, "host_unreachable"},
 	} {
-		if test.override.VMID != 0 {
+		if test.override != (Override{}) {
 			test.override.KubeCluster, test.override.Node = "k", "n"
 		}
 		p := Place(test.sources, []*kube.Snapshot{cluster("k", test.node)}, []Override{test.override})
@@ -130,8 +137,8 @@ func TestNoHostLooksEmptyForWantOfALookup(t *testing.T) {
 		"it is not in this cluster": {[]*proxmox.Snapshot{pve("x", vm(1, "m", "bb")), {Name: "y"}}, true},
 	} {
 		got := Place(test.sources, []*kube.Snapshot{cluster("k", node("n", "aa", ""))}, nil).Clusters[0]
-		if got.Nodes[0].Unmatched != HostUnreachable || len(got.Shares) > 0 != test.answered {
-			t.Errorf("%s: got %q and %d shares", name, outcome(got.Nodes[0]), len(got.Shares))
+		if got.Nodes[0].Unmatched != HostUnreachable || got.Incomplete == test.answered {
+			t.Errorf("%s: got %q, incomplete %t", name, outcome(got.Nodes[0]), got.Incomplete)
 		}
 	}
 }
@@ -160,6 +167,31 @@ func TestWhereTheLayersDisagree(t *testing.T) {
 		got := Place([]*proxmox.Snapshot{pve("x", g)}, []*kube.Snapshot{cluster("k", n)}, nil).Clusters[0].Nodes[0]
 		if got.UnbackedMemory() != maybe.Of(test.unbacked) || got.ZoneStale() != test.zoneStale || got.ReadyOnStoppedGuest() != test.ghost {
 			t.Errorf("%+v: got %v, %v, %v", test, got.UnbackedMemory(), got.ZoneStale(), got.ReadyOnStoppedGuest())
+		}
+	}
+}
+
+func TestUnbackedMemoryGoesByWhatTheNodesOffer(t *testing.T) {
+	offering := func(name string, allocatable float64) kube.NodeRecord {
+		n := node(name, "aa", "")
+		n.Capacity, n.Allocatable = kube.Resources{{Name: kube.Memory, Value: 64}}, kube.Resources{{Name: kube.Memory, Value: allocatable}}
+		return n
+	}
+	guests := []proxmox.Guest{vm(1, "n", "aa"), vm(2, "container", "", lxc)}
+	guests[0].Config.Memory, guests[1].Config.Memory = maybe.Of(8), maybe.Of(8)
+	container := offering("container", 7)
+	container.System.SystemUUID = "ff"
+	for want, nodes := range map[float64][]kube.NodeRecord{
+		0:  {container},
+		56: {offering("alone", 7)},
+		16: {offering("a", 8), offering("b", 8), offering("c", 8)},
+	} {
+		sum := maybe.Of(0)
+		for _, n := range Place([]*proxmox.Snapshot{pve("x", guests...)}, []*kube.Snapshot{cluster("k", nodes...)}, nil).Clusters[0].Nodes {
+			sum = sum.Add(n.UnbackedMemory())
+		}
+		if sum != maybe.Of(want) {
+			t.Errorf("%d nodes: got %v, want %v", len(nodes), sum, want)
 		}
 	}
 }

@@ -38,7 +38,7 @@ type NodeDetail struct {
 	Pods       []Pod       `json:"pods"`
 	Events     []Event     `json:"events"` // newest first
 
-	// These are nil unless the node is matched to a guest.
+	// These are nil unless the node is matched. A node that is the host itself has no guest.
 	Guest       *Guest      `json:"guest"`
 	Host        *HostStatus `json:"host"`
 	ProxmoxTime *time.Time  `json:"proxmox_time"` // when they were read
@@ -138,8 +138,8 @@ func Detail(snapshot *stack.Snapshot, enabled Enabled, kubeCluster, node string)
 			return Event{Reason: e.Reason, Severity: e.Severity, Count: e.Count, Last: moment(e.Last), Message: e.Message}
 		})
 	}
-	if placed := b.placed[n]; placed != nil && placed.Guest != nil {
-		b.addFooting(d, placed)
+	if placed := b.placed[n]; placed != nil && placed.Host != nil {
+		b.addGuestAndHost(d, placed)
 	}
 	return d, nil
 }
@@ -169,17 +169,24 @@ func describe(n *kube.Node) *NodeDetail {
 	return d
 }
 
-// addFooting adds the guest and the host. Proxmox is not read for node detail,
+// addGuestAndHost adds the guest and the host. Proxmox is not read for node detail,
 // so after a while only their identity is left, with the time that it is from.
-func (b *builder) addFooting(d *NodeDetail, n *placement.Node) {
-	d.Guest, d.Host = new(b.guest(n.Guest)), new(b.host(n.Host.Host))
+func (b *builder) addGuestAndHost(d *NodeDetail, n *placement.Node) {
+	d.Host = new(b.host(n.Host.Host))
+	if n.Guest != nil {
+		d.Guest = new(b.guest(n.Guest))
+	}
 	for _, p := range n.Host.Source.Parts {
 		if p.Name != proxmox.PartStatus {
 			continue
 		}
 		d.ProxmoxTime = moment(p.LastSuccess)
-		if b.Time.Sub(p.LastSuccess) > maxReadingAge {
-			d.Guest.State, d.Guest.Usage, d.Host = "", Usage{}, &HostStatus{Name: d.Host.Name}
+		if b.Time.Sub(p.LastSuccess) <= maxReadingAge {
+			return
+		}
+		d.Host = &HostStatus{Name: d.Host.Name}
+		if d.Guest != nil {
+			d.Guest.State, d.Guest.Usage = "", Usage{}
 		}
 	}
 }

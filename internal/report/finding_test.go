@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -154,7 +155,7 @@ func TestReboot(t *testing.T) {
 		}, maybe.No, []string{"critical loss_workload … shop/pair: its other pods are on nodes that are down"}},
 		{"backup under way", func(l *lab) { l.Guest(200).Lock = "backup" }, maybe.No, []string{"warning loss_guest_task … backup lock of VM 200"}},
 		{"players", func(l *lab) {
-			l.kube.Kruise = []kruise.Set{{Servers: []kruise.Server{{Node: "worker1", OpsState: "Allocated"}, {Node: "worker1", OpsState: "None"}, {Node: "worker2", OpsState: "Allocated"}}}}
+			l.kube.Games = kruise.Neutral([]kruise.Set{{Servers: []kruise.Server{{Node: "worker1", OpsState: "Allocated"}, {Node: "worker1", OpsState: "None"}, {Node: "worker2", OpsState: "Allocated"}}}})
 		}, maybe.No, []string{"critical loss_gameservers … 1 occupied game server."}},
 
 		{"Proxmox down", func(l *lab) { l.after = proxmoxDown; l.kube = nil }, maybe.Unknown, []string{"critical source_down"}},
@@ -185,7 +186,7 @@ func TestReboot(t *testing.T) {
 			if r.Reboot.Safe != tt.safe {
 				t.Errorf("safe is %v, want %v", r.Reboot.Safe.Float(), tt.safe.Float())
 			}
-			wantFindings(t, r.Findings[:r.Count(report.Warning)], tt.want...)
+			wantFindings(t, r.Findings[:r.Count(check.Warning)], tt.want...)
 		})
 	}
 }

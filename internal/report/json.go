@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -23,6 +24,12 @@ func (w Word) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(string(w))
 }
+
+// VMID is a guest's number. 0 is no guest, and null in JSON.
+type VMID int
+
+// MarshalJSON writes no guest as null.
+func (v VMID) MarshalJSON() ([]byte, error) { return maybe.Of(float64(v)).NonZero().MarshalJSON() }
 
 // moment returns nil for the zero time.
 func moment(t time.Time) *time.Time {

@@ -75,7 +75,7 @@ func (l *lab) run(workload string, millicores float64, nodes ...string) {
 		n := l.kube.Node(node)
 		n.Allocation = kube.NewAllocation(append(n.Allocation.Pods, &kube.Pod{
 			Namespace: "shop", Name: fmt.Sprint(name, "-pod-", i), Node: node, Demand: &kube.Demand{Requests: kube.Resources{{Name: kube.CPU, Value: millicores}}},
-			Workload: unique.Make(kube.Workload{Namespace: "shop", Kind: kind, Name: name}),
+			Workload: unique.Make(kube.Workload{Namespace: "shop", Kind: kind, Name: name}), GameServer: kind == "GameServerSet",
 		}))
 	}
 }

@@ -18,7 +18,7 @@ type Node struct {
 	Ready         maybe.Bool `json:"ready"`
 	Unschedulable maybe.Bool `json:"unschedulable"`
 	Resources     []Resource `json:"resources"`
-	Placement     *Placement `json:"placement"` // nil unless it is matched to a guest
+	Placement     *Placement `json:"placement"` // nil unless it is matched
 	Unmatched     Word       `json:"unmatched"` // why not; empty if no match was tried
 }
 
@@ -39,7 +39,7 @@ type Resource struct {
 type Placement struct {
 	PVECluster string `json:"pve_cluster"`
 	PVEHost    string `json:"pve_host"`
-	VMID       int    `json:"vmid"`
+	VMID       VMID   `json:"vmid"` // 0 if the node is the host itself
 	Method     string `json:"method"`
 }
 
@@ -60,12 +60,16 @@ func (b *builder) node(n *kube.Node) Node {
 		node.Roles, node.Resources = append([]string{}, n.Roles...), resources(n)
 		node.Ready, node.Unschedulable = maybe.Is(n.Ready()), maybe.Is(n.Unschedulable)
 	}
-	switch p := b.placed[n]; {
-	case p == nil:
-	case p.Guest == nil:
-		node.Unmatched = Word(p.Unmatched)
-	default:
-		node.Placement = &Placement{PVECluster: p.Host.Source.Name, PVEHost: p.Host.Name, VMID: p.Guest.VMID, Method: string(p.Method)}
+	p := b.placed[n]
+	if p == nil {
+		return node
+	}
+	node.Unmatched = Word(p.Unmatched)
+	if p.Host != nil {
+		node.Placement = &Placement{PVECluster: p.Host.Source.Name, PVEHost: p.Host.Name, Method: string(p.Method)}
+	}
+	if p.Guest != nil {
+		node.Placement.VMID = VMID(p.Guest.VMID)
 	}
 	return node
 }
@@ -87,11 +91,11 @@ func resources(n *kube.Node) []Resource {
 
 func resource(n *kube.Node, name string, used maybe.Float) Resource {
 	r := Resource{Name: name, Unit: kube.Unit(name), Capacity: n.Capacity.Get(name).Base(), Allocatable: n.Allocatable.Get(name).Base(), Usage: used}
-	switch a, known := n.AllocatedOf(name); {
-	case !known:
-	case name == kube.Pods:
+	a, known := n.AllocatedOf(name)
+	switch {
+	case known && name == kube.Pods:
 		r.Requests, r.RequestsRatio = maybe.Of(float64(len(n.Allocation.Pods))), n.PodsRatio()
-	default:
+	case known:
 		r.Requests, r.RequestsRatio, r.Limits, r.LimitsRatio = maybe.Of(a.Requests), a.RequestsRatio, maybe.Of(a.Limits), a.LimitsRatio
 	}
 	return r

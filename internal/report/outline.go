@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -21,7 +22,7 @@ type Outline struct {
 
 // Group is the findings of one check and severity.
 type Group struct {
-	Severity Severity
+	Severity check.Severity
 	Shown    []Finding
 	Hidden   int
 }
@@ -39,8 +40,8 @@ type Row struct {
 	Subject
 	Label, Name string // such as "VM 101" and "cp1"
 	State, Note string
-	Severity    Severity // of the worst finding about it, if that is more than info
-	CPU, Memory Bar      // usage, but a node's requests
+	Severity    check.Severity // of the worst finding about it, if that is more than info
+	CPU, Memory Bar            // usage, but a node's requests
 	Rows        []Row
 	More        string // sums up the rows that are left out
 }
@@ -100,7 +101,7 @@ func (r *Report) Focus(on Subject) bool {
 	// A finding about no host, such as a source that is down, can concern any.
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
 		if f.PVEHost == "" {
-			return f.Check != checkSourceDown && f.Check != checkLossUnknown && f.PVECluster != on.PVECluster
+			return f.Check != check.SourceDown && f.Check != check.LossUnknown && f.PVECluster != on.PVECluster
 		}
 		return f.PVECluster != on.PVECluster || f.PVEHost != on.PVEHost
 	})
@@ -109,7 +110,7 @@ func (r *Report) Focus(on Subject) bool {
 }
 
 func (r *Report) headline() string {
-	critical, serious := r.Count(Critical), r.Count(Warning)
+	critical, serious := r.Count(check.Critical), r.Count(check.Warning)
 	var counts []string
 	if critical > 0 {
 		counts = append(counts, fmt.Sprintf("%d critical", critical))
@@ -132,7 +133,7 @@ func groups(findings []Finding, limit int) []Group {
 		}
 		g := Group{Severity: first.Severity, Shown: findings[start:end]}
 		// To say "1 more" takes as much room as to show it. Sources are few, and no two are alike.
-		if limit > 0 && len(g.Shown) > limit+1 && first.Check != checkSourceDown {
+		if limit > 0 && len(g.Shown) > limit+1 && first.Check != check.SourceDown {
 			g.Shown, g.Hidden = g.Shown[:limit], len(g.Shown)-limit
 		}
 		all = append(all, g)

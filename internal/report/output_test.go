@@ -12,7 +12,6 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
-	"github.com/pvestack/pvestack_exporter/internal/label"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/report"
@@ -116,7 +115,7 @@ func TestDisabledCollectorsShowNothing(t *testing.T) {
 	} {
 		l := newLab()
 		l.BackupJobs, l.Storages[1].Used, l.Host("pve2").Maintenance = nil, 3999*gib, true
-		l.kube.Kruise = []kruise.Set{{Name: "arena", States: label.Tally{{State: "Crash", Count: 1}}}}
+		l.kube.Games = kruise.Neutral([]kruise.Set{{Name: "arena", Servers: []kruise.Server{{State: "Crash"}}}})
 		on := jsonOf(t, l.report(t))
 		l.off = []string{collector}
 		r := l.report(t)

@@ -6,10 +6,13 @@
 package report
 
 import (
+	"slices"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -26,6 +29,12 @@ type Report struct {
 
 	narrowed bool // to one host, so its counts are not the clusters'
 }
+
+// The views draw findings as the checks give them.
+type (
+	Finding = check.Finding
+	Subject = check.Subject
+)
 
 // PVECluster is a Proxmox cluster or a standalone host.
 type PVECluster struct {
@@ -74,54 +83,59 @@ type Enabled func(collector string) bool
 
 // New reports on the whole stack.
 func New(snapshot *stack.Snapshot, enabled Enabled) *Report {
-	b := newBuilder(snapshot, enabled)
-	b.checkSources()
-	for _, source := range snapshot.Proxmox {
-		b.checkProxmox(source)
-	}
-	for _, source := range snapshot.Kubernetes {
-		b.checkKubernetes(source)
-	}
-	b.checkRisks()
-	return b.report()
+	return newBuilder(snapshot, enabled).report(check.Stack(snapshot, check.Options{Enabled: enabled}))
 }
 
-// builder gathers the findings about one snapshot.
+// Needs narrows what the collectors read to what a report needs, be it on hosts or on the whole stack.
+func Needs(collectors stack.Needs, onHosts bool) stack.Needs {
+	parts := outage.Parts()
+	if !onHosts {
+		parts = check.Reads()
+	}
+	unneeded := func(part string) bool { return part != kube.PartUsage && !slices.Contains(parts, part) }
+	collectors.Proxmox = slices.DeleteFunc(slices.Clone(collectors.Proxmox), unneeded)
+	collectors.Kubernetes = slices.DeleteFunc(slices.Clone(collectors.Kubernetes), unneeded)
+	return collectors
+}
+
+// Count returns the number of findings that are at least as bad as least.
+func (r *Report) Count(least check.Severity) int {
+	n := 0
+	for i := range r.Findings {
+		if r.Findings[i].Severity.Rank() >= least.Rank() {
+			n++
+		}
+	}
+	return n
+}
+
+// Label returns the guest's kind and VMID, as the Proxmox UI writes them.
+func (g *Guest) Label() string { return check.GuestLabel(string(g.Kind), g.VMID) }
+
+// builder describes one snapshot.
 type builder struct {
 	*stack.Snapshot
-	on       collectors
-	placed   map[*kube.Node]*placement.Node // empty without placement
-	holding  map[*proxmox.Guest]bool        // the guests that nodes run in
-	findings []Finding
+	on      collectors
+	placed  map[*kube.Node]*placement.Node // empty without placement
+	holding map[*proxmox.Guest]bool        // the guests that nodes run in
 }
 
 // collectors are those that are on. Placement is on if the snapshot has one.
-type collectors struct{ host, guest, storage, ha, backup, replication, node, gameServer bool }
+type collectors struct{ host, guest, ha, node bool }
 
 func newBuilder(snapshot *stack.Snapshot, enabled Enabled) *builder {
 	b := &builder{
-		Snapshot: snapshot, findings: []Finding{},
-		placed: map[*kube.Node]*placement.Node{}, holding: map[*proxmox.Guest]bool{},
-		on: collectors{
-			host: enabled("host"), guest: enabled("guest"), storage: enabled("storage"), ha: enabled("ha"), backup: enabled("backup"),
-			replication: enabled("replication"), node: enabled("node"), gameServer: enabled("gameserver"),
-		},
+		Snapshot: snapshot, placed: snapshot.Placement.ByNode(), holding: map[*proxmox.Guest]bool{},
+		on: collectors{host: enabled("host"), guest: enabled("guest"), ha: enabled("ha"), node: enabled("node")},
 	}
-	if snapshot.Placement == nil {
-		return b
-	}
-	for _, c := range snapshot.Placement.Clusters {
-		for i := range c.Nodes {
-			n := &c.Nodes[i]
-			b.placed[n.Node], b.holding[n.Guest] = n, true
-		}
+	for _, n := range b.placed {
+		b.holding[n.Guest] = true
 	}
 	return b
 }
 
-func (b *builder) report() *Report {
-	sortFindings(b.findings)
-	r := &Report{Time: b.Time.UTC(), Findings: b.findings, Sources: b.sources(), PVEClusters: []PVECluster{}, KubeClusters: []KubeCluster{}}
+func (b *builder) report(findings []Finding) *Report {
+	r := &Report{Time: b.Time.UTC(), Findings: findings, Sources: b.sources(), PVEClusters: []PVECluster{}, KubeClusters: []KubeCluster{}}
 	for _, source := range b.Proxmox {
 		r.PVEClusters = append(r.PVEClusters, b.pveCluster(source))
 	}

@@ -9,6 +9,7 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -28,7 +29,7 @@ const (
 type terminal struct {
 	strings.Builder
 	bold, faint, usage, requests lipgloss.Style
-	severities                   map[Severity]lipgloss.Style
+	severities                   map[check.Severity]lipgloss.Style
 }
 
 // WriteText writes the report for a terminal of 100 columns. Without color it
@@ -39,8 +40,8 @@ func WriteText(w io.Writer, r *Report, color bool) error {
 		// The basic colors follow the terminal's theme, be it light or dark.
 		plain := lipgloss.NewStyle()
 		t.bold, t.faint, t.usage, t.requests = plain.Bold(true), plain.Faint(true), plain.Foreground(lipgloss.Cyan), plain.Foreground(lipgloss.Magenta)
-		t.severities = map[Severity]lipgloss.Style{
-			Critical: t.bold.Foreground(lipgloss.Red), Warning: t.bold.Foreground(lipgloss.Yellow), Info: plain.Foreground(lipgloss.Blue),
+		t.severities = map[check.Severity]lipgloss.Style{
+			check.Critical: t.bold.Foreground(lipgloss.Red), check.Warning: t.bold.Foreground(lipgloss.Yellow), check.Info: plain.Foreground(lipgloss.Blue),
 		}
 	}
 	limits := Limits{Findings: 3, Guests: 60, Nodes: 20}
@@ -83,20 +84,20 @@ func (t *terminal) paragraph(style lipgloss.Style, text string) {
 }
 
 func (t *terminal) verdict(r *Report) {
-	answer, style := "No.", t.severities[Critical]
+	answer, style := "No.", t.severities[check.Critical]
 	switch {
 	case r.Reboot.Safe == maybe.Unknown:
 		answer = "That cannot be known, so take it as no."
 	case r.Reboot.Safe == maybe.Yes:
 		answer, style = "Yes.", t.bold
-		if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Check == checkLossGuests }) {
+		if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Check == check.LossGuests }) {
 			answer = "Yes, though its guests stop with it."
 		}
 		if len(r.KubeClusters) == 0 {
 			answer += " No Kubernetes source was asked."
 		}
-	case r.Count(Critical) == 0:
-		answer, style = "Only at a cost.", t.severities[Warning]
+	case r.Count(check.Critical) == 0:
+		answer, style = "Only at a cost.", t.severities[check.Warning]
 	}
 	t.paragraph(style, fmt.Sprintf("Can %s be rebooted now? %s", r.Reboot.PVEHost, answer))
 	t.line("")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -14,20 +15,20 @@ import (
 // tree joins a report's layers.
 type tree struct {
 	hosts, guests int
-	perHost       int                  // guests to show; 0 for all
-	nodes         map[Subject][]Row    // by guest
-	worst         map[Subject]Severity // by host, guest and node
+	perHost       int                        // guests to show; 0 for all
+	nodes         map[Subject][]Row          // by guest, or by the host that they are
+	worst         map[Subject]check.Severity // by host, guest and node
 }
 
 func newTree(r *Report) *tree {
-	t := &tree{nodes: map[Subject][]Row{}, worst: map[Subject]Severity{}}
+	t := &tree{nodes: map[Subject][]Row{}, worst: map[Subject]check.Severity{}}
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		about := Subject{PVECluster: f.PVECluster, PVEHost: f.PVEHost, VMID: f.VMID}
 		if f.Node != "" {
 			about = Subject{KubeCluster: f.KubeCluster, Node: f.Node}
 		}
-		if f.Severity != Info && t.worst[about] == "" {
+		if f.Severity != check.Info && t.worst[about] == "" {
 			t.worst[about] = f.Severity
 		}
 	}
@@ -43,7 +44,7 @@ func newTree(r *Report) *tree {
 				if len(r.KubeClusters) > 1 {
 					row.Name = c.Name + "/" + row.Name
 				}
-				guest := Subject{PVECluster: p.PVECluster, PVEHost: p.PVEHost, VMID: p.VMID}
+				guest := Subject{PVECluster: p.PVECluster, PVEHost: p.PVEHost, VMID: int(p.VMID)}
 				t.nodes[guest] = append(t.nodes[guest], row)
 			}
 		}
@@ -71,6 +72,7 @@ func (t *tree) pveSection(c *PVECluster) Section {
 		}
 		guests += len(row.Rows)
 		row.Rows, row.More = trim(row.Rows, t.perHost, "guest", proxmox.Running)
+		row.Rows = append(t.nodes[row.Subject], row.Rows...)
 		if row.More != "" {
 			s.Sampling = "Each host shows a few guests: those with findings, then those with nodes, then the busiest."
 		}
@@ -188,7 +190,7 @@ func trim(rows []Row, limit int, noun, goodState string) (kept []Row, more strin
 
 // urgency ranks the worst finding about the row or what is in it.
 func (r *Row) urgency() int {
-	rank := r.Severity.rank()
+	rank := r.Severity.Rank()
 	for i := range r.Rows {
 		rank = max(rank, r.Rows[i].urgency())
 	}

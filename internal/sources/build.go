@@ -10,6 +10,8 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/api"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/pmxcfs"
 )
 
 // configured are the sources of one config.
@@ -64,7 +66,7 @@ func (s *Set) build(c *config.Config, old *configured) (*configured, error) {
 		}
 		settings.Name = cmp.Or(settings.Name, config.DefaultKubernetesName)
 		for _, o := range settings.Overrides {
-			next.overrides = append(next.overrides, placement.Override{KubeCluster: settings.Name, Node: o.Node, PVECluster: o.PVECluster, VMID: int(o.VMID)})
+			next.overrides = append(next.overrides, placement.Override{KubeCluster: settings.Name, Node: o.Node, PVECluster: o.PVECluster, VMID: int(o.VMID), PVEHost: o.PVEHost})
 		}
 		settings.Overrides = nil // they change no watch
 		if i := slices.IndexFunc(old.kubernetes, func(k *kubeSource) bool { return reflect.DeepEqual(k.config, settings) }); i >= 0 {
@@ -79,3 +81,9 @@ func (s *Set) build(c *config.Config, old *configured) (*configured, error) {
 	}
 	return next, nil
 }
+
+// What the flags need to know of the readers.
+const (
+	TokenVariable = api.TokenVariable
+	MountPoint    = pmxcfs.MountPoint
+)

@@ -36,3 +36,11 @@ func (s *Snapshot) Healthy() bool {
 	}
 	return !slices.ContainsFunc(parts, func(p health.Part) bool { return !p.Up })
 }
+
+// HostName names a host as --host takes it: with its cluster, where there are several.
+func (s *Snapshot) HostName(source *proxmox.Snapshot, host string) string {
+	if len(s.Proxmox) > 1 {
+		return source.Name + "/" + host
+	}
+	return host
+}

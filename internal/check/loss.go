@@ -1,0 +1,66 @@
+package check
+
+import (
+	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+)
+
+// lossChecks word what an outage costs. For the whole stack they leave out what
+// no operator could change, such as that everything stands on a lone host.
+func lossChecks() []Check {
+	return []Check{
+		{
+			ID: "loss_control_plane", Severity: Critical, Collector: "placement", Run: eachLoss(outage.ControlPlaneStops, controlPlaneAtRisk),
+			Doc:    "losing a host stops a control plane; a warning with under three members, and info with under three hosts",
+			Causes: []outage.Kind{outage.ControlPlaneStops}, CauseDoc: "etcd's majority, or the last API server, runs there",
+			Explain: func(r *run, c *outage.Cause) { r.controlPlaneStops(Critical, c.Kube) },
+		},
+		{
+			ID: "loss_quorum", Severity: Warning, Collector: "placement", Doc: "losing a host costs Proxmox its quorum", Run: eachQuorumLoss(outage.QuorumStops, quorumStops),
+			Causes: []outage.Kind{outage.QuorumStops}, CauseDoc: "Proxmox would lose its quorum",
+			Explain: func(r *run, c *outage.Cause) { quorumStops(r, c.Proxmox, c.Proxmox.Hosts) },
+		},
+		{
+			ID: "loss_workload", Severity: Warning, Collector: "placement", Run: eachLoss(outage.WorkloadStops, workloadAtRisk),
+			Doc:    "a workload of two or more pods serves from one host alone, though a node elsewhere takes pods",
+			Causes: []outage.Kind{outage.WorkloadStops}, CauseDoc: "a workload of two or more pods serves from there alone", Explain: workloadStops,
+		},
+		{ID: "loss_single_pod", Causes: []outage.Kind{outage.OnlyPodStops}, CauseDoc: "a workload's only pod runs there", Explain: onlyPodStops},
+		{
+			ID: "loss_pod_room", Severity: Warning, Collector: "placement", Doc: "a host's pods would not fit on the others", Run: eachLoss(outage.NoRoomForPods, podRoomAtRisk),
+			Causes: []outage.Kind{outage.NoRoomForPods}, CauseDoc: "its pods would not fit on the others", Explain: noRoomForPods,
+		},
+		{
+			ID: "loss_ha_room", Severity: Warning, Collector: "placement", Run: eachLoss(outage.NoRoomForGuests, noRoomForGuests),
+			Doc:    "a host's HA guests would not fit on the others. This is a sum, so no finding is no guarantee",
+			Causes: []outage.Kind{outage.NoRoomForGuests}, CauseDoc: "its HA guests would not fit on the others", Explain: noRoomForGuests,
+		},
+		{ID: "loss_guest_task", Causes: []outage.Kind{outage.TaskInterrupted}, CauseDoc: "a guest is locked, as by a backup", Explain: taskInterrupted},
+		{
+			ID: LossUnknown, Severity: Warning, Collector: "placement", Doc: "a node could be on any host; info if the votes are not known", Run: lossesUnknown,
+			Causes: []outage.Kind{
+				outage.ObjectsMissing, outage.QuorumUnknown, outage.HostNotOnline, outage.GuestsUnknown, outage.GuestRoomUnknown,
+				outage.NodeHostUnknown, outage.ControlPlaneUnknown, outage.GameServersUnknown,
+			},
+			CauseDoc: "a host or guest is in an unknown state, the votes are not known, a dump lacks pods, game servers are not read, or a node is unmatched for any reason but `not_found`",
+			Explain:  explainDoubt,
+		},
+		{ID: LossGuests, Causes: []outage.Kind{outage.GuestsStop, outage.HAGuestsStop}, CauseDoc: "the guests that stop with it", Explain: guestsStop},
+		{ID: "assumed_bare_metal", Causes: []outage.Kind{outage.BareMetal}, CauseDoc: "a `not_found` node is taken to be bare metal, which outlives any host", Explain: assumedBareMetal},
+		{
+			ID: "assumed_hosted_control_plane", Causes: []outage.Kind{outage.HostedControlPlane}, Explain: assumedHostedControlPlane,
+			CauseDoc: "a cluster with no control-plane node is taken to have its control plane elsewhere",
+		},
+	}
+}
+
+func kubeSubject(k *outage.KubeOutcome) Subject {
+	subject := hostsSubject(k.Hosts...)
+	subject.KubeCluster = k.Cluster.Source.Name
+	return subject
+}
+
+// avoidable reports whether what stands on the host could stand on another.
+func (r *run) avoidable(k *outage.KubeOutcome) bool {
+	return len(r.Placement.Hosts) > 1 && k.Hosts[0].State == proxmox.Online
+}

@@ -1,0 +1,71 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
+)
+
+// GuestLabel returns a guest's kind and VMID, as the Proxmox UI writes them.
+func GuestLabel(kind string, vmid int) string {
+	noun := "guest"
+	switch kind {
+	case proxmox.QEMU:
+		noun = "VM"
+	case proxmox.LXC:
+		noun = "CT"
+	}
+	return fmt.Sprintf("%s %d", noun, vmid)
+}
+
+func (r *run) guestName(g *proxmox.Guest) string {
+	switch {
+	case !r.Enabled("guest"):
+		return GuestLabel("", g.VMID)
+	case g.Name == "":
+		return GuestLabel(g.Kind, g.VMID)
+	}
+	return fmt.Sprintf("%s (%s)", GuestLabel(g.Kind, g.VMID), g.Name)
+}
+
+func (r *run) guestNames(guests []*proxmox.Guest) string { return list(guests, r.guestName) }
+
+func (r *run) hostName(h *placement.Host) string { return r.HostName(h.Source, h.Name) }
+
+func (r *run) losing(hosts ...*placement.Host) string { return "Losing " + list(hosts, r.hostName) }
+
+// of says which Kubernetes cluster a thing belongs to, where there are several.
+func (r *run) of(source *kube.Snapshot, thing string) string {
+	if len(r.Kubernetes) > 1 {
+		return thing + " of " + source.Name
+	}
+	return thing
+}
+
+func nodeNames(nodes []*placement.Node) string {
+	sorted := slices.SortedFunc(slices.Values(nodes), func(a, b *placement.Node) int { return cmp.Compare(a.Name, b.Name) })
+	return list(sorted, func(n *placement.Node) string { return n.Name })
+}
+
+// list writes "a, b and c".
+func list[T any](items []T, name func(T) string) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = name(item)
+	}
+	return words.Join(names, "and")
+}
+
+// hostsSubject names the host only if there is one.
+func hostsSubject(hosts ...*placement.Host) Subject {
+	subject := Subject{PVECluster: hosts[0].Source.Name}
+	if len(hosts) == 1 {
+		subject.PVEHost = hosts[0].Name
+	}
+	return subject
+}

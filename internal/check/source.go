@@ -1,0 +1,157 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
+)
+
+func sourceChecks() []Check {
+	return []Check{
+		{
+			ID: SourceDown, Severity: Warning, Run: sourcesDown,
+			Doc:    "a part is down or has not loaded, even if its last data is still shown; critical for `status`, `nodes` and `pods`",
+			Causes: []outage.Kind{outage.PartsDown}, CauseDoc: "a part that the answer needs is down", Explain: vitalPartsDown,
+		},
+		{ID: "part_skipped", Severity: Info, Doc: "the account may not read an optional part. The fix grants it", Run: partsSkipped},
+	}
+}
+
+// Fault is the parts of a source that are down for one reason.
+type Fault struct {
+	Parts      []string
+	Cause, Fix string // sentences
+}
+
+// Faults groups the parts that are down by their fix, since one fault often
+// takes several of them down.
+func Faults(parts health.Parts) []Fault {
+	var faults []Fault
+	for _, p := range parts {
+		if !p.Up {
+			faults = addFault(faults, p.Name, p.Failure)
+		}
+	}
+	return faults
+}
+
+func addFault(faults []Fault, part string, failure *health.Error) []Fault {
+	f := Fault{Cause: "The first read has not ended.", Fix: "Wait for it, or give the report command a longer --timeout."}
+	if failure != nil {
+		f = Fault{Cause: words.FullStop(failure.Cause), Fix: words.Sentence(failure.Fix)}
+	}
+	i := slices.IndexFunc(faults, func(other Fault) bool { return other.Fix == f.Fix })
+	if i < 0 {
+		i, faults = len(faults), append(faults, f)
+	}
+	faults[i].Parts = append(faults[i].Parts, part)
+	return faults
+}
+
+// source is a source of either kind.
+type source struct {
+	title   string
+	subject Subject
+	parts   health.Parts
+	skipped health.SkippedParts
+	vital   []string
+	shown   []string // the parts that the snapshot has data of, which it does for a while after they go down
+}
+
+func proxmoxSource(p *proxmox.Snapshot) source {
+	return source{
+		title: "Proxmox source " + p.Name, subject: Subject{PVECluster: p.Name},
+		parts: p.Parts, skipped: p.Skipped, vital: []string{proxmox.PartStatus},
+	}
+}
+
+func kubeSource(k *kube.Snapshot) source {
+	s := source{
+		title: "Kubernetes source " + k.Name, subject: Subject{KubeCluster: k.Name},
+		parts: k.Parts, skipped: k.Skipped, vital: []string{kube.PartNodes, kube.PartPods},
+	}
+	for name, known := range map[string]bool{
+		kube.PartNodes: k.Known.Nodes, kube.PartPods: k.Known.Pods, kube.PartUsage: k.Known.Usage, kube.PartGameServers: k.Known.GameServers,
+	} {
+		if known {
+			s.shown = append(s.shown, name)
+		}
+	}
+	return s
+}
+
+func (r *run) sources() []source {
+	var sources []source
+	for _, p := range r.Proxmox {
+		sources = append(sources, proxmoxSource(p))
+	}
+	for _, k := range r.Kubernetes {
+		sources = append(sources, kubeSource(k))
+	}
+	return sources
+}
+
+func sourcesDown(r *run) {
+	for _, s := range r.sources() {
+		for _, f := range Faults(s.parts) {
+			severity := Warning
+			if overlap(f.Parts, s.vital) {
+				severity = Critical
+			}
+			r.addAs(severity, s.subject, s.describe(f), f.Fix)
+		}
+	}
+}
+
+func vitalPartsDown(r *run, c *outage.Cause) {
+	var s source
+	if c.PVESource != nil {
+		s = proxmoxSource(c.PVESource)
+	} else {
+		s = kubeSource(c.KubeSource)
+	}
+	for _, f := range Faults(s.parts) {
+		if overlap(f.Parts, c.Parts) {
+			r.add(s.subject, s.describe(f), f.Fix)
+		}
+	}
+}
+
+func (s source) describe(f Fault) string {
+	message := fmt.Sprintf("%s is down: %s", s.title, f.Cause)
+	if len(f.Parts) < len(s.parts) {
+		message = fmt.Sprintf("%s cannot give its %s: %s", s.title, words.Join(f.Parts, "and"), f.Cause)
+	}
+	if overlap(f.Parts, s.shown) {
+		message += " What is shown is from the last contact, and may be out of date."
+	}
+	return message
+}
+
+// denied groups the skipped parts by the grant that would bring them back.
+func (s source) denied() []Fault {
+	var faults []Fault
+	for _, p := range s.skipped {
+		if p.Denied != nil {
+			faults = addFault(faults, p.Name, p.Denied)
+		}
+	}
+	return faults
+}
+
+func partsSkipped(r *run) {
+	for _, s := range r.sources() {
+		for _, f := range s.denied() {
+			r.add(s.subject, fmt.Sprintf("%s does not let the exporter read its %s.", s.title, words.Join(f.Parts, "and")), f.Fix)
+		}
+	}
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(s string) bool { return slices.Contains(b, s) })
+}

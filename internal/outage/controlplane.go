@@ -1,0 +1,173 @@
+package outage
+
+import (
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+)
+
+// ControlPlane is the nodes that one cluster depends on.
+type ControlPlane struct {
+	// Members need a majority. They are the etcd nodes if any node has that role.
+	Members []*placement.Node
+	// APIServers need one of them, and are empty unless the roles are split.
+	APIServers []*placement.Node
+}
+
+// NewControlPlane finds the nodes by their roles.
+func NewControlPlane(c *placement.Cluster) *ControlPlane {
+	p := &ControlPlane{}
+	for i := range c.Nodes {
+		n := &c.Nodes[i]
+		if slices.Contains(n.Roles, "etcd") {
+			p.Members = append(p.Members, n)
+		}
+		// RKE spells it without the hyphen.
+		if slices.ContainsFunc(n.Roles, func(role string) bool { return role == "control-plane" || role == "controlplane" || role == "master" }) {
+			p.APIServers = append(p.APIServers, n)
+		}
+	}
+	if len(p.Members) == 0 {
+		p.Members, p.APIServers = p.APIServers, nil
+	}
+	return p
+}
+
+// NotReady returns the members that Kubernetes says are not Ready.
+func (p *ControlPlane) NotReady() []*placement.Node {
+	return slices.DeleteFunc(slices.Clone(p.Members), func(n *placement.Node) bool { return n.Ready() })
+}
+
+// spare returns how many Ready members can be lost.
+func (p *ControlPlane) spare() int {
+	return len(p.Members) - len(p.NotReady()) - (len(p.Members)/2 + 1)
+}
+
+// Degraded reports whether there are members, and no majority of them is Ready.
+func (p *ControlPlane) Degraded() bool { return len(p.Members) > 0 && p.spare() < 0 }
+
+// ControlPlaneOutcome is what a scenario does to a control plane.
+type ControlPlaneOutcome struct {
+	*ControlPlane
+	// Survives takes a node that matches no guest to be bare metal, which no host
+	// takes with it. It is unknown without members.
+	Survives maybe.Bool
+	// RestsOnBareMetal is true if the answer would differ without that assumption.
+	RestsOnBareMetal bool
+	MembersLost      int               // Ready or not
+	Stopped          []*placement.Node // the working nodes whose loss decides it
+	NoAPIServer      bool              // it is those that it lacks, and not members
+}
+
+// voters are the Ready nodes of one role, by what is known of them in a scenario.
+type voters struct {
+	stopped                   []*placement.Node
+	left, bareMetal, doubtful int
+}
+
+func countVoters(nodes []*placement.Node, lost []*placement.Host) (v voters) {
+	for _, n := range nodes {
+		if !n.Ready() {
+			continue
+		}
+		switch {
+		case slices.Contains(lost, n.Host):
+			v.stopped = append(v.stopped, n)
+		case n.HostUnknown() || n.GuestDown():
+			v.doubtful++
+		case n.Host == nil:
+			v.bareMetal++
+		default:
+			v.left++
+		}
+	}
+	return v
+}
+
+// atLeast says whether so many are left, and whether that takes bare metal.
+func (v voters) atLeast(needed int) (answer maybe.Bool, restsOnBareMetal bool) {
+	switch {
+	case v.left+v.bareMetal >= needed:
+		return maybe.Yes, v.left < needed
+	case v.left+v.bareMetal+v.doubtful >= needed:
+		return maybe.Unknown, false
+	}
+	return maybe.No, false
+}
+
+func (p *ControlPlane) without(lost []*placement.Host) ControlPlaneOutcome {
+	o := ControlPlaneOutcome{ControlPlane: p}
+	if len(p.Members) == 0 {
+		return o
+	}
+	for _, n := range p.Members {
+		if slices.Contains(lost, n.Host) {
+			o.MembersLost++
+		}
+	}
+	members := countVoters(p.Members, lost)
+	o.Stopped = members.stopped
+	o.Survives, o.RestsOnBareMetal = members.atLeast(len(p.Members)/2 + 1)
+	if o.Survives == maybe.No || len(p.APIServers) == 0 {
+		return o
+	}
+	servers := countVoters(p.APIServers, lost)
+	served, onBareMetal := servers.atLeast(1)
+	switch served {
+	case maybe.No:
+		o.Survives, o.RestsOnBareMetal, o.Stopped, o.NoAPIServer = maybe.No, false, servers.stopped, true
+	case maybe.Unknown:
+		o.Survives = maybe.Unknown
+	default:
+		o.RestsOnBareMetal = o.RestsOnBareMetal || onBareMetal
+	}
+	return o
+}
+
+func (o *ControlPlaneOutcome) cause() (Kind, bool) {
+	switch {
+	case len(o.Members) == 0:
+		return HostedControlPlane, true
+	case o.Degraded():
+		return ControlPlaneDegraded, true
+	case o.Survives == maybe.No:
+		return ControlPlaneStops, true
+	}
+	return ControlPlaneUnknown, o.Survives == maybe.Unknown
+}
+
+// Targets returns one host for each member that must leave crowded, so that the
+// control plane survives the loss of crowded and of each target. A target is
+// usable, is in the same Proxmox cluster, and has the free memory for any of the
+// members. It returns nil if no such moves are known.
+func (p *ControlPlane) Targets(crowded *placement.Host, hosts []placement.Host) []*placement.Host {
+	here, size := countVoters(p.Members, []*placement.Host{crowded}), maybe.Of(0)
+	for _, n := range here.stopped {
+		if n.Guest == nil {
+			return nil // the host itself cannot move
+		}
+		size = maybe.Of(max(size.Value, n.Guest.Stats.MemoryTotal.Value)).If(size.Known && n.Guest.Stats.MemoryTotal.Known)
+	}
+	var targets []*placement.Host
+	added := map[*placement.Host]int{}
+	for range len(here.stopped) - p.spare() {
+		var best *placement.Host
+		var bestRoom float64
+		for i := range hosts {
+			h := &hosts[i]
+			room := h.FreeMemory().Sub(size.Mul(maybe.Of(float64(added[h] + 1))))
+			fits := h.Source == crowded.Source && h.Usable() && room.Known && room.Value >= 0
+			there := countVoters(p.Members, []*placement.Host{h})
+			if fits && len(there.stopped)+added[h]+there.doubtful < p.spare() && (best == nil || room.Value > bestRoom) {
+				best, bestRoom = h, room.Value
+			}
+		}
+		if best == nil {
+			return nil
+		}
+		added[best]++
+		targets = append(targets, best)
+	}
+	return targets
+}

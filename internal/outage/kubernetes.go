@@ -1,0 +1,102 @@
+package outage
+
+import (
+	"slices"
+	"unique"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+)
+
+// cluster is the index of one Kubernetes cluster.
+type cluster struct {
+	*placement.Cluster
+	plane     *ControlPlane
+	byHost    map[*placement.Host][]*placement.Node
+	bareMetal []*placement.Node
+	unplaced  []*placement.Node // those that could be on any host
+
+	// These are empty unless what each host holds is known, pods included.
+	free     kube.Resources
+	replicas map[unique.Handle[kube.Workload]]replicas
+	games    map[string][]Games // by node
+}
+
+// KubeOutcome is what a scenario costs one Kubernetes cluster.
+type KubeOutcome struct {
+	Cluster      *placement.Cluster
+	Hosts        []*placement.Host // those that go
+	Nodes        []*placement.Node // those that go with them
+	ControlPlane ControlPlaneOutcome
+
+	// The rest is empty unless PodsKnown.
+	PodsKnown        bool
+	Pods             int
+	Requests, Limits kube.Resources
+	Headroom         kube.Resources // free room elsewhere, less what must move
+	TakesPods        bool           // some node that is left does
+	Workloads        []Workload     // those that stop; sorted
+}
+
+func newCluster(placed *placement.Cluster) *cluster {
+	c := &cluster{Cluster: placed, plane: NewControlPlane(placed), byHost: map[*placement.Host][]*placement.Node{}}
+	for i := range c.Nodes {
+		switch n := &c.Nodes[i]; {
+		case n.Host != nil:
+			c.byHost[n.Host] = append(c.byHost[n.Host], n)
+		case n.HostUnknown():
+			c.unplaced = append(c.unplaced, n)
+		default:
+			c.bareMetal = append(c.bareMetal, n)
+		}
+	}
+	if c.podsKnown() {
+		c.free, c.replicas, c.games = freeRoom(c.Nodes), map[unique.Handle[kube.Workload]]replicas{}, occupiedServers(c.Source.Games)
+		for i := range c.Nodes {
+			countReplicas(c.replicas, &c.Nodes[i])
+		}
+	}
+	return c
+}
+
+func (c *cluster) podsKnown() bool { return !c.Incomplete && c.Source.Known.Pods }
+
+func (c *cluster) assess(o *Outcome, hosts []*placement.Host) {
+	k := &KubeOutcome{Cluster: c.Cluster, Hosts: hosts, ControlPlane: c.plane.without(hosts), PodsKnown: c.podsKnown()}
+	o.Kubernetes = append(o.Kubernetes, k)
+	for _, h := range hosts {
+		k.Nodes = append(k.Nodes, c.byHost[h]...)
+	}
+	if kind, ok := k.ControlPlane.cause(); ok {
+		o.add(Cause{Kind: kind, Kube: k})
+	}
+	for i := range c.unplaced {
+		o.add(Cause{Kind: NodeHostUnknown, Kube: k, Nodes: c.unplaced[i : i+1]})
+	}
+	// Were this a doubt, a cluster with bare metal would never get a yes.
+	if len(c.bareMetal) > 0 {
+		o.add(Cause{Kind: BareMetal, Kube: k, Nodes: c.bareMetal})
+	}
+	if !k.PodsKnown {
+		return
+	}
+	c.sum(k)
+	if slices.ContainsFunc(k.Headroom, func(a kube.Amount) bool { return a.Value < 0 }) {
+		o.add(Cause{Kind: NoRoomForPods, Kube: k})
+	}
+	c.stopWorkloads(o, k)
+	c.stopGames(o, k)
+}
+
+func (k *KubeOutcome) loses(n *placement.Node) bool { return slices.Contains(k.Hosts, n.Host) }
+
+// pods yields those of the nodes that go.
+func (k *KubeOutcome) pods(yield func(*kube.Pod) bool) {
+	for _, n := range k.Nodes {
+		for _, pod := range n.Allocation.Pods {
+			if !yield(pod) {
+				return
+			}
+		}
+	}
+}

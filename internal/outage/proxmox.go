@@ -1,0 +1,118 @@
+package outage
+
+import (
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+)
+
+// ProxmoxOutcome is what a scenario costs one Proxmox cluster.
+type ProxmoxOutcome struct {
+	Source         *proxmox.Snapshot
+	Hosts          []*placement.Host // those that go
+	Absent         []string          // the others that are not online
+	QuorumSurvives maybe.Bool
+	// Free bytes on the usable hosts that are left, less the memory of the guests
+	// that stop: those that HA would restart, and all of them.
+	HAHeadroom, Headroom maybe.Float
+}
+
+func (p *ProxmoxOutcome) loses(h *proxmox.Host) bool {
+	return slices.ContainsFunc(p.Hosts, func(lost *placement.Host) bool { return lost.Host == h })
+}
+
+func (m *Model) assessProxmox(o *Outcome, hosts []*placement.Host) {
+	p := &ProxmoxOutcome{Source: hosts[0].Source, Hosts: hosts}
+	o.Proxmox = append(o.Proxmox, p)
+	c := p.Source.Cluster
+	p.QuorumSurvives = quorumSurvives(c, p.loses)
+	free := maybe.Of(0).If(c.Quorate && c.HA != nil)
+	for i := range c.Hosts {
+		switch h := &c.Hosts[i]; {
+		case p.loses(h):
+			free = free.If(h.Stats.MemoryTotal.Known)
+		case h.Usable():
+			free = free.Add(h.FreeMemory())
+		case h.State != proxmox.Online:
+			p.Absent = append(p.Absent, h.Name)
+		}
+	}
+	p.HAHeadroom, p.Headroom = free, free
+	p.checkQuorum(o)
+
+	managed := false
+	for _, h := range hosts {
+		managed = p.stopGuests(o, h, m.guests[h.Host]) || managed
+	}
+	switch {
+	case p.HAHeadroom.Value < 0 && !c.Standalone:
+		o.add(Cause{Kind: NoRoomForGuests, Proxmox: p})
+	case managed && !p.HAHeadroom.Known:
+		o.add(Cause{Kind: GuestRoomUnknown, Proxmox: p})
+	}
+}
+
+func (p *ProxmoxOutcome) checkQuorum(o *Outcome) {
+	c := p.Source.Cluster
+	if QDeviceDown(c) {
+		o.add(Cause{Kind: QDeviceDisconnected, Proxmox: p})
+	}
+	if !c.Quorate {
+		o.add(Cause{Kind: NoQuorum, Proxmox: p})
+		return
+	}
+	// A lone host has no peer that needs its vote, and one that is off gives none.
+	votes := slices.ContainsFunc(p.Hosts, func(h *placement.Host) bool { return h.State == proxmox.Online })
+	if c.Standalone || len(c.Hosts) == 1 || !votes {
+		return
+	}
+	switch p.QuorumSurvives {
+	case maybe.No:
+		o.add(Cause{Kind: QuorumStops, Proxmox: p})
+	case maybe.Unknown:
+		o.add(Cause{Kind: QuorumUnknown, Proxmox: p})
+	}
+}
+
+// stopGuests takes a host's guests into account, and reports whether HA needs
+// room for some that are known.
+func (p *ProxmoxOutcome) stopGuests(o *Outcome, h *placement.Host, guests []*proxmox.Guest) bool {
+	var stopping, managed, unknown []*proxmox.Guest
+	add := func(kind Kind, guests ...*proxmox.Guest) {
+		if len(guests) > 0 {
+			o.add(Cause{Kind: kind, Proxmox: p, Host: h, Guests: guests})
+		}
+	}
+	for _, g := range guests {
+		// A hibernated VM keeps its lock, and has nothing under way.
+		if g.Lock != "" && g.Lock != "suspended" {
+			add(TaskInterrupted, g)
+		}
+		if g.HoldsMemory() == maybe.No {
+			continue
+		}
+		// A guest in an unknown state has no capacity, and makes the sums unknown.
+		p.Headroom = p.Headroom.Sub(g.Stats.MemoryTotal)
+		if g.HAManaged() {
+			p.HAHeadroom = p.HAHeadroom.Sub(g.Stats.MemoryTotal)
+		}
+		switch {
+		case g.HoldsMemory() == maybe.Unknown:
+			unknown = append(unknown, g)
+		case g.HAManaged() && !h.Source.Cluster.Standalone:
+			managed = append(managed, g)
+		default:
+			stopping = append(stopping, g)
+		}
+	}
+	if h.State != proxmox.Online {
+		o.add(Cause{Kind: HostNotOnline, Proxmox: p, Host: h})
+		return false
+	}
+	add(GuestsUnknown, unknown...)
+	add(GuestsStop, stopping...)
+	add(HAGuestsStop, managed...)
+	return len(managed) > 0 && len(unknown) == 0
+}

@@ -1,0 +1,69 @@
+package outage
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+)
+
+// Target is a host that somebody asks about.
+type Target struct {
+	PVECluster string // empty if no source that has been read has the host
+	Name       string
+	Host       *placement.Host // nil while its source is down
+
+	sources []*proxmox.Snapshot // the one that has it, and those that may
+}
+
+// TargetOf returns the Target of a host.
+func TargetOf(h *placement.Host) Target {
+	return Target{PVECluster: h.Source.Name, Name: h.Name, Host: h, sources: []*proxmox.Snapshot{h.Source}}
+}
+
+// LossOf returns the scenario in which one host stops.
+func LossOf(h *placement.Host) Scenario { return Scenario{Hosts: []Target{TargetOf(h)}} }
+
+// Find looks up HOST or CLUSTER/HOST. A source that has never been read may have any host.
+func (m *Model) Find(name string) (Target, error) {
+	t := Target{Name: name}
+	if i := strings.LastIndex(name, "/"); i >= 0 {
+		t.PVECluster, t.Name = name[:i], name[i+1:]
+	}
+	var unread []*proxmox.Snapshot
+	var all, matches []string
+	for _, source := range m.snapshot.Proxmox {
+		if source.Last == nil {
+			unread = append(unread, source)
+			continue
+		}
+		for i := range source.Last.Hosts {
+			host := source.Last.Hosts[i].Name
+			all = append(all, m.snapshot.HostName(source, host))
+			if host == t.Name && (t.PVECluster == "" || t.PVECluster == source.Name) {
+				t.sources, matches = append(t.sources, source), append(matches, source.Name+"/"+host)
+			}
+		}
+	}
+	switch {
+	case len(m.snapshot.Proxmox) == 0:
+		return t, errors.New("--host needs a Proxmox source; give --proxmox.dir or --proxmox.url")
+	case len(matches) > 1:
+		return t, fmt.Errorf("more than one cluster has a host %q; give --host as one of: %s", name, strings.Join(matches, ", "))
+	case len(matches)+len(unread) == 0:
+		return t, fmt.Errorf("there is no host %q; give --host as one of: %s", name, strings.Join(all, ", "))
+	}
+	certain := len(matches) == 1 && t.PVECluster != ""
+	for i := range m.snapshot.Placement.Hosts {
+		if h := &m.snapshot.Placement.Hosts[i]; h.Name == t.Name && slices.Contains(t.sources, h.Source) {
+			t.PVECluster, t.Host = h.Source.Name, h
+		}
+	}
+	if !certain {
+		t.sources = append(t.sources, unread...)
+	}
+	return t, nil
+}

@@ -1,0 +1,58 @@
+package outage
+
+import (
+	"cmp"
+	"slices"
+	"unique"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+)
+
+// Workload is a workload that stops, since no pod of it serves elsewhere.
+type Workload struct {
+	kube.Workload
+	Pods      int // in all
+	Elsewhere int // of those, the ones that are left and do not serve
+}
+
+// replicas counts the pods of a workload on some nodes.
+type replicas struct{ pods, serving int32 }
+
+func countReplicas(counts map[unique.Handle[kube.Workload]]replicas, n *placement.Node) {
+	up := n.Up()
+	for _, pod := range n.Allocation.Pods {
+		if !pod.IsReplica() {
+			continue
+		}
+		r := counts[pod.Workload]
+		r.pods++
+		if up {
+			r.serving++
+		}
+		counts[pod.Workload] = r
+	}
+}
+
+func (c *cluster) stopWorkloads(o *Outcome, k *KubeOutcome) {
+	lost := make(map[unique.Handle[kube.Workload]]replicas, k.Pods)
+	for _, n := range k.Nodes {
+		countReplicas(lost, n)
+	}
+	for workload, here := range lost {
+		// One that serves nowhere loses nothing, unless all that is left of it is here.
+		if all := c.replicas[workload]; here.serving == all.serving && (here.serving > 0 || here.pods == all.pods) {
+			k.Workloads = append(k.Workloads, Workload{Workload: workload.Value(), Pods: int(all.pods), Elsewhere: int(all.pods - here.pods)})
+		}
+	}
+	slices.SortFunc(k.Workloads, func(a, b Workload) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	})
+	for i := range k.Workloads {
+		kind := WorkloadStops
+		if k.Workloads[i].Pods == 1 {
+			kind = OnlyPodStops
+		}
+		o.add(Cause{Kind: kind, Kube: k, Workload: &k.Workloads[i]})
+	}
+}
