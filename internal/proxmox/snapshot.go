@@ -64,9 +64,12 @@ type Cluster struct {
 	EndpointHosts map[string]string // the host behind each API endpoint that has answered, by host:port
 
 	Hosts        []Host        // by name
-	Guests       []Guest       // by VMID
+	Guests       []Guest       // by VMID; the host of each is in Hosts
 	Storages     []Storage     // by host, then name
 	Replications []Replication // by ID
+	// Orphans are guests whose config lies in the folder of a host that is no
+	// member, as after a rename or a removal. They cannot run. By VMID.
+	Orphans []Guest
 
 	HA     *HA     // nil if unknown
 	Quorum *Quorum // nil if unknown
@@ -94,8 +97,11 @@ type Host struct {
 	Version      *Version      // nil if unknown
 
 	GuestCounts map[GuestClass]int // without templates
-	// Capacity of the running guests over the host's.
+	// CPUs of the running guests, and memory of those that hold it, over the host's.
 	CPUAllocation, MemoryAllocation maybe.Float
+	// PromisedMemory is the bytes of the host's VMs that ballooning cannot take
+	// back. It leaves out a VM whose config is unknown.
+	PromisedMemory maybe.Float
 }
 
 // GuestClass is what guests are counted by.
@@ -179,18 +185,6 @@ func (g *Guest) Running() maybe.Bool {
 	}
 	return maybe.Is(g.State == Running)
 }
-
-// HoldsMemory says whether the guest takes memory on its host, and so stops with
-// it. A VM that is paused, or frozen by an I/O error, does.
-func (g *Guest) HoldsMemory() maybe.Bool {
-	if g.State == Unknown && !g.Template {
-		return maybe.Unknown
-	}
-	return maybe.Is(!g.Template && g.State != Stopped)
-}
-
-// FreeMemory returns the bytes that the host could give to more guests.
-func (h *Host) FreeMemory() maybe.Float { return h.Stats.MemoryTotal.Sub(h.Stats.MemoryUsed) }
 
 // Storage is one storage as one host sees it.
 type Storage struct {
