@@ -65,7 +65,8 @@ func compatResources(id *expo.Subject, up *expo.Metric) func(*expo.Writer, *prox
 			o.Set(guestInfo, 1, g.Host, g.Name, g.Kind, digit(g.Template), g.Tags)
 			usage(&o, &s.Usage)
 			for j, value := range [...]maybe.Float{s.NetReceived, s.NetSent, s.DiskRead, s.DiskWritten} {
-				value = value.Or(maybe.Of(0).If(g.State == proxmox.Stopped))
+				// Dashboard 10347 drops a guest that lacks one of these.
+				value = value.Or(maybe.Of(0).If(g.State != proxmox.Unknown))
 				o.Reading(traffic[j][0], value)
 				o.Reading(traffic[j][1], value)
 			}

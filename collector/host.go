@@ -16,6 +16,8 @@ func hostMetrics(c *expo.Catalog) fill {
 		quorate   = cluster.Gauge("cluster_quorate", "Whether the host that was read has quorum. 1 on a standalone host.")
 		imbalance = cluster.Gauge("cluster_imbalance_ratio", "Spread of the usable hosts' loads, as the HA balancer computes it in dynamic mode. Its default threshold is 0.3.")
 		qdevice   = cluster.Gauge("cluster_qdevice_connected", "Whether the QDevice is connected. No series without one.")
+		hasDevice = cluster.Gauge("cluster_qdevice_configured", "Whether the cluster has a QDevice. No series if the API shows none, as it also does when the device's daemon is dead.")
+		votes     = cluster.Gauge("cluster_host_votes", "Votes of all hosts, without a QDevice's. No series for a standalone host.")
 
 		info         = host.Gauge("host_info", "A host. The subscription level is empty without a subscription.", "address", "subscription_level")
 		state        = host.Gauge("host_state", "1 for the host's state: online, offline or unknown. Without quorum, peers that seem offline are unknown.", "state")
@@ -38,7 +40,8 @@ func hostMetrics(c *expo.Catalog) fill {
 		pressure     = host.Gauge("host_pressure_ratio", "Share of time in which some or all tasks were stalled on a resource. PVE 9 and later.", "resource", "stall")
 		guests       = host.Gauge("host_guests", "Guests on the host, without templates.", "kind", "state")
 		cpuGiven     = host.Gauge("host_cpu_allocation_ratio", "CPUs of the running guests over the host's.")
-		memoryGiven  = host.Gauge("host_memory_allocation_ratio", "Memory capacity of the running guests over the host's.")
+		memoryGiven  = host.Gauge("host_memory_allocation_ratio", "Memory capacity of the guests that hold memory, paused ones too, over the host's.")
+		promised     = host.Gauge("host_memory_promised_ratio", "Memory of the host's VMs that ballooning cannot take back, over the host's. It leaves out containers, and VMs whose config is unknown.")
 		version      = host.Gauge("host_version_info", "Version of Proxmox VE on the host.", "release", "version")
 		subscription = host.Gauge("host_subscription_state", "1, with the state of the host's subscription, such as active or notfound.", "state")
 		due          = host.Gauge("host_subscription_next_due_timestamp_seconds", "When the subscription must be renewed.")
@@ -47,8 +50,12 @@ func hostMetrics(c *expo.Catalog) fill {
 		o := cluster.Of(w, name)
 		o.Is(quorate, c.Quorate)
 		o.Reading(imbalance, c.Imbalance())
-		if c.Quorum != nil && c.Quorum.Device != nil {
-			o.Reading(qdevice, c.Quorum.Device.Connected.Float())
+		if q := c.Quorum; q != nil && !c.Standalone {
+			o.Reading(votes, maybe.Of(float64(q.HostVotes())).NonZero())
+			o.Reading(hasDevice, maybe.Is(q.Device != nil).Float().If(!q.DeviceUnsure))
+			if q.Device != nil {
+				o.Reading(qdevice, q.Device.Connected.Float())
+			}
 		}
 		for i := range c.Hosts {
 			h, s := &c.Hosts[i], &c.Hosts[i].Stats
@@ -77,6 +84,7 @@ func hostMetrics(c *expo.Catalog) fill {
 			}
 			o.Reading(cpuGiven, h.CPUAllocation)
 			o.Reading(memoryGiven, h.MemoryAllocation)
+			o.Reading(promised, h.PromisedMemory.Div(s.MemoryTotal))
 			if v := h.Version; v != nil {
 				o.Named(version, v.Release, v.Version)
 			}

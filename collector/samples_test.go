@@ -87,13 +87,12 @@ func TestSamplePVE7(t *testing.T) {
 		host_cpu_capacity_cores{pve_host="pve"} 24
 		host_memory_usage_bytes{pve_host="pve"} 27783458816
 		host_pressure_ratio absent
-		host_state{pve_host="pve2",state="unknown"} 1
+		host_state{pve_host="pve2"} absent
 		host_guests{pve_host="pve",kind="qemu",state="stopped"} 7
 		guest_info{vmid="106",name="VM 106"} 1
 		guest_info{vmid="203",template="true"} 1
 		guest_running{vmid="203"} absent
-		guest_state{vmid="501",state="unknown"} 1
-		guest_running{vmid="501"} absent
+		guest_*{vmid="501"} absent
 		storage_capacity_bytes{storage="store-5"} 7738994196480`)
 }
 

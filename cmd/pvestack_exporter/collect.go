@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
@@ -10,9 +11,10 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/health"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
+
+const minLastRead = 2 * time.Second
 
 func (a *app) collect(ctx context.Context) error {
 	snapshot, err := a.loadedSnapshot(ctx, func(health.Progress) {})
@@ -36,12 +38,15 @@ func (a *app) collect(ctx context.Context) error {
 
 // loadedSnapshot waits until the sources have loaded or --timeout has passed.
 func (a *app) loadedSnapshot(ctx context.Context, observe func(health.Progress)) (*stack.Snapshot, error) {
-	wait, cancelWait := context.WithTimeout(ctx, a.flags.timeout)
+	deadline := time.Now().Add(a.flags.timeout)
+	a.sources.ExtendReads(deadline)
+	wait, cancelWait := context.WithDeadline(ctx, deadline)
 	defer cancelWait()
 	if !a.sources.Await(wait, observe) && ctx.Err() == nil {
 		a.logger.Warn("Some series are missing, since the sources are still loading", "pending_lookups", a.sources.Progress().Pending, "fix", "raise --timeout")
 	}
-	read, cancelRead := context.WithTimeout(ctx, proxmox.DefaultBudget)
+	// What has loaded is of no use without one last read, so that has its own time.
+	read, cancelRead := context.WithTimeout(ctx, max(time.Until(deadline), minLastRead+2*a.sources.ReadTime()))
 	defer cancelRead()
 	return a.sources.Snapshot(read, a.collectors.Needs()), context.Cause(ctx)
 }

@@ -17,9 +17,9 @@ type BackupJob struct {
 
 // NewBackupJob reads a job from its settings, which the files and the API name alike.
 func NewBackupJob(settings map[string]string) BackupJob {
-	enabled := settings["enabled"]
+	enabled, given := settings["enabled"] // the API writes false as ""
 	return BackupJob{
-		Enabled: enabled == "" || ParseBool(enabled),
+		Enabled: !given || ParseBool(enabled),
 		Host:    settings["node"],
 		Pool:    settings["pool"],
 		All:     ParseBool(settings["all"]),
@@ -37,9 +37,11 @@ func backedUp(g *Guest, jobs []BackupJob, poolsKnown bool) maybe.Bool {
 	}
 	answer := maybe.No
 	for _, job := range jobs {
+		if !job.Enabled || job.Host != "" && job.Host != g.Host {
+			continue
+		}
 		covers := false
 		switch {
-		case !job.Enabled, job.Host != "" && job.Host != g.Host:
 		case job.Pool != "" && !poolsKnown:
 			answer = maybe.Unknown
 		case job.Pool != "":

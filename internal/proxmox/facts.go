@@ -10,10 +10,11 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 )
 
-// Facts are what a reader found, before the rules that both readers share. A
-// reader leaves out readings that are too old; the rules do the rest.
+// Facts are what a reader found, before the rules that both readers share.
 type Facts struct {
 	Cluster
+	// SampleMarks has, by host, a number that changes with each sample that it writes.
+	SampleMarks  map[string]float64
 	HAFacts      *HAFacts // nil if unknown
 	BackupJobs   []BackupJob
 	BackupsKnown bool
@@ -24,23 +25,21 @@ type Facts struct {
 // is worked out from an uptime that hosts write only every 10 s.
 const startJitter = 30
 
-// settle applies the rules. Identity that the facts lack comes from last, the
-// cluster as it was last read, and from lastHA.
-func (f *Facts) settle(last *Cluster, lastHA *HAFacts) *Cluster {
+// normalize applies the rules to facts that are sorted. Identity that they lack
+// comes from last, the cluster as it was last read, and from lastHA.
+func (f *Facts) normalize(last *Cluster, lastHA *HAFacts) *Cluster {
 	c := &f.Cluster
 	if last == nil {
 		last = &Cluster{}
 	}
-	c.order()
-
 	for i := range c.Hosts {
-		c.settleHost(&c.Hosts[i], last.Host(c.Hosts[i].Name))
+		c.Hosts[i].normalize(last.Host(c.Hosts[i].Name))
 	}
 	for i := range c.Guests {
 		g := &c.Guests[i]
-		g.settle(c.Host(g.Host))
+		g.normalize(c.Host(g.Host))
 		if before := last.Guest(g.VMID); before != nil && before.Kind == g.Kind {
-			g.recall(before, f.PoolsKnown)
+			g.keepIdentity(before, f.PoolsKnown)
 		}
 		// The requested state is identity, so it outlasts a failed read of HA.
 		if lastHA != nil {
@@ -57,7 +56,7 @@ func (f *Facts) settle(last *Cluster, lastHA *HAFacts) *Cluster {
 		h.MemoryAllocation = h.MemoryAllocation.Div(h.Stats.MemoryTotal)
 	}
 	for i := range c.Storages {
-		c.Storages[i].settle(c.Host(c.Storages[i].Host))
+		c.Storages[i].normalize(c.Host(c.Storages[i].Host))
 	}
 	if f.HAFacts != nil {
 		f.HAFacts.apply(c)
@@ -65,21 +64,25 @@ func (f *Facts) settle(last *Cluster, lastHA *HAFacts) *Cluster {
 	return c
 }
 
-// order sorts every list, drops repeats and orphans, and adds the hosts that
-// only a guest names.
-func (c *Cluster) order() {
+// Sort orders every list, and drops repeats and whatever lacks its host or guest.
+// It alone decides which hosts exist: the members, whatever folders are left over.
+func (c *Cluster) Sort() {
+	c.Hosts = sortUnique(c.Hosts, func(a, b *Host) int { return cmp.Compare(a.Name, b.Name) })
+	c.Guests = sortUnique(c.Guests, func(a, b *Guest) int { return cmp.Compare(a.VMID, b.VMID) })
 	listed := map[string]bool{}
 	for i := range c.Hosts {
 		listed[c.Hosts[i].Name] = true
 	}
 	for i := range c.Guests {
-		if name := c.Guests[i].Host; !listed[name] {
-			listed[name] = true
-			c.Hosts = append(c.Hosts, Host{Name: name, State: Unknown})
+		if !listed[c.Guests[i].Host] {
+			orphan := c.Guests[i]
+			orphan.normalize(&Host{State: Unknown})
+			c.Orphans = append(c.Orphans, orphan)
 		}
 	}
-	c.Hosts = sortUnique(c.Hosts, func(a, b *Host) int { return cmp.Compare(a.Name, b.Name) })
-	c.Guests = sortUnique(c.Guests, func(a, b *Guest) int { return cmp.Compare(a.VMID, b.VMID) })
+	if len(c.Orphans) > 0 {
+		c.Guests = slices.DeleteFunc(c.Guests, func(g Guest) bool { return !listed[g.Host] })
+	}
 	c.Storages = slices.DeleteFunc(c.Storages, func(s Storage) bool { return !listed[s.Host] })
 	c.Storages = sortUnique(c.Storages, func(a, b *Storage) int {
 		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Name, b.Name))
@@ -101,16 +104,12 @@ func sortUnique[T any](items []T, compare func(a, b *T) int) []T {
 	return items[:kept]
 }
 
-func (c *Cluster) settleHost(h, before *Host) {
-	// A host without quorum sees healthy peers as offline.
-	if h.State == Offline && !c.Quorate {
-		h.State = Unknown
-	}
+func (h *Host) normalize(before *Host) {
 	if h.State != Online {
 		h.Stats, h.Subscription = HostStats{}, nil
 	}
 	if before != nil {
-		h.Stats.steady(&before.Stats.Usage)
+		h.Stats.keepStartTime(&before.Stats.Usage)
 		h.Address = cmp.Or(h.Address, before.Address)
 		if !h.Stats.CPUs.Known {
 			h.Level = cmp.Or(h.Level, before.Level)
@@ -123,6 +122,7 @@ func (c *Cluster) settleHost(h, before *Host) {
 		}
 	}
 	h.CPUAllocation, h.MemoryAllocation = maybe.Of(0), maybe.Of(0)
+	h.PromisedMemory = maybe.Of(0).If(h.Stats.MemoryTotal.Known)
 }
 
 func (h *Host) count(g *Guest) {
@@ -132,11 +132,14 @@ func (h *Host) count(g *Guest) {
 	h.GuestCounts[GuestClass{g.Kind, g.State}]++
 	if g.State == Running {
 		h.CPUAllocation = h.CPUAllocation.Add(g.Stats.CPUs)
+	}
+	if g.HoldsMemory() == maybe.Yes {
 		h.MemoryAllocation = h.MemoryAllocation.Add(g.Stats.MemoryTotal)
+		h.PromisedMemory.Value += g.promisedMemory()
 	}
 }
 
-func (g *Guest) settle(host *Host) {
+func (g *Guest) normalize(host *Host) {
 	// Proxmox goes on saying "running" for five minutes after a host dies.
 	if host.State != Online || g.State == "" {
 		g.State = Unknown
@@ -157,9 +160,9 @@ func (g *Guest) settle(host *Host) {
 	}
 }
 
-// recall keeps the identity that Proxmox forgets while a guest's host is down.
-func (g *Guest) recall(before *Guest, poolsKnown bool) {
-	g.Stats.steady(&before.Stats.Usage)
+// keepIdentity keeps the identity that Proxmox forgets while a guest's host is down.
+func (g *Guest) keepIdentity(before *Guest, poolsKnown bool) {
+	g.Stats.keepStartTime(&before.Stats.Usage)
 	if g.Name == "" {
 		g.Name = before.Name
 	}
@@ -171,13 +174,13 @@ func (g *Guest) recall(before *Guest, poolsKnown bool) {
 	}
 }
 
-func (u *Usage) steady(before *Usage) {
+func (u *Usage) keepStartTime(before *Usage) {
 	if moved := u.Started.Sub(before.Started); moved.Known && math.Abs(moved.Value) <= startJitter && u.Uptime.Value >= before.Uptime.Value {
 		u.Started = before.Started
 	}
 }
 
-func (s *Storage) settle(host *Host) {
+func (s *Storage) normalize(host *Host) {
 	switch {
 	case host.State != Online:
 		s.Active, s.Total, s.Used = maybe.Unknown, maybe.Float{}, maybe.Float{}

@@ -58,7 +58,8 @@ func (c *GuestConfig) Set(key, value string) (err error) {
 		c.Template, err = strictBool(key, value)
 	case "onboot":
 		var on bool
-		if on, err = strictBool(key, value); err == nil {
+		on, err = strictBool(key, value)
+		if err == nil {
 			c.OnBoot = maybe.Is(on)
 		}
 	case "protection":

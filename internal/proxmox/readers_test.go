@@ -138,6 +138,7 @@ func TestReadersAgree(t *testing.T) {
 			shared := func(s seriestest.Scrape) map[string]float64 {
 				return s.Without(test.differs...).Without("source_*", "scrape_collector_duration_seconds",
 					"guest_sample_timestamp_seconds", "storage_sample_timestamp_seconds", // files only
+					"cluster_qdevice_configured", // files only, without a QDevice
 					"host_version_info", "host_subscription_*", "replication_last_*", "replication_next_*", "replication_consecutive_failures", "replication_duration_seconds",
 					"host_boot_timestamp_seconds", "guest_start_timestamp_seconds", // see below
 				).Values()

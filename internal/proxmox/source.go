@@ -3,8 +3,7 @@ package proxmox
 import (
 	"cmp"
 	"context"
-	"log/slog"
-	"slices"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,86 +12,167 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/health"
 )
 
-// DefaultBudget is how long a read may take when the caller sets no deadline.
-const DefaultBudget = 10 * time.Second
-
-// Options are the settings that both readers take.
-type Options struct {
-	Name         string        // the pve_cluster label; empty for the cluster's own name
-	MaxSampleAge time.Duration // 0 accepts any age
-	Parts        []string      // what to read
-	Logger       *slog.Logger
-	Now          func() time.Time
-}
-
-// Wants reports whether the part is to be read.
-func (o Options) Wants(part string) bool { return slices.Contains(o.Parts, part) }
-
-// Specs declares parts to a health.Tracker.
-func Specs(parts []string) []health.Spec {
-	specs := make([]health.Spec, len(parts))
-	for i, name := range parts {
-		specs[i].Name = name
-	}
-	return specs
-}
-
-// TooOld reports whether a sample of this age is past MaxSampleAge.
-func (o Options) TooOld(age time.Duration) bool { return o.MaxSampleAge > 0 && age > o.MaxSampleAge }
+const (
+	// DefaultBudget is how long a read may take when the caller sets no deadline.
+	DefaultBudget = 10 * time.Second
+	// minReadTime outlasts a short scrape, so that a 401, which Proxmox holds back
+	// for 3 s, reaches the log.
+	minReadTime = 5 * time.Second
+)
 
 // Reader gathers facts from one cluster.
 type Reader interface {
 	// Read returns the facts, or why the status part is down. It records the
-	// other parts itself. Calls never overlap. It should end within budget,
-	// which is when the scrape that started it stops waiting.
+	// other parts itself. Calls never overlap. The caller that started it waits for
+	// budget, and ctx lasts for the most patient one that has joined.
 	Read(ctx context.Context, budget time.Duration) (*Facts, error)
-	// Late explains a read that has not ended in time.
-	Late() *health.Error
+	// Late returns what the Read under way has so far, for a caller whose time is up.
+	Late() (*Facts, error)
+}
+
+// Poller is a Reader that also looks things up between reads.
+type Poller interface {
+	// Poll works until ctx ends. It calls refresh when it needs a read.
+	Poll(ctx context.Context, refresh func(context.Context) *Snapshot)
+	// Follow takes the result of each read: nil while the status part is down.
+	Follow(*Cluster)
+	// Pending counts the lookups that have not been tried once.
+	Pending() int
 }
 
 // Source turns a Reader's facts into snapshots. It is safe for concurrent use.
 type Source struct {
 	reader       Reader
+	poller       Poller // nil unless the reader is one
 	tracker      *health.Tracker
 	name         string
 	fallbackName string
-	settled      chan struct{}
 	reads        flight.Group[*Snapshot]
 	tried        atomic.Bool
 
-	mu     sync.Mutex
-	last   *Cluster
-	lastHA *HAFacts
+	mu            sync.Mutex
+	longestBudget time.Duration // among the callers of the read under way
+	extendedUntil time.Time
+	lastReadTime  time.Duration
+	samples       sampleWatch
+	last          *Cluster
+	lastHA        *HAFacts
 }
 
 // NewSource returns a Source that is called fallbackName until its name is known.
-func NewSource(reader Reader, tracker *health.Tracker, name, fallbackName string) *Source {
-	return &Source{reader: reader, tracker: tracker, name: name, fallbackName: fallbackName, settled: make(chan struct{}, 1)}
+func NewSource(reader Reader, tracker *health.Tracker, options Options, fallbackName string) *Source {
+	poller, _ := reader.(Poller)
+	return &Source{
+		reader: reader, poller: poller, tracker: tracker,
+		name: options.Name, fallbackName: fallbackName, samples: sampleWatch{options: options},
+	}
+}
+
+// Run makes the first read, and then the reader's lookups until ctx ends.
+func (s *Source) Run(ctx context.Context) {
+	s.refresh(ctx)
+	if s.poller != nil {
+		s.poller.Poll(ctx, s.refresh)
+	}
+}
+
+// Progress says how far the source has come since it started.
+func (s *Source) Progress() health.Progress {
+	progress := health.Progress{Tried: s.tried.Load()}
+	if progress.Tried && s.poller != nil {
+		progress.Pending = s.poller.Pending()
+	}
+	return progress
+}
+
+// ExtendReads lets the source's own reads last until deadline, not DefaultBudget.
+func (s *Source) ExtendReads(deadline time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.extendedUntil = deadline
+}
+
+// ReadTime returns how long the last good read took.
+func (s *Source) ReadTime() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lastReadTime
 }
 
 // Snapshot reads the cluster, or joins the read that is under way. If ctx ends
-// first, the snapshot says that the source is down.
+// first, the snapshot has what had arrived, or says that the source is down.
 func (s *Source) Snapshot(ctx context.Context) *Snapshot {
 	deadline, ok := ctx.Deadline()
 	if !ok {
-		deadline = time.Now().Add(DefaultBudget)
+		return s.refresh(ctx)
 	}
-	wait, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
+	budget := time.Until(deadline)
+	return s.snapshot(ctx, budget, func() time.Duration { return budget })
+}
 
-	// The read serves every scrape that joins it, so no one of them may cancel it.
-	snapshot, ok := s.reads.Do(wait, func() *Snapshot {
-		return s.settle(s.reader.Read(context.WithoutCancel(ctx), time.Until(deadline)))
+func (s *Source) refresh(ctx context.Context) *Snapshot {
+	start := time.Now()
+	return s.snapshot(ctx, DefaultBudget, func() time.Duration {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return max(DefaultBudget, s.extendedUntil.Sub(start))
 	})
-	if !ok && time.Now().Before(deadline) {
+}
+
+func (s *Source) snapshot(ctx context.Context, budget time.Duration, maxWait func() time.Duration) *Snapshot {
+	wait, cancel := flight.WithBudget(ctx, maxWait)
+	defer cancel()
+	s.allow(budget)
+	// The read serves every caller that joins it, so no one of them may cancel it.
+	snapshot, ok := s.reads.Do(wait, func() *Snapshot { return s.read(context.WithoutCancel(ctx), budget) })
+	if !ok && !errors.Is(context.Cause(wait), context.DeadlineExceeded) {
 		return s.Known() // the caller left, which says nothing about the source
 	}
 	if !ok {
-		// A cause that is already known, such as a slow 401, says more than a timeout.
-		snapshot = s.settle(nil, cmp.Or(s.tracker.Parts().Failure(PartStatus), s.reader.Late()))
+		snapshot = s.late()
 	}
 	s.tried.Store(true)
 	return snapshot
+}
+
+// allow lets the read under way last for budget. That counts from the read's
+// start, or overlapping scrapes would keep a hung one alive for ever.
+func (s *Source) allow(budget time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.longestBudget = max(s.longestBudget, budget)
+}
+
+func (s *Source) read(ctx context.Context, budget time.Duration) *Snapshot {
+	start := time.Now()
+	ctx, cancel := flight.WithBudget(ctx, func() time.Duration {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		longest := max(budget, s.longestBudget, s.extendedUntil.Sub(start))
+		// A little is held back, so that the cause of a failure reaches the caller.
+		return max(longest-longest/20, minReadTime)
+	})
+	defer cancel()
+	facts, err := s.reader.Read(ctx, budget)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.longestBudget = 0
+	if err == nil {
+		s.lastReadTime = time.Since(start)
+	}
+	return s.publish(facts, err)
+}
+
+func (s *Source) late() *Snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	facts, err := s.reader.Late()
+	// A cause that is already known, such as a slow 401, says more than a timeout.
+	if known := s.tracker.Parts().Failure(PartStatus); err != nil && known != nil {
+		err = known
+	}
+	return s.publish(facts, err)
 }
 
 // Known returns the source's name, health and last cluster, without a read.
@@ -102,36 +182,37 @@ func (s *Source) Known() *Snapshot {
 	return s.known()
 }
 
-// Settled signals the end of a read, to one listener.
-func (s *Source) Settled() <-chan struct{} { return s.settled }
-
-// Tried reports whether the first read has ended.
-func (s *Source) Tried() bool { return s.tried.Load() }
-
-func (s *Source) settle(facts *Facts, err error) *Snapshot {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	select {
-	case s.settled <- struct{}{}:
-	default:
+// publish turns the result of a read into a snapshot. The caller holds s.mu.
+func (s *Source) publish(facts *Facts, err error) *Snapshot {
+	var cluster *Cluster
+	if s.tracker.Record(PartStatus, err) {
+		facts.Name = cmp.Or(facts.Name, s.clusterName())
+		facts.Sort()
+		facts.doubtPeers()
+		s.samples.dropStale(facts)
+		s.lastHA = cmp.Or(facts.HAFacts, s.lastHA)
+		s.last = facts.normalize(s.last, s.lastHA)
+		cluster = s.last
 	}
-	if !s.tracker.Record(PartStatus, err) {
-		// Without the status there is nothing to attach the other parts to.
-		snapshot := s.known()
-		snapshot.Parts.Failed(health.Explain(err))
-		return snapshot
+	if s.poller != nil {
+		s.poller.Follow(cluster)
 	}
-	s.lastHA = cmp.Or(facts.HAFacts, s.lastHA)
-	s.last = facts.settle(s.last, s.lastHA)
 	snapshot := s.known()
-	snapshot.Cluster = s.last
+	snapshot.Cluster = cluster
+	if err != nil {
+		// Without the status there is nothing to attach the other parts to.
+		snapshot.Parts.Failed(health.Explain(err))
+	}
 	return snapshot
 }
 
-func (s *Source) known() *Snapshot {
-	name := s.fallbackName
-	if s.last != nil {
-		name = s.last.Name
+func (s *Source) clusterName() string {
+	if s.last == nil {
+		return s.fallbackName
 	}
-	return &Snapshot{Name: cmp.Or(s.name, name), Parts: s.tracker.Parts(), Skipped: s.tracker.SkippedParts(), Last: s.last}
+	return s.last.Name
+}
+
+func (s *Source) known() *Snapshot {
+	return &Snapshot{Name: cmp.Or(s.name, s.clusterName()), Parts: s.tracker.Parts(), Skipped: s.tracker.SkippedParts(), Last: s.last}
 }

@@ -2,10 +2,10 @@ package sources
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
@@ -15,17 +15,11 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pmxcfs"
 )
 
-type proxmoxReader interface {
-	source
-	Snapshot(context.Context) *proxmox.Snapshot
-	Known() *proxmox.Snapshot
-}
-
 type proxmoxSource struct {
 	runner
 	config config.Proxmox
 	access api.Access // zero for a folder
-	reader proxmoxReader
+	reader *proxmox.Source
 }
 
 func (s *Set) newProxmox(c config.Proxmox) (*proxmoxSource, error) {
@@ -49,7 +43,8 @@ func (s *Set) newProxmox(c config.Proxmox) (*proxmoxSource, error) {
 			return nil, fmt.Errorf("the Proxmox API at %s needs a token: give --proxmox.token-file (token_file in the config file), or set %s", logName, api.TokenVariable)
 		}
 		p.access = api.Access{URLs: urls, Token: c.Token, TokenFile: c.TokenFile, CAFile: c.CAFile, ServerName: c.ServerName, InsecureSkipVerify: c.InsecureSkipVerify}
-		if p.reader, err = api.New(p.access, options, s.likely); err != nil {
+		p.reader, err = api.New(p.access, options, s.likely)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -76,4 +71,21 @@ func (s *Set) likely() func(*proxmox.Guest) bool {
 		nodes = append(nodes, k.reader.NodeRecords()...)
 	}
 	return placement.Likely(nodes, current.overrides)
+}
+
+// ExtendReads lets the Proxmox sources' own reads last until deadline, for a
+// command that waits that long.
+func (s *Set) ExtendReads(deadline time.Time) {
+	for _, p := range s.current.Load().proxmox {
+		p.reader.ExtendReads(deadline)
+	}
+}
+
+// ReadTime returns how long the last good read of the slowest Proxmox source took.
+func (s *Set) ReadTime() time.Duration {
+	var slowest time.Duration
+	for _, p := range s.current.Load().proxmox {
+		slowest = max(slowest, p.reader.ReadTime())
+	}
+	return slowest
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
-	"slices"
+	"net/netip"
 	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -25,7 +25,7 @@ func (s *Set) FindTarget(target string) (Target, error) {
 	if target == "" && len(sources) == 1 {
 		return Target{source: sources[0]}, nil
 	}
-	var byName, others []Target
+	var byName, atEndpoint, others []Target
 	for _, p := range sources {
 		known := p.reader.Known()
 		// Until the cluster's name is known, known.Name is only a stand-in.
@@ -33,11 +33,16 @@ func (s *Set) FindTarget(target string) (Target, error) {
 			byName = append(byName, Target{source: p})
 		} else if t, ok := p.find(known.Last, target); ok {
 			others = append(others, t)
+			if name, _, _ := strings.Cut(target, ":"); strings.HasPrefix(strings.ToLower(t.endpoint+":"), strings.ToLower(name)+":") && strings.Contains(name, ".") {
+				atEndpoint = append(atEndpoint, t)
+			}
 		}
 	}
 	switch {
 	case len(byName) == 1:
 		return byName[0], nil
+	case len(atEndpoint) == 1:
+		return atEndpoint[0], nil // two clusters can have hosts of one name, in different domains
 	case len(others) == 1:
 		return others[0], nil
 	case len(sources) == 0:
@@ -56,12 +61,7 @@ func (p *proxmoxSource) find(cluster *proxmox.Cluster, target string) (Target, b
 	if cluster == nil {
 		cluster = &proxmox.Cluster{}
 	}
-	host := ""
-	if i := slices.IndexFunc(cluster.Hosts, func(h proxmox.Host) bool {
-		return strings.EqualFold(h.Name, name) || h.Address == name && name != ""
-	}); i >= 0 {
-		host = cluster.Hosts[i].Name
-	}
+	host := p.findHost(cluster, name)
 
 	isEndpoint := false
 	for _, u := range p.access.URLs {
@@ -82,6 +82,24 @@ func (p *proxmoxSource) find(cluster *proxmox.Cluster, target string) (Target, b
 		return Target{source: p, host: host}, true
 	}
 	return Target{source: p}, target != "" && target == cluster.Name
+}
+
+// findHost returns the host with this name, address or FQDN, or "".
+func (p *proxmoxSource) findHost(cluster *proxmox.Cluster, name string) string {
+	address, err := netip.ParseAddr(name)
+	if len(p.access.URLs) == 0 && (address.IsLoopback() || strings.EqualFold(name, "localhost")) {
+		return cluster.Local // the files are those of the exporter's own host
+	}
+	label := name
+	if err != nil {
+		label, _, _ = strings.Cut(name, ".")
+	}
+	for i := range cluster.Hosts {
+		if h := &cluster.Hosts[i]; strings.EqualFold(h.Name, label) || h.Address == name && name != "" {
+			return h.Name
+		}
+	}
+	return ""
 }
 
 // Snapshot reads the source. It also returns the host that the target names,

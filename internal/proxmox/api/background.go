@@ -2,180 +2,240 @@ package api
 
 import (
 	"context"
+	"maps"
+	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
-	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/poll"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
 const (
-	// A host has three API workers, shared with the web UI. The background makes
-	// one call at a time; its burst loads a small cluster at once.
-	callsPerSecond = 20
-	callBurst      = 50
-
-	lookupTimeout = 10 * time.Second
-	exportTimeout = 30 * time.Second // Proxmox asks each host in turn
-	silentPause   = time.Minute      // for a host that did not answer
-	idlePause     = 2 * time.Second
 	// Without scrapes, the background reads the status itself this often, to
 	// learn which hosts are online.
 	statusPeriod = 70 * time.Second
+	statusCheck  = 2 * time.Second
 )
 
-// Run makes the first read, then the background lookups, until ctx ends.
-func (r *Reader) Run(ctx context.Context) {
+// background is the state of the lookups. The reader's mu guards it.
+type background struct {
+	rows        []*rowHealth
+	clusterRows scope[proxmox.Facts]
+	hostRows    scope[proxmox.Host]
+	guestRows   scope[proxmox.Guest]
+
+	cluster *proxmox.Cluster // as last read; nil while the status is down
+	whole   *object[proxmox.Facts]
+	hosts   map[string]*object[proxmox.Host]
+	guests  map[int]*guestObject
+	round   uint64 // counts reads, to find the guests that are gone
+
+	allConfigsTried bool
+	// Counts of the values that unlock other rows: those that have arrived, those in
+	// the last facts, and those in cluster. A read is needed until they agree.
+	unlocked, unlockedMerged, unlockedFollowed int
+}
+
+type guestObject struct {
+	*object[proxmox.Guest]
+	seen  guestSummary
+	round uint64
+}
+
+// guestSummary is what the resources show of a guest. When it changes, the
+// guest's config probably has too.
+type guestSummary struct {
+	kind, host, name, state, lock string
+}
+
+// Poll implements proxmox.Poller.
+func (r *reader) Poll(ctx context.Context, refresh func(context.Context) *proxmox.Snapshot) {
 	defer r.client.CloseIdleConnections()
-	limiter := rate.NewLimiter(callsPerSecond, callBurst)
+	r.refresh = refresh
+	var scheduler sync.WaitGroup
+	defer scheduler.Wait()
+	scheduler.Go(func() { r.scheduler.Run(ctx) })
+
 	for ctx.Err() == nil {
-		r.mu.Lock()
-		unread := r.options.Now().Sub(r.lastRead) > statusPeriod
-		r.mu.Unlock()
-		if unread {
-			r.Snapshot(ctx)
+		due, loading := r.readDue()
+		if due {
+			refresh(ctx)
 		}
-		if known := r.Known(); !known.Parts.Down(proxmox.PartStatus) && r.runBatch(ctx, limiter, known.Last) {
-			continue
+		pause := statusCheck
+		if loading {
+			pause /= 100 // a command may be waiting
 		}
 		select {
 		case <-ctx.Done():
-		case <-r.Settled():
-		case <-time.After(idlePause):
+		case <-time.After(pause):
 		}
 	}
 }
 
-// runBatch makes the lookups that are most due, and reports whether there were any.
-func (r *Reader) runBatch(ctx context.Context, limiter *rate.Limiter, cluster *proxmox.Cluster) bool {
-	var likely func(*proxmox.Guest) bool
-	batch := r.plan(cluster, func(g *proxmox.Guest) bool {
-		if likely == nil {
-			likely = r.likely()
-		}
-		return likely(g)
-	})
-	var done []*lookup
-	for _, l := range batch {
-		if limiter.Wait(ctx) != nil || !r.run(ctx, l) {
-			break
-		}
-		done = append(done, l)
-	}
-	r.report(done)
-	return len(done) > 0
-}
-
-// run makes one lookup. It returns false if the fault lay with the endpoint,
-// in which case the lookup stays due and its last value stands.
-func (r *Reader) run(ctx context.Context, l *lookup) bool {
-	r.mu.Lock()
-	e, hostName, host := r.current, l.host, r.cache.hosts[l.host]
-	offline := hostName != "" && !r.cache.online(hostName)
-	var err error
-	if host != nil && r.options.Now().Before(host.silentUntil) {
-		err = host.silence
-	}
-	r.mu.Unlock()
-	if offline {
-		return true
-	}
-
-	var store func()
-	if err == nil {
-		timeout := lookupTimeout
-		if l.part == proxmox.PartMetrics {
-			timeout = exportTimeout
-		}
-		call, cancel := context.WithTimeout(ctx, timeout)
-		store, err = l.fetch(call, e, hostName)
-		cancel()
-		if err != nil && r.endpointFailed(ctx, e, err) {
-			return false
-		}
-	}
-
+// readDue also reports whether first lookups are under way.
+func (r *reader) readDue() (due, loading bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	l.tried, l.outdated, l.failure = r.options.Now(), l.host != hostName, nil
-	switch l.unsupported = unsupported(err) && l.part != proxmox.PartConfig; {
-	case err == nil:
-		store()
-	case !l.unsupported:
-		l.failure = health.Explain(err)
-		// Each call to a dying host holds a worker for up to 30 s.
-		if host != nil && store != nil && (l.failure.Reason == health.Timeout || health.Status(err) >= 595) {
-			host.silentUntil, host.silence = l.tried.Add(silentPause), l.failure
-		}
-	}
-	return true
+	untried := r.untried()
+	unlocked := r.cluster != nil && r.unlocked != r.unlockedFollowed
+	return unlocked && untried == 0 || r.options.Now().Sub(r.lastRead) > statusPeriod, unlocked || untried > 0
 }
 
-// endpointFailed reads the status again after a failure that may not be the
-// lookup's own, and reports whether that led away from the endpoint or its token.
-func (r *Reader) endpointFailed(ctx context.Context, e endpoint, err error) bool {
-	if !silent(err) && health.Explain(err).Reason != health.Auth {
-		return false
-	}
-	if ctx.Err() != nil || r.Snapshot(ctx).Cluster == nil {
-		return true
-	}
+// Pending implements proxmox.Poller.
+func (r *reader) Pending() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.current != e
+	if r.cluster != nil && r.unlocked != r.unlockedFollowed {
+		return max(r.untried(), 1)
+	}
+	return r.untried()
 }
 
-// report brings the health of the background's parts up to date. A part stays
-// up while some of its lookups work, since one host costs only its own series.
-func (r *Reader) report(done []*lookup) {
-	if len(done) == 0 && r.tracker.Untried() == 0 {
+func (r *reader) untried() int {
+	if r.cluster == nil {
+		return 0
+	}
+	n := 0
+	for _, row := range r.rows {
+		n += row.count[untried]
+	}
+	return n
+}
+
+// Follow implements proxmox.Poller. It makes the lookups follow the hosts and
+// guests that exist.
+func (r *reader) Follow(c *proxmox.Cluster) {
+	defer r.scheduler.OffersChanged()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cluster = c
+	if c == nil {
 		return
 	}
+	r.unlockedFollowed = r.unlockedMerged
+	r.clusterRows.reset(r.options, 0)
+	r.whole.follow(c, &proxmox.Facts{Cluster: *c}, true)
+	r.followHosts(c)
+	r.followGuests(c)
+	r.reportChanges()
+}
+
+func (r *reader) followHosts(c *proxmox.Cluster) {
+	r.hostRows.reset(r.options, 0)
+	for i := range c.Hosts {
+		h := &c.Hosts[i]
+		if r.hosts[h.Name] == nil {
+			r.hosts[h.Name] = r.hostRows.newObject(r)
+			r.hosts[h.Name].host = h.Name
+		}
+		r.hosts[h.Name].follow(c, h, h.State == proxmox.Online)
+	}
+	maps.DeleteFunc(r.hosts, func(name string, o *object[proxmox.Host]) bool {
+		gone := c.Host(name) == nil
+		if gone {
+			o.forget()
+		}
+		return gone
+	})
+}
+
+func (r *reader) followGuests(c *proxmox.Cluster) {
+	r.guestRows.reset(r.options, time.Duration(len(c.Guests))*time.Second)
+	r.round++
+	for i := range c.Guests {
+		g := &c.Guests[i]
+		o := r.guests[g.VMID]
+		if o != nil && o.seen.kind != g.Kind {
+			o.forget()
+			o = nil
+		}
+		if o == nil {
+			o = &guestObject{object: r.guestRows.newObject(r)}
+			r.guests[g.VMID] = o
+		}
+		if summary := (guestSummary{g.Kind, g.Host, g.Name, g.State, g.Lock}); summary != o.seen {
+			o.seen, o.host, o.vmid = summary, g.Host, g.VMID
+			o.revision++
+		}
+		o.round = r.round
+		o.follow(c, g, c.Host(g.Host).State == proxmox.Online)
+	}
+	maps.DeleteFunc(r.guests, func(_ int, o *guestObject) bool {
+		if o.round != r.round {
+			o.forget()
+		}
+		return o.round != r.round
+	})
+}
+
+// merge adds the values that stand to facts, which are sorted.
+func (r *reader) merge(f *proxmox.Facts) {
+	now := r.options.Now()
+	r.unlockedMerged = r.unlocked
+	r.clusterRows.apply(r.whole, f, f, true, now)
+	for i := range f.Hosts {
+		h := &f.Hosts[i]
+		r.hostRows.apply(r.hosts[h.Name], f, h, h.State == proxmox.Online, now)
+	}
+	configsPending := false
+	for i := range f.Guests {
+		g := &f.Guests[i]
+		var known *object[proxmox.Guest]
+		if o := r.guests[g.VMID]; o != nil && o.seen.kind == g.Kind {
+			known = o.object
+		}
+		r.guestRows.apply(known, f, g, f.Host(g.Host).State == proxmox.Online, now)
+		configsPending = configsPending || g.ConfigState == proxmox.ConfigPending
+	}
+	r.allConfigsTried = r.allConfigsTried || !configsPending
+	f.Surveying = !r.allConfigsTried
+	r.reportExpired()
+}
+
+// The order in which lookups are made.
+const (
+	rankShared       = iota // of the cluster and its hosts
+	rankLikelyConfig        // probably a Kubernetes node
+	rankRunningConfig
+	rankChangedConfig
+	rankFirstConfig
+	rankFirstOther
+	rankRefresh
+)
+
+// offers yields every lookup that is wanted.
+func (r *reader) offers(yield func(poll.Offer) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	exists, works := map[string]bool{}, map[string]bool{}
-	for l := range r.lookups {
-		exists[l.part] = true
-		works[l.part] = works[l.part] || !l.tried.IsZero() && l.failure == nil && !l.unsupported
+	if r.cluster == nil || !r.whole.offer(func(*lookup[proxmox.Facts]) int { return rankShared }, yield) {
+		return
 	}
-	for _, l := range done {
-		switch {
-		case l.tried.IsZero():
-		case l == &r.cache.permissions:
-			if l.failure != nil {
-				r.cache.privileges = privileges{} // the next read asks, and says what is wrong
-			}
-		case l.failure != nil && works[l.part] && l.failure.Reason != health.Permission:
-			r.tracker.Miss(l.part, l.host+string(l.failure.Reason), l.failure)
-		case l.failure != nil:
-			r.tracker.Record(l.part, l.failure)
-		case works[l.part]:
-			r.tracker.Record(l.part, nil)
-		default:
-			r.tracker.Absent(l.part)
+	for i := range r.cluster.Hosts {
+		if !r.hosts[r.cluster.Hosts[i].Name].offer(func(*lookup[proxmox.Host]) int { return rankShared }, yield) {
+			return
 		}
 	}
-	for _, part := range []string{proxmox.PartConfig, proxmox.PartSnapshots} {
-		if !exists[part] {
-			r.tracker.Record(part, nil) // there are no guests to look up
+	likely := sync.OnceValue(r.likely) // it indexes every node
+	for i := range r.cluster.Guests {
+		g := &r.cluster.Guests[i]
+		if !r.guests[g.VMID].offer(func(l *lookup[proxmox.Guest]) int { return guestRank(l, g, likely) }, yield) {
+			return
 		}
 	}
 }
 
-// Progress counts the lookups that have not been tried once.
-func (r *Reader) Progress() health.Progress {
-	progress := health.Progress{Tried: r.Tried()}
-	if !progress.Tried || r.tracker.Parts().Down(proxmox.PartStatus) {
-		return progress
+func guestRank(l *lookup[proxmox.Guest], g *proxmox.Guest, likely Likely) int {
+	switch {
+	case l.triedRevision == l.object.revision && (l.row.name != proxmox.PartConfig || !l.fetched.IsZero()):
+		return rankRefresh
+	case l.row.name != proxmox.PartConfig:
+		return rankFirstOther
+	case likely()(g):
+		return rankLikelyConfig
+	case l.state != untried:
+		return rankChangedConfig
+	case g.Kind == proxmox.QEMU && g.State == proxmox.Running:
+		return rankRunningConfig
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for l := range r.lookups {
-		if l.tried.IsZero() {
-			progress.Pending++
-		}
-	}
-	progress.Pending = max(progress.Pending, r.tracker.Untried())
-	return progress
+	return rankFirstConfig
 }

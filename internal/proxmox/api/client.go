@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/common/config"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/secret"
 	"github.com/pvestack/pvestack_exporter/internal/textfile"
 )
 
@@ -23,8 +24,15 @@ const (
 	// Proxmox closes an idle connection after 5 s. Closing first avoids a race.
 	idleTimeout = 4 * time.Second
 
-	fixURL  = "check that the URL is the API itself, such as https://HOST:8006, and not a login page or proxy in front of it"
-	fixSlow = "check pveproxy and the load on the host, list more endpoints, or raise the scrape timeout"
+	fixURL     = "check that the URL is the API itself, such as https://HOST:8006, and not a login page or proxy in front of it"
+	fixSlow    = "check pveproxy, pvedaemon and the load on the host, list more endpoints, or raise the scrape timeout"
+	fixNoCA    = "give --proxmox.ca-file (ca_file in the config file) a copy of /etc/pve/pve-root-ca.pem, or the CA of the host's custom certificate"
+	fixOtherCA = "the CA file did not sign this certificate. If the host has an ACME certificate, leave out --proxmox.ca-file (ca_file in the config file); " +
+		"if it has a custom one, add its CA to the file; otherwise copy /etc/pve/pve-root-ca.pem from this cluster again"
+	fixName = "connect by a name or address that the certificate lists, or give one as --proxmox.server-name (server_name in the config file)"
+
+	// From this status up, pveproxy could not reach the daemon or host that answers the path.
+	statusProxyFailed = 595
 )
 
 // Access says how to reach one cluster.
@@ -59,18 +67,24 @@ type endpoint struct {
 	client *http.Client
 	url    *url.URL
 	token  token
+	ownCA  bool // a CA file takes the place of the system's
 }
 
 func (e endpoint) address() string { return e.url.Host }
 
-// unsupported reports whether err says that this version lacks the path.
+func (e endpoint) target(path string) string { return e.url.String() + "/api2/json" + path }
+
+// errUnsupported is how a Fetch says that its object lacks the part.
+var errUnsupported = errors.New("unsupported")
+
+// unsupported reports whether err is that, or says that this version lacks the path.
 func unsupported(err error) bool {
-	return health.Status(err) == http.StatusNotImplemented || health.Status(err) == http.StatusNotFound
+	return errors.Is(err, errUnsupported) || health.Status(err) == http.StatusNotImplemented || health.Status(err) == http.StatusNotFound
 }
 
 // get asks for path and hands the body to decode.
 func (e endpoint) get(ctx context.Context, path string, decode func(io.Reader) error) error {
-	target := e.url.String() + "/api2/json" + path
+	target := e.target(path)
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
 	if err != nil {
 		return e.explain(target, err)
@@ -89,7 +103,8 @@ func (e endpoint) get(ctx context.Context, path string, decode func(io.Reader) e
 		return e.explain(target, &textfile.TooLargeError{Limit: maxReplySize})
 	}
 	body := textfile.Limit(resp.Body, maxReplySize)
-	if err = decode(body); err == nil {
+	err = decode(body)
+	if err == nil {
 		_, err = io.Copy(io.Discard, body) // so that the connection is kept
 	}
 	if err != nil {
@@ -109,11 +124,13 @@ func (e endpoint) refusal(target string, resp *http.Response) error {
 		reason, fix = health.NotFound, fixURL
 	case code/100 == 3:
 		reason, fix = health.Malformed, "redirects are not followed; "+fixURL
-	case code >= 595:
-		reason, fix = health.Unreachable, "the endpoint cannot reach that host; check the host and its pveproxy"
+	case code >= statusProxyFailed && strings.Contains(target, "/api2/json/nodes/"):
+		reason, fix = health.Unreachable, "check that the host in the path is up, and on it: systemctl status pveproxy pvedaemon"
+	case code >= statusProxyFailed:
+		reason, fix = health.Unreachable, "pveproxy cannot reach pvedaemon; on the endpoint's host, check: systemctl status pvedaemon"
 	}
 	// Proxmox puts the cause in the status line.
-	refusal := health.Errorf(reason, fix, "GET %s: %.200s", target, e.redact(resp.Status))
+	refusal := health.Errorf(reason, fix, "GET %s: %.200s", target, secret.Remove(resp.Status, e.token.secret))
 	refusal.Status = resp.StatusCode
 	return refusal
 }
@@ -131,18 +148,13 @@ func (e endpoint) explain(target string, err error) error {
 		explained.Cause = "the reply was cut short"
 	case explained.Reason == health.Timeout:
 		explained.Cause, explained.Fix = "no complete reply in time", fixSlow
+	case errors.As(err, new(x509.UnknownAuthorityError)) && e.ownCA:
+		explained.Fix = fixOtherCA
 	case errors.As(err, new(x509.UnknownAuthorityError)):
-		explained.Fix = "copy /etc/pve/pve-root-ca.pem from a host and give it as --proxmox.ca-file (ca_file in the config file)"
+		explained.Fix = fixNoCA
+	case errors.As(err, new(x509.HostnameError)):
+		explained.Fix = fixName
 	}
-	explained.Cause = fmt.Sprintf("GET %s: %.400s", target, e.redact(explained.Cause))
+	explained.Cause = fmt.Sprintf("GET %s: %.400s", target, secret.Remove(explained.Cause, e.token.secret))
 	return &explained
-}
-
-// redact guards against a server that echoes the request in its error.
-func (e endpoint) redact(text string) string {
-	// A real secret is a UUID. Cutting a stand-in such as "x" out of every word would spell it out.
-	if len(e.token.secret) < 8 {
-		return strings.ReplaceAll(text, "="+e.token.secret, "=<secret>")
-	}
-	return strings.ReplaceAll(text, e.token.secret, "<secret>")
 }

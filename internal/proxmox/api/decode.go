@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/secret"
 )
 
 // maxRows is ten times the rows of the metrics export of 10,000 guests.
@@ -26,51 +27,53 @@ func getObject[T any](ctx context.Context, e endpoint, path string) (T, error) {
 	return data, err
 }
 
-// rows describes a reply that is a list. It is decoded as a stream.
-type rows[T any] struct {
-	part, path string
-	nested     bool // the list is data.data
-	// take is given each row, which it must not keep. A row that it refuses is
-	// skipped, unless the error is a health.Error, which ends the read.
-	take func(*T) error
+// getRows decodes a reply that is a list, as a stream. It gives take each row, which
+// take must not keep. A row that it refuses is skipped, unless the error is a
+// health.Error, which ends the read.
+func getRows[T any](ctx context.Context, q request, path string, take func(*T) error) error {
+	return q.get(ctx, path, func(body io.Reader) error { return decodeRows(json.NewDecoder(body), q, path, take) })
 }
 
-func (r rows[T]) get(ctx context.Context, e endpoint, tracker *health.Tracker) error {
-	return e.get(ctx, r.path, func(body io.Reader) error {
+// getNestedRows is getRows for a list in data.data.
+func getNestedRows[T any](ctx context.Context, q request, path string, take func(*T) error) error {
+	return q.get(ctx, path, func(body io.Reader) error {
 		dec := json.NewDecoder(body)
-		err := seekData(dec)
-		if err == nil && r.nested {
-			err = seekData(dec)
-		}
-		if err == nil {
-			err = expect(dec, '[')
-		}
-		if err != nil {
+		if err := seekData(dec); err != nil {
 			return err
 		}
-		var row, zero T
-		for n := 1; dec.More(); n++ {
-			if n > maxRows {
-				return tooMany(maxRows, "rows")
-			}
-			row = zero
-			err := dec.Decode(&row)
-			if _, badRow := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !badRow {
-				return explainJSON(err)
-			}
-			if err == nil {
-				err = r.take(&row)
-			}
-			if _, fatal := errors.AsType[*health.Error](err); fatal {
-				return err
-			}
-			if err != nil {
-				cause := e.redact(err.Error())
-				tracker.Skip(r.part, r.path+cause, fmt.Sprintf("%s row %d", r.path, n), errors.New(cause))
-			}
-		}
-		return expect(dec, ']')
+		return decodeRows(dec, q, path, take)
 	})
+}
+
+func decodeRows[T any](dec *json.Decoder, q request, path string, take func(*T) error) error {
+	if err := seekData(dec); err != nil {
+		return err
+	}
+	if err := expect(dec, '['); err != nil {
+		return err
+	}
+	var row, zero T
+	for n := 1; dec.More(); n++ {
+		if n > maxRows {
+			return tooMany(maxRows, "rows")
+		}
+		row = zero
+		err := dec.Decode(&row)
+		if _, badRow := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !badRow {
+			return explainJSON(err)
+		}
+		if err == nil {
+			err = take(&row)
+		}
+		if _, fatal := errors.AsType[*health.Error](err); fatal {
+			return err
+		}
+		if err != nil {
+			cause := secret.Remove(err.Error(), q.token.secret)
+			q.reader.tracker.Skip(q.part, path+cause, fmt.Sprintf("%s row %d", path, n), errors.New(cause))
+		}
+	}
+	return expect(dec, ']')
 }
 
 func tooMany(limit int, things string) error {

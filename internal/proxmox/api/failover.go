@@ -2,111 +2,105 @@ package api
 
 import (
 	"context"
-	"net/url"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
-// race tries the endpoints in turn and returns the first success. The next one
-// starts when a try fails or has taken longer than patience; slow tries go on,
-// since a 401 takes 3 s and a large cluster can take longer.
-func race[T any](ctx context.Context, endpoints []endpoint, patience time.Duration, try func(context.Context, endpoint) (T, error)) (T, error) {
-	type outcome struct {
-		value T
-		err   error
-	}
+// progress is news from the try at one endpoint.
+type progress struct {
+	index     int
+	allow     time.Duration // until the next endpoint is tried as well
+	hasQuorum bool          // as far as is known, and the try goes on
+	ended     bool
+	view      *view // nil until it has the resources
+	err       error
+}
+
+// readAny tries the endpoints in turn, and returns the first good view or else the
+// best. The next try starts when one fails, lacks quorum or is slow. Slow tries go
+// on, since a 401 takes 3 s and a large cluster can take longer.
+func (r *reader) readAny(ctx context.Context, endpoints []endpoint, budget time.Duration) (*view, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var tries sync.WaitGroup
 	defer tries.Wait()
 	defer cancel()
 
-	outcomes := make(chan outcome, len(endpoints))
-	var failure outcome
-	for started, ended := 0, 0; ended < len(endpoints); {
-		var impatient <-chan time.Time
-		if started < len(endpoints) {
-			e := endpoints[started]
-			tries.Go(func() {
-				value, err := try(ctx, e)
-				outcomes <- outcome{value, err}
-			})
-			started++
-			impatient = time.After(patience)
-		}
+	smallCall := min(time.Second, budget/time.Duration(2*len(endpoints)))
+	largeCall := min(budget, proxmox.DefaultBudget) / 3
+	news := make(chan progress, 3*len(endpoints))
+	next := time.NewTimer(0)
+	defer next.Stop()
+
+	var failure error
+	var giveUp <-chan time.Time
+	views, withQuorum, gaveUp := make([]*view, len(endpoints)), map[int]bool{}, false
+	for started, ended := 0, 0; ended < len(endpoints) && (!gaveUp || len(withQuorum) > 0); {
 		select {
-		case <-impatient:
-		case o := <-outcomes:
-			if o.err == nil {
-				return o.value, nil
+		case <-next.C:
+			if index := started; index < len(endpoints) {
+				tries.Go(func() { r.try(ctx, endpoints[index], index, smallCall, largeCall, news) })
+				started++
+				next.Reset(smallCall)
 			}
-			if ended++; failure.err == nil || silent(failure.err) && !silent(o.err) {
-				failure = o
+		case <-giveUp:
+			gaveUp = true
+		case p := <-news:
+			if p.ended && p.view != nil && p.view.good() {
+				return p.view, nil
+			}
+			if p.index == started-1 {
+				next.Reset(p.allow)
+			}
+			delete(withQuorum, p.index)
+			if p.hasQuorum {
+				withQuorum[p.index] = true
+			}
+			r.mu.Lock()
+			views[p.index], r.views = p.view, views
+			r.mu.Unlock()
+			if !p.ended {
+				continue
+			}
+			ended++
+			failure = moreTelling(failure, p.err)
+			if p.view != nil && giveUp == nil {
+				// The peers of a host without quorum are likely dead, and must not use up the scrape.
+				giveUp = time.After(smallCall * time.Duration(len(endpoints)))
 			}
 		}
 	}
-	return failure.value, failure.err
+	if v := bestView(views); v != nil {
+		return v, nil
+	}
+	return nil, failure
 }
 
-// silent reports whether err is the lack of an answer, which says less than any answer.
+func (r *reader) try(ctx context.Context, e endpoint, index int, smallCall, largeCall time.Duration, news chan<- progress) {
+	tell := func(quorate bool, allow time.Duration, v *view) {
+		if !quorate {
+			allow = 0
+		}
+		news <- progress{index: index, allow: allow, hasQuorum: quorate, view: v}
+	}
+	v, err := r.readView(ctx, e,
+		func(quorate bool) { tell(quorate, largeCall, nil) },
+		func(v *view) { tell(v.quorate(), smallCall, v) })
+	news <- progress{index: index, ended: true, view: v, err: err}
+}
+
+// moreTelling prefers the earlier failure, unless only the later is an answer.
+func moreTelling(earlier, later error) error {
+	if earlier == nil || later != nil && silent(earlier) && !silent(later) {
+		return later
+	}
+	return earlier
+}
+
+// silent reports whether err is the lack of an answer.
 func silent(err error) bool {
 	reason := health.Explain(err).Reason
 	return health.Status(err) == 0 && (reason == health.Timeout || reason == health.Unreachable)
-}
-
-// startingWith returns the endpoints with the one at the URL moved to the front.
-func startingWith(endpoints []endpoint, first *url.URL) []endpoint {
-	i := max(0, slices.IndexFunc(endpoints, func(e endpoint) bool { return e.url == first }))
-	return slices.Concat(endpoints[i:], endpoints[:i])
-}
-
-// chooseEndpoint returns the status of the first quorate endpoint to answer or,
-// failing that, of the first that answered at all.
-func (r *Reader) chooseEndpoint(ctx context.Context, endpoints []endpoint, budget time.Duration) (*status, error) {
-	patience := min(time.Second, budget/time.Duration(2*len(endpoints)))
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-
-	var minority *status
-	var once sync.Once
-	chosen, err := race(ctx, endpoints, patience, func(ctx context.Context, e endpoint) (*status, error) {
-		s, err := r.getStatus(ctx, e)
-		if err != nil || s.cluster.Quorate {
-			return s, err
-		}
-		once.Do(func() {
-			minority = s
-			// Its peers are likely dead, and must not use up the scrape.
-			time.AfterFunc(patience*time.Duration(len(endpoints)), cancel)
-		})
-		return nil, errNoQuorum()
-	})
-	if err != nil && minority != nil {
-		return minority, nil
-	}
-	return chosen, err
-}
-
-func errNoQuorum() error {
-	return health.Errorf(health.Unreachable, "check the cluster with: pvecm status", "the endpoint has no quorum")
-}
-
-// readResources asks the chosen endpoint for the resources, and the others if
-// it fails or hangs after all.
-func (r *Reader) readResources(ctx context.Context, endpoints []endpoint, chosen *status, budget time.Duration) (*resources, error) {
-	return race(ctx, startingWith(endpoints, chosen.endpoint.url), budget/3, func(ctx context.Context, e endpoint) (*resources, error) {
-		if e.url == chosen.endpoint.url {
-			return r.getResources(ctx, chosen)
-		}
-		s, err := r.getStatus(ctx, e)
-		if err != nil {
-			return nil, err
-		}
-		if chosen.cluster.Quorate && !s.cluster.Quorate {
-			return nil, errNoQuorum()
-		}
-		return r.getResources(ctx, s)
-	})
 }

@@ -4,31 +4,54 @@ import (
 	"context"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
 )
+
+const managerStatusPath = "/cluster/ha/status/manager_status"
+
+type managerStatus struct {
+	proxmox.HAFacts
+	// Unlike the flag of /cluster/status, this one is live.
+	Quorum map[string]loose.Text `json:"quorum"`
+}
 
 type haResourceRow struct {
 	SID   string `json:"sid"`
 	State string `json:"state"`
 }
 
-// readHA reads the manager's status and the requested states. If the scrape has
-// no call left for the latter, those of the last read stand in.
-func (r *Reader) readHA(ctx context.Context, e endpoint, callsLeft int) (*proxmox.HAFacts, error) {
-	ha, err := getObject[proxmox.HAFacts](ctx, e, "/cluster/ha/status/manager_status")
+// readHA adds the manager's status and the requested states to the view. If the
+// scrape has no call left for the latter, those of the last read stand in.
+func (r *reader) readHA(ctx context.Context, v *view, lastCall bool) error {
+	ctx, cancel := context.WithTimeout(ctx, proxmox.DefaultBudget)
+	defer cancel()
+	status, err := getObject[managerStatus](ctx, v.endpoint, managerStatusPath)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if callsLeft > 1 || r.requested == nil {
-		requested := map[string]string{}
-		err := rows[haResourceRow]{part: proxmox.PartHA, path: "/cluster/ha/resources", take: func(row *haResourceRow) error {
-			requested[row.SID] = row.State
+	flag, given := status.Quorum["quorate"]
+	v.corosyncDead = given && !proxmox.ParseBool(string(flag)) && v.facts.Quorate
+
+	r.mu.Lock()
+	status.Requested = r.requested
+	if v.corosyncDead {
+		r.identity.standaloneProved = false // it may have joined a cluster
+	}
+	r.mu.Unlock()
+	if !lastCall || status.Requested == nil {
+		status.Requested = map[string]string{}
+		q := request{endpoint: v.endpoint, reader: r, part: proxmox.PartHA}
+		err := getRows(ctx, q, "/cluster/ha/resources", func(row *haResourceRow) error {
+			status.Requested[row.SID] = row.State
 			return nil
-		}}.get(ctx, e, r.tracker)
+		})
 		if err != nil {
-			return nil, err
+			return err
 		}
-		r.requested = requested
+		r.mu.Lock()
+		r.requested = status.Requested
+		r.mu.Unlock()
 	}
-	ha.Requested = r.requested
-	return &ha, nil
+	v.ha = &status.HAFacts
+	return nil
 }

@@ -2,8 +2,11 @@ package api
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
 )
 
@@ -44,4 +47,53 @@ func (e endpoint) lacks(granted bool, privilege, things string) error {
 		return nil
 	}
 	return health.Errorf(health.Permission, e.token.grant(), "token %s lacks %s on /, so Proxmox hides %s", e.token.id(), privilege, things)
+}
+
+// checkedPrivileges are a token's, with what the lists held when they were asked for.
+type checkedPrivileges struct {
+	privileges
+	token                  token
+	hadGuests, hadStorages bool
+}
+
+// checkPermissions fails if the token cannot see the guests. It asks for the token's
+// permissions, at the cost of one call, only when the last answer is in doubt.
+func (r *reader) checkPermissions(ctx context.Context, e endpoint, f *proxmox.Facts) (can privileges, asked bool, err error) {
+	r.mu.Lock()
+	last := r.privileges
+	r.mu.Unlock()
+	now := checkedPrivileges{last.privileges, e.token, len(f.Guests) > 0, len(f.Storages) > 0}
+	asked = now != last || !last.seesGuests(now.hadGuests)
+	if asked {
+		now.privileges, err = getPrivileges(ctx, e)
+		if err != nil {
+			return privileges{}, asked, err
+		}
+		r.mu.Lock()
+		r.privileges = now
+		r.mu.Unlock()
+	}
+	return now.privileges, asked, e.lacks(now.seesGuests(now.hadGuests), "VM.Audit", "guests")
+}
+
+// recordPrivileges takes down the parts that Proxmox hides from the token.
+func (r *reader) recordPrivileges(v *view, f *proxmox.Facts) {
+	r.tracker.Record(proxmox.PartStorage, v.endpoint.lacks(v.privileges.storages || len(f.Storages) > 0, "Datastore.Audit", "storages"))
+	inPool := slices.ContainsFunc(f.Guests, func(g proxmox.Guest) bool { return g.Pool != "" })
+	f.PoolsKnown = r.tracker.Record(proxmox.PartPools, v.endpoint.lacks(v.privileges.pools || inPool, "Pool.Audit", "pools"))
+}
+
+// permissionsPart finds a permission that is taken from some guests only, which shows nowhere else.
+func permissionsPart() *clusterPart[struct{}] {
+	return &clusterPart[struct{}]{
+		Name: proxmox.PartStatus, Every: time.Minute,
+		Fetch: func(ctx context.Context, q request, none struct{}) (struct{}, error) {
+			// After a failure there are none, so the next read asks, and says what is wrong.
+			can, err := getPrivileges(ctx, q.endpoint)
+			q.reader.mu.Lock()
+			defer q.reader.mu.Unlock()
+			q.reader.privileges.privileges = can
+			return none, err
+		},
+	}
 }

@@ -1,6 +1,6 @@
 // Package api reads a Proxmox cluster through its REST API. A snapshot costs at
-// most four calls; whatever takes a call for each host or guest is looked up in
-// the background.
+// most four calls; whatever takes a call for each host or guest is a row of
+// table.go, and is looked up in the background.
 package api
 
 import (
@@ -12,101 +12,115 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/poll"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
-
-// minReadTime outlasts a short scrape, so that a 401, which Proxmox holds back
-// for 3 s, reaches the log.
-const minReadTime = 5 * time.Second
 
 // Likely returns a test for the guests whose configs should be looked up first.
 type Likely func() func(*proxmox.Guest) bool
 
-// Reader is a Proxmox source that asks the API on each snapshot.
-type Reader struct {
-	*proxmox.Source
-	access  Access
-	options proxmox.Options
-	likely  Likely
-	client  *http.Client
-	tracker *health.Tracker
+// reader asks the API on each snapshot.
+type reader struct {
+	access    Access
+	options   proxmox.Options
+	likely    Likely
+	client    *http.Client
+	tracker   *health.Tracker
+	scheduler *poll.Scheduler
+	refresh   func(context.Context) *proxmox.Snapshot // set before the first lookup
 
-	// Only Read uses these, and reads never overlap.
-	requested              map[string]string
-	hadGuests, hadStorages bool
-
-	mu            sync.Mutex
-	current       endpoint // the one that answered last
-	lastRead      time.Time
-	clusterName   string
-	endpointHosts map[string]string
-	cache         cache
+	mu         sync.Mutex
+	current    endpoint // the one that answered last
+	lastRead   time.Time
+	views      []*view // of the read under way, by endpoint; nil until one has the resources
+	identity   clusterIdentity
+	privileges checkedPrivileges
+	requested  map[string]string // HA's requested states, as last read
+	background
 }
 
-// New returns a Reader. It connects to nothing yet.
-func New(access Access, options proxmox.Options, likely Likely) (*Reader, error) {
+// New returns a source that asks the API. It connects to nothing yet.
+func New(access Access, options proxmox.Options, likely Likely) (*proxmox.Source, error) {
+	return newSource(access, options, likely, parts())
+}
+
+func newSource(access Access, options proxmox.Options, likely Likely, t table) (*proxmox.Source, error) {
 	client, err := newHTTPClient(access)
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{
-		access: access, options: options, likely: likely, client: client,
-		tracker:       health.NewTracker(options.Logger, options.Now, proxmox.Specs(options.Parts)),
-		endpointHosts: map[string]string{},
-	}
-	r.Source = proxmox.NewSource(r, r.tracker, options.Name, access.URLs[0].Hostname())
-	r.initCache()
-	return r, nil
-}
-
-// Late implements proxmox.Reader.
-func (r *Reader) Late() *health.Error {
-	return health.Errorf(health.Timeout, fixSlow, "no endpoint of %s answered within the scrape's deadline", r.access.URLs[0].Host)
+	r := &reader{access: access, options: options, likely: likely, client: client}
+	r.identity.endpointHosts = map[string]string{}
+	r.clusterRows, r.hostRows, r.guestRows = newScope(r, t.cluster), newScope(r, t.host), newScope(r, t.guest)
+	r.whole, r.hosts, r.guests = r.clusterRows.newObject(r), map[string]*object[proxmox.Host]{}, map[int]*guestObject{}
+	r.tracker, r.scheduler = r.newTracker(), poll.New(r.offers, options.Now)
+	return proxmox.NewSource(r, r.tracker, options, access.URLs[0].Hostname()), nil
 }
 
 // Read implements proxmox.Reader.
-func (r *Reader) Read(ctx context.Context, budget time.Duration) (*proxmox.Facts, error) {
-	// A little is held back, so that what did arrive still reaches the scrape.
-	budget -= budget / 20
-	optional, cancelOptional := context.WithTimeout(ctx, budget)
-	defer cancelOptional()
-	ctx, cancel := context.WithTimeout(ctx, max(budget, minReadTime))
-	defer cancel()
-
+func (r *reader) Read(ctx context.Context, budget time.Duration) (*proxmox.Facts, error) {
 	endpoints, err := r.endpoints()
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := r.chooseEndpoint(ctx, endpoints, budget)
+	release, err := r.scheduler.Reserve(ctx)
 	if err != nil {
-		return nil, err
+		return nil, r.timedOut()
 	}
-	res, err := r.readResources(ctx, endpoints, chosen, budget)
-	if err != nil {
-		return nil, err
-	}
-	calls, err := r.checkSight(ctx, res)
-	if err != nil {
-		return nil, err
-	}
-	if r.options.Wants(proxmox.PartHA) {
-		res.facts.HAFacts, err = r.readHA(optional, res.endpoint, 2-calls)
-		r.tracker.Record(proxmox.PartHA, err)
-	}
+	defer release()
+	v, err := r.readAny(ctx, endpoints, budget)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.current = res.endpoint
-	res.facts.EndpointHosts = maps.Clone(r.endpointHosts)
-	r.merge(res.facts)
-	return res.facts, nil
+	r.views = nil
+	if err != nil {
+		return nil, err
+	}
+	return r.complete(v, v.facts), nil
+}
+
+// Late implements proxmox.Reader. Only HA can be missing from what it returns.
+func (r *reader) Late() (*proxmox.Facts, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	v := bestView(r.views)
+	if v == nil {
+		return nil, r.timedOut()
+	}
+	return r.complete(v, clone(v.facts)), nil
+}
+
+func (r *reader) timedOut() error {
+	return health.Errorf(health.Timeout, fixSlow, "no endpoint of %s answered within the scrape's deadline", r.access.URLs[0].Host)
+}
+
+// clone copies all that merge and the Source change in place.
+func clone(f *proxmox.Facts) *proxmox.Facts {
+	c := *f
+	c.Hosts, c.Guests, c.Storages = slices.Clone(f.Hosts), slices.Clone(f.Guests), slices.Clone(f.Storages)
+	return &c
+}
+
+// complete adds to the view's facts all else that is known. The caller holds r.mu.
+func (r *reader) complete(v *view, f *proxmox.Facts) *proxmox.Facts {
+	r.current = v.endpoint
+	f.EndpointHosts = maps.Clone(r.identity.endpointHosts)
+	r.recordPrivileges(v, f)
+	f.HAFacts = v.ha
+	r.tracker.Record(proxmox.PartHA, v.haFailure)
+	if v.corosyncDead {
+		f.LoseContact()
+	}
+	f.Sort()
+	r.merge(f)
+	return f
 }
 
 // endpoints returns the endpoints, from the one that answered last.
-func (r *Reader) endpoints() ([]endpoint, error) {
+func (r *reader) endpoints() ([]endpoint, error) {
 	r.mu.Lock()
 	r.lastRead = r.options.Now()
-	first := r.current.url
+	first := max(0, slices.Index(r.access.URLs, r.current.url))
 	r.mu.Unlock()
 
 	token, err := r.access.token()
@@ -114,35 +128,8 @@ func (r *Reader) endpoints() ([]endpoint, error) {
 		return nil, err
 	}
 	var endpoints []endpoint
-	for _, u := range r.access.URLs {
-		endpoints = append(endpoints, endpoint{client: r.client, url: u, token: token})
+	for _, u := range slices.Concat(r.access.URLs[first:], r.access.URLs[:first]) {
+		endpoints = append(endpoints, endpoint{client: r.client, url: u, token: token, ownCA: r.access.CAFile != ""})
 	}
-	return startingWith(endpoints, first), nil
-}
-
-// checkSight fails if the token cannot see the guests. It asks for the token's
-// permissions, at the cost of one call, only when the last answer is in doubt.
-func (r *Reader) checkSight(ctx context.Context, res *resources) (calls int, err error) {
-	e, f := res.endpoint, res.facts
-	hasGuests, hasStorages := len(f.Guests) > 0, len(f.Storages) > 0
-	r.mu.Lock()
-	can := r.cache.privileges
-	r.mu.Unlock()
-
-	if !can.seesGuests(hasGuests) || e.token != r.current.token || r.hadGuests != hasGuests || r.hadStorages != hasStorages {
-		if can, err = getPrivileges(ctx, e); err != nil {
-			return 1, err
-		}
-		calls, r.hadGuests, r.hadStorages = 1, hasGuests, hasStorages
-		r.mu.Lock()
-		r.cache.privileges = can
-		r.mu.Unlock()
-	}
-	if err := e.lacks(can.seesGuests(hasGuests), "VM.Audit", "guests"); err != nil {
-		return calls, err
-	}
-	r.tracker.Record(proxmox.PartStorage, e.lacks(can.storages || hasStorages, "Datastore.Audit", "storages"))
-	inPool := slices.ContainsFunc(f.Guests, func(g proxmox.Guest) bool { return g.Pool != "" })
-	f.PoolsKnown = r.tracker.Record(proxmox.PartPools, e.lacks(can.pools || inPool, "Pool.Audit", "pools"))
-	return calls, nil
+	return endpoints, nil
 }

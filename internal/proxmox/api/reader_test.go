@@ -245,12 +245,13 @@ func TestHungHACostsOnlyHA(t *testing.T) {
 func TestBadRowLosesOnlyItself(t *testing.T) {
 	t.Parallel()
 	server := pvetest.NewServer(t, pvetest.Small())
-	breakAt(server, "", "/cluster/resources", reply(`{"success":1,"data":[
+	breakAt(server, "", "/cluster/resources", reply(`{"success":1,"data":[{"type":"node","node":"pve1"},
 		{"type":"qemu","vmid":101,"node":"pve1","maxmem":"lots"}, 7, {"type":"lxc","node":"pve1"}, {"type":"new-kind","node":"pve1"},
 		{"type":"qemu","vmid":"111","node":"pve1","name":2024,"status":"running","maxcpu":"4","cpu":"0.5","mem":"","template":false}]}`))
 	e := stacktest.Start(t, stacktest.API(server, "pve1"))
 	e.Scrape(t).Want(t, `
-		source_errors_total{part="status",reason="skipped"} 6
+		# Three rows in each of three reads: the first, one for the replication jobs, and this.
+		source_errors_total{part="status",reason="skipped"} 9
 		guest_info{vmid="111",name="2024"} 1
 		guest_info{vmid="101"} absent
 		guest_cpu_usage_cores 2

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pvestack/pvestack_exporter/internal/health"
+
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
@@ -12,10 +14,10 @@ import (
 
 // resources is /cluster/resources laid over the status of the same endpoint.
 type resources struct {
-	endpoint endpoint
-	facts    *proxmox.Facts
-	now      maybe.Float
-	hosts    map[string]int // index in facts.Hosts
+	facts   *proxmox.Facts
+	now     maybe.Float
+	hosts   map[string]int // index in facts.Hosts
+	hasHost bool
 }
 
 type resourceRow struct {
@@ -46,29 +48,32 @@ type resourceRow struct {
 	Shared     loose.Number `json:"shared"`
 }
 
-func (r *Reader) getResources(ctx context.Context, s *status) (*resources, error) {
+func (r *reader) getResources(ctx context.Context, q request, status *proxmox.Cluster) (*proxmox.Facts, error) {
 	res := &resources{
-		endpoint: s.endpoint,
-		facts:    &proxmox.Facts{Cluster: s.cluster},
-		now:      maybe.Of(float64(r.options.Now().Unix())),
-		hosts:    map[string]int{},
+		facts: &proxmox.Facts{Cluster: *status, SampleMarks: map[string]float64{}},
+		now:   maybe.Of(float64(r.options.Now().Unix())),
+		hosts: map[string]int{},
 	}
-	res.facts.Hosts = slices.Clone(s.cluster.Hosts)
-	for i := range res.facts.Hosts {
-		res.hosts[res.facts.Hosts[i].Name] = i
+	for i := range status.Hosts {
+		res.hosts[status.Hosts[i].Name] = i
 	}
-	if last := r.Known().Last; last != nil {
-		res.facts.Guests = make([]proxmox.Guest, 0, len(last.Guests)+16)
+	r.mu.Lock()
+	res.facts.Guests = make([]proxmox.Guest, 0, len(r.guests)+16)
+	r.mu.Unlock()
+	const path = "/cluster/resources"
+	if err := getRows(ctx, q, path, res.take); err != nil {
+		return nil, err
 	}
-	err := rows[resourceRow]{part: proxmox.PartStatus, path: "/cluster/resources", take: res.take}.get(ctx, s.endpoint, r.tracker)
-	return res, err
+	// Even a token with no permission sees the hosts.
+	if !res.hasHost {
+		return nil, health.Errorf(health.Malformed, "check pve-cluster on that host, and "+fixURL, "GET %s: the reply lists no host", q.target(path))
+	}
+	return res.facts, nil
 }
 
 func (res *resources) take(row *resourceRow) error {
 	f := res.facts
-	switch row.Type {
-	case "node", "storage", proxmox.QEMU, proxmox.LXC:
-	default:
+	if !slices.Contains([]string{proxmox.QEMU, proxmox.LXC, "storage", "node"}, row.Type) {
 		return nil
 	}
 	switch {
@@ -103,6 +108,14 @@ func (res *resources) takeHost(row *resourceRow) {
 		res.facts.Hosts = append(res.facts.Hosts, host)
 	}
 	res.facts.Hosts[i].Stats.Usage = row.usage(res.now)
+	res.hasHost = true
+	if !row.MaxCPU.True() {
+		res.facts.Hosts[i].Stats = proxmox.HostStats{}
+	}
+	// The reply has no sample time, but the uptime moves with each sample.
+	if row.Uptime.True() {
+		res.facts.SampleMarks[string(row.Host)] = row.Uptime.Value
+	}
 }
 
 // usage reads the fields that hosts and guests share. The API turns undefined

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/secret"
 	"github.com/pvestack/pvestack_exporter/internal/textfile"
 )
 
@@ -33,8 +34,10 @@ func (a Access) token() (token, error) {
 	text, origin := a.Token, TokenVariable
 	if a.TokenFile != "" {
 		var err error
-		if text, err = textfile.Read(a.TokenFile, maxSecretSize); err != nil {
-			return token{}, health.Errorf(health.Auth, "check the path, and that the exporter's user can read it", "cannot read the token file %v", err)
+		text, err = textfile.Read(a.TokenFile, maxSecretSize)
+		if err != nil {
+			return token{}, health.Errorf(health.Auth, "give the path of a file that holds the token, and that the exporter's user can read",
+				"cannot read the token file %s", secret.RemoveFromFileError(err.Error(), a.TokenFile))
 		}
 		origin = a.TokenFile
 	}

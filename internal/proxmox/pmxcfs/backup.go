@@ -8,7 +8,7 @@ import (
 )
 
 // readBackupJobs reads jobs.cfg, and the older jobs of vzdump.cron.
-func (r *Reader) readBackupJobs(facts *proxmox.Facts) error {
+func (r *reader) readBackupJobs(facts *proxmox.Facts) error {
 	sections, _, err := r.readSections(proxmox.PartBackup, "jobs.cfg")
 	if err != nil {
 		return err

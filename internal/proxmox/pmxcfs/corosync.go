@@ -12,16 +12,31 @@ import (
 
 // readQuorum reads the votes in corosync.conf. No file says whether a QDevice
 // is connected.
-func (r *Reader) readQuorum(facts *proxmox.Facts) error {
+func (r *reader) readQuorum(facts *proxmox.Facts) error {
+	config, err := r.readCorosync()
+	if config != nil {
+		facts.Quorum = &config.quorum
+	}
+	return err
+}
+
+type corosyncConfig struct {
+	clusterName string
+	quorum      proxmox.Quorum
+}
+
+// readCorosync reads corosync.conf, which a standalone host lacks.
+func (r *reader) readCorosync() (*corosyncConfig, error) {
 	const name = "corosync.conf"
 	text, found, err := r.readOptional(name)
 	if !found {
-		return err
+		return nil, err
 	}
-	if facts.Quorum, err = parseCorosync(text); err != nil {
-		return r.malformed(name, err)
+	config, err := parseCorosync(text)
+	if err != nil {
+		return nil, r.malformed(name, err)
 	}
-	return nil
+	return config, nil
 }
 
 // block is one pair of braces in corosync.conf.
@@ -30,20 +45,24 @@ type block struct {
 	settings map[string]string
 }
 
-func parseCorosync(text string) (*proxmox.Quorum, error) {
+func parseCorosync(text string) (*corosyncConfig, error) {
 	blocks, err := parseBlocks(text)
 	if err != nil {
 		return nil, err
 	}
-	quorum := &proxmox.Quorum{Votes: map[string]int{}}
+	config := &corosyncConfig{quorum: proxmox.Quorum{Votes: map[string]int{}}}
+	quorum := &config.quorum
 	algorithm, deviceVotes := "", ""
 	for _, b := range blocks {
 		switch b.name {
 		case "node":
 			host := cmp.Or(b.settings["name"], b.settings["ring0_addr"])
-			if quorum.Votes[host], err = parseVotes(b.settings["quorum_votes"], 1); err != nil {
+			quorum.Votes[host], err = parseVotes(b.settings["quorum_votes"], 1)
+			if err != nil {
 				return nil, err
 			}
+		case "totem":
+			config.clusterName = b.settings["cluster_name"]
 		case "quorum":
 			quorum.TwoNode = proxmox.ParseBool(b.settings["two_node"])
 		case "device":
@@ -53,11 +72,12 @@ func parseCorosync(text string) (*proxmox.Quorum, error) {
 		}
 	}
 	if quorum.Device != nil {
-		if quorum.Device.Votes, err = parseVotes(deviceVotes, proxmox.DeviceVotes(algorithm, len(quorum.Votes))); err != nil {
+		quorum.Device.Votes, err = parseVotes(deviceVotes, proxmox.DeviceVotes(algorithm, len(quorum.Votes)))
+		if err != nil {
 			return nil, err
 		}
 	}
-	return quorum, nil
+	return config, nil
 }
 
 func parseVotes(value string, fallback int) (int, error) {
@@ -75,10 +95,13 @@ func parseBlocks(text string) ([]block, error) {
 	var open, closed []block
 	for number, line := range lines(text) {
 		line, _, _ = strings.Cut(line, "#")
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		if line == "" {
+			continue
+		}
+		switch {
 		case strings.HasSuffix(line, "{"):
 			open = append(open, block{strings.TrimRight(line, " \t{"), map[string]string{}})
-		case line == "":
 		case len(open) == 0:
 			return nil, fmt.Errorf("line %d is outside any block", number)
 		case line == "}":

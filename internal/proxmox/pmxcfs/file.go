@@ -26,18 +26,18 @@ const (
 // skipFunc reports a bad line. The key names it in a way that outlasts a move.
 type skipFunc func(line int, key string, err error)
 
-func (r *Reader) skipper(part, name string) skipFunc {
+func (r *reader) skipper(part, name string) skipFunc {
 	return func(line int, key string, err error) {
 		r.tracker.Skip(part, fmt.Sprintf("%s %.80s", name, key), fmt.Sprintf("%s:%d", r.path(name), line), err)
 	}
 }
 
-func (r *Reader) path(name string) string { return path.Join(r.folder.Path, name) }
+func (r *reader) path(name string) string { return path.Join(r.folder.Path, name) }
 
 // readGenerated reads one of the dot files. All readers share one buffer that
 // the daemon can rebuild at any time, so a read can splice two versions into
 // lines that look valid. Two copies that agree are whole.
-func (r *Reader) readGenerated(name string) (string, error) {
+func (r *reader) readGenerated(name string) (string, error) {
 	var previous []byte
 	for i := range maxReads {
 		data, err := textfile.ReadBytes(r.folder.FS, name, maxFileSize)
@@ -54,7 +54,7 @@ func (r *Reader) readGenerated(name string) (string, error) {
 }
 
 // readOptional reads a file that need not exist, and reports whether it does.
-func (r *Reader) readOptional(name string) (string, bool, error) {
+func (r *reader) readOptional(name string) (string, bool, error) {
 	data, err := textfile.ReadBytes(r.folder.FS, name, maxFileSize)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -65,12 +65,12 @@ func (r *Reader) readOptional(name string) (string, bool, error) {
 	return textfile.Text(data), true, nil
 }
 
-func (r *Reader) explain(name string, err error) error {
+func (r *reader) explain(name string, err error) error {
 	reason, fix := health.Unreachable, "check that the path names the /etc/pve folder, and "+fixDaemon
 	_, tooLarge := errors.AsType[*textfile.TooLargeError](err)
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		reason, fix = health.Permission, "add the user to group www-data"
+		reason, fix = health.Permission, "add the user to group www-data; if it is in it, the folder is not mounted, so "+fixDaemon
 	case errors.Is(err, fs.ErrNotExist):
 		reason = health.NotFound
 		fix = "point --proxmox.dir at /etc/pve or at a copy that includes its dot files; if /etc/pve is empty it is not mounted, so " + fixDaemon
@@ -80,13 +80,13 @@ func (r *Reader) explain(name string, err error) error {
 	return health.Errorf(reason, fix, "cannot read %s: %v", r.path(name), textfile.Cause(err))
 }
 
-func (r *Reader) malformed(name string, err error) error {
+func (r *reader) malformed(name string, err error) error {
 	return health.Errorf(health.Malformed, "if this is a saved copy, copy the file again; otherwise "+fixDaemon,
 		"cannot parse %s: %v", r.path(name), err)
 }
 
 // readJSON decodes an optional file into v, which an empty file leaves alone.
-func readJSON[T any](r *Reader, name string, v *T) error {
+func readJSON[T any](r *reader, name string, v *T) error {
 	text, _, err := r.readOptional(name)
 	if err != nil || strings.TrimSpace(text) == "" {
 		return err

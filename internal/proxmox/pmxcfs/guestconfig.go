@@ -22,7 +22,7 @@ type cachedConfig struct {
 
 // readConfigs reads nodes/HOST/{qemu-server,lxc}/VMID.conf of each guest that
 // has changed.
-func (r *Reader) readConfigs(facts *proxmox.Facts, listed []listedGuest) error {
+func (r *reader) readConfigs(facts *proxmox.Facts) error {
 	var version struct {
 		Start loose.Number `json:"starttime"`
 	}
@@ -32,8 +32,8 @@ func (r *Reader) readConfigs(facts *proxmox.Facts, listed []listedGuest) error {
 	}
 
 	var failure error
-	cache := make(configCache, len(listed))
-	for i, entry := range listed {
+	cache := make(configCache, len(r.vmlist.listed))
+	for i, entry := range r.vmlist.listed {
 		g, cached := &facts.Guests[i], r.configs[entry.VMID]
 		if cached == nil || cached.listed != entry || cached.daemonStart != version.Start.Value {
 			text, found, err := r.readOptional(configPath(entry))
@@ -78,7 +78,8 @@ func parseGuestConfig(text string, skip skipFunc) (proxmox.GuestConfig, proxmox.
 			continue
 		}
 		key, value, _ := strings.Cut(line, ":")
-		switch value = strings.TrimSpace(value); {
+		value = strings.TrimSpace(value)
+		switch {
 		case live:
 			if err := config.Set(key, value); err != nil {
 				skip(number, key, err)

@@ -7,7 +7,7 @@ import (
 
 // readHA reads ha/manager_status, ha/resources.cfg and the lrm_status of each
 // host that the manager knows.
-func (r *Reader) readHA(facts *proxmox.Facts) error {
+func (r *reader) readHA(facts *proxmox.Facts) error {
 	ha := &proxmox.HAFacts{LRM: map[string]proxmox.LRM{}, Requested: map[string]string{}}
 	if err := readJSON(r, "ha/manager_status", &ha.Manager); err != nil {
 		return err

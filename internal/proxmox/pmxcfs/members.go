@@ -3,13 +3,15 @@ package pmxcfs
 import (
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
 )
 
 // readMembers reads .members, the cluster as the local host sees it.
-func (r *Reader) readMembers(facts *proxmox.Facts) error {
+func (r *reader) readMembers(facts *proxmox.Facts) error {
 	const name = ".members"
 	text, err := r.readGenerated(name)
 	if err != nil {
@@ -18,7 +20,15 @@ func (r *Reader) readMembers(facts *proxmox.Facts) error {
 	if err := parseMembers(text, &facts.Cluster); err != nil {
 		return r.malformed(name, err)
 	}
-	return nil
+	if !facts.Standalone {
+		return nil
+	}
+	// A member says the same until it has reached corosync.
+	config, err := r.readCorosync()
+	if config != nil && len(config.quorum.Votes) > 0 {
+		facts.AddPeers(config.clusterName, slices.Collect(maps.Keys(config.quorum.Votes)))
+	}
+	return err
 }
 
 func parseMembers(text string, c *proxmox.Cluster) error {

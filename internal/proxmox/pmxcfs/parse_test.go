@@ -153,8 +153,11 @@ func TestCorosync(t *testing.T) {
 	const hosts = "nodelist {\n node {\n  name: a\n  quorum_votes: 2 # big\n }\n node {\n  name: b\n }\n node {\n  ring0_addr: c\n }\n}\n"
 	got, err := parseCorosync(hosts + "quorum {\n device {\n  net {\n   algorithm: lms\n  }\n }\n}\n")
 	want := &proxmox.Quorum{Votes: map[string]int{"a": 2, "b": 1, "c": 1}, Device: &proxmox.QDevice{Votes: 2}}
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
-		t.Error(err, diff)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, &got.quorum); diff != "" {
+		t.Error(diff)
 	}
 	for _, text := range []string{hosts[:40], hosts + "}", strings.Replace(hosts, "2 #", "two #", 1)} {
 		if _, err := parseCorosync(text); err == nil {

@@ -8,7 +8,7 @@ import (
 )
 
 // readPools reads the pools of user.cfg.
-func (r *Reader) readPools(facts *proxmox.Facts) error {
+func (r *reader) readPools(facts *proxmox.Facts) error {
 	const name = "user.cfg"
 	text, _, err := r.readOptional(name)
 	if err != nil {

@@ -17,7 +17,7 @@ type replicationStates map[string]map[string]proxmox.ReplicationState
 
 // readReplications reads the jobs of replication.cfg. Each host keeps the state
 // of its own jobs outside /etc/pve, so only the local ones have one.
-func (r *Reader) readReplications(facts *proxmox.Facts) error {
+func (r *reader) readReplications(facts *proxmox.Facts) error {
 	const name = "replication.cfg"
 	sections, _, err := r.readSections(proxmox.PartReplication, name)
 	if err != nil || len(sections) == 0 {
@@ -47,7 +47,7 @@ func (r *Reader) readReplications(facts *proxmox.Facts) error {
 	return err
 }
 
-func (r *Reader) readReplicationStates() (replicationStates, error) {
+func (r *reader) readReplicationStates() (replicationStates, error) {
 	const name = "pve-replication-state.json"
 	if r.folder.State == nil {
 		return replicationStates{}, nil

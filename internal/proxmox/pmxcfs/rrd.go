@@ -40,13 +40,14 @@ const (
 	newColumns = 22
 )
 
-func (r *Reader) readRRD() (*rrdDump, error) {
+func (r *reader) readRRD(facts *proxmox.Facts) error {
 	const name = ".rrd"
 	text, err := r.readGenerated(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return parseRRD(text, r.skipper(proxmox.PartStatus, name)), nil
+	parseRRD(text, r.skipper(proxmox.PartStatus, name)).fill(facts)
+	return nil
 }
 
 func parseRRD(text string, skip skipFunc) *rrdDump {
@@ -59,7 +60,8 @@ func parseRRD(text string, skip skipFunc) *rrdDump {
 		key, rest, _ := strings.Cut(line, ":")
 		fields := buffer[:0]
 		for field := range strings.SplitSeq(rest, ":") {
-			if fields = append(fields, field); len(fields) == cap(fields) {
+			fields = append(fields, field)
+			if len(fields) == cap(fields) {
 				break
 			}
 		}
@@ -175,7 +177,8 @@ func (r *row) numbers(targets ...*maybe.Float) {
 		if field == "" {
 			continue
 		}
-		if *target = proxmox.ParseNumber(field); !target.Known && r.err == nil {
+		*target = proxmox.ParseNumber(field)
+		if !target.Known && r.err == nil {
 			r.err = fmt.Errorf("field %d is %.20q, want a number or U", r.next, field)
 		}
 	}
@@ -194,16 +197,14 @@ func (r *row) beats(time, other maybe.Float) bool {
 	return time.Value > other.Value || time.Value == other.Value && len(r.fields) == newColumns
 }
 
-// fill gives the hosts and guests in facts their readings, if those are fresh,
-// and adds the storages.
-func (d *rrdDump) fill(facts *proxmox.Facts, fresh func(time float64) bool) {
+// fill gives the hosts and guests in facts their readings, and adds the storages.
+func (d *rrdDump) fill(facts *proxmox.Facts) {
+	facts.SampleMarks = map[string]float64{}
 	for i := range facts.Hosts {
 		h := &facts.Hosts[i]
 		if l := d.hosts[h.Name]; l != nil {
-			h.SampleTime, h.Level = l.time, l.level
-			if fresh(l.time.Value) {
-				h.Stats = l.stats
-			}
+			h.SampleTime, h.Level, h.Stats = l.time, l.level, l.stats
+			facts.SampleMarks[h.Name] = l.time.Value
 		}
 	}
 	for i := range facts.Guests {
@@ -211,16 +212,12 @@ func (d *rrdDump) fill(facts *proxmox.Facts, fresh func(time float64) bool) {
 		if l := d.guests[g.VMID]; l != nil {
 			// The name can outlive this snapshot, and should not pin the dump.
 			g.SampleTime, g.Name, g.Template = l.time, strings.Clone(l.name), l.template.Value != 0
-			if fresh(l.time.Value) {
-				g.State, g.Stats = l.state, l.stats
-			}
+			g.State, g.Stats = l.state, l.stats
 		}
 	}
 	for key, l := range d.storages {
-		s := proxmox.Storage{Host: key.host, Name: key.name, SampleTime: l.time, Active: maybe.No}
-		if fresh(l.time.Value) {
-			s.Active, s.Total, s.Used = maybe.Yes, l.total, l.used
-		}
-		facts.Storages = append(facts.Storages, s)
+		facts.Storages = append(facts.Storages, proxmox.Storage{
+			Host: key.host, Name: key.name, SampleTime: l.time, Active: maybe.Yes, Total: l.total, Used: l.used,
+		})
 	}
 }

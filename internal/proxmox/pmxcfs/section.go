@@ -14,7 +14,7 @@ type section struct {
 }
 
 // readSections reads an optional section file, and reports whether it exists.
-func (r *Reader) readSections(part, name string) ([]section, bool, error) {
+func (r *reader) readSections(part, name string) ([]section, bool, error) {
 	text, found, err := r.readOptional(name)
 	return parseSections(text, r.skipper(part, name)), found, err
 }
@@ -24,10 +24,12 @@ func parseSections(text string, skip skipFunc) []section {
 	var current map[string]string // nil outside a section
 	for number, line := range lines(text) {
 		content := strings.TrimLeft(line, " \t")
+		if strings.HasPrefix(content, "#") {
+			continue
+		}
 		switch {
 		case content == "":
 			current = nil
-		case content[0] == '#':
 		case content != line && current != nil:
 			key, value := content, "1" // a bare key is true
 			if i := strings.IndexAny(content, " \t"); i >= 0 {
@@ -36,7 +38,8 @@ func parseSections(text string, skip skipFunc) []section {
 			current[key] = value
 		default:
 			kind, id, _ := strings.Cut(content, ":")
-			if id = strings.TrimSpace(id); id == "" || strings.ContainsAny(kind+id, " \t") {
+			id = strings.TrimSpace(id)
+			if id == "" || strings.ContainsAny(kind+id, " \t") {
 				// The text stays out of the message: these files can hold secrets.
 				skip(number, content, errors.New(`want a header such as "dir: local", or an indented setting below one`))
 				// What is indented below a bad header belongs to no section.

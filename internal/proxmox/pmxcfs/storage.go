@@ -9,7 +9,7 @@ import (
 
 // readStorages reads storage.cfg, the only place that shows an inactive
 // storage. Without the file, the storages of the RRD dump stand.
-func (r *Reader) readStorages(facts *proxmox.Facts) error {
+func (r *reader) readStorages(facts *proxmox.Facts) error {
 	sections, found, err := r.readSections(proxmox.PartStorage, "storage.cfg")
 	if !found {
 		return err
@@ -31,6 +31,9 @@ func (r *Reader) readStorages(facts *proxmox.Facts) error {
 			continue
 		}
 		hosts, content := proxmox.ParseList(sec.settings["nodes"]), proxmox.ParseList(sec.settings["content"])
+		if sec.id == "local" {
+			hosts = nil // Proxmox ignores the key there
+		}
 		for i := range facts.Hosts {
 			host := facts.Hosts[i].Name
 			if len(hosts) > 0 && !slices.Contains(hosts, host) {

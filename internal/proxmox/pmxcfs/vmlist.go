@@ -27,19 +27,19 @@ type listedGuest struct {
 	Version loose.Number `json:"version"` // changes with each edit or move
 }
 
-// readVMList reads .vmlist, which decides what guests exist. The entries that
-// it returns are in the order of facts.Guests.
-func (r *Reader) readVMList(facts *proxmox.Facts) ([]listedGuest, error) {
+// readVMList reads .vmlist, which decides what guests exist. It leaves
+// r.vmlist in the order of facts.Guests.
+func (r *reader) readVMList(facts *proxmox.Facts) error {
 	const name = ".vmlist"
 	text, err := r.readGenerated(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// It seldom changes, and costs more to parse than the RRD dump.
 	if r.vmlist.listed == nil || text != r.vmlist.text {
 		listed, err := parseVMList(text, r.skipper(proxmox.PartStatus, name))
 		if err != nil {
-			return nil, r.malformed(name, err)
+			return r.malformed(name, err)
 		}
 		r.vmlist = vmlist{text, listed}
 	}
@@ -48,7 +48,7 @@ func (r *Reader) readVMList(facts *proxmox.Facts) ([]listedGuest, error) {
 	for i, g := range listed {
 		facts.Guests[i] = proxmox.Guest{VMID: g.VMID, Kind: g.Kind, Host: g.Host}
 	}
-	return listed, nil
+	return nil
 }
 
 func parseVMList(text string, skip skipFunc) ([]listedGuest, error) {
@@ -92,7 +92,8 @@ func decodeListedGuest(dec *json.Decoder, id string) (listedGuest, error) {
 		return g, err
 	}
 	var ok bool
-	if g.VMID, ok = proxmox.ParseVMID(id); !ok {
+	g.VMID, ok = proxmox.ParseVMID(id)
+	if !ok {
 		return g, fmt.Errorf("%.20q is not a VMID", id)
 	}
 	if g.Kind != proxmox.QEMU && g.Kind != proxmox.LXC {

@@ -16,6 +16,11 @@ type view struct {
 	endpoint string
 }
 
+func (s State) view(endpoint string) view {
+	s.Cluster = s.seenFrom(endpoint)
+	return view{&s, endpoint}
+}
+
 func (v view) can(privilege string) bool { return slices.Contains(v.Privileges, privilege) }
 func (v view) quorate() bool             { return !v.NoQuorum && !slices.Contains(v.Minority, v.endpoint) }
 
@@ -50,16 +55,29 @@ func (v view) answer(path string, query url.Values) (any, *refusal) {
 		}
 	case "/cluster/backup":
 		for _, job := range v.BackupJobs {
-			rows = append(rows, job.settings())
+			settings := job.settings()
+			if job.Cron {
+				settings["enabled"] = perl(!job.Disabled)
+			}
+			rows = append(rows, settings)
 		}
 	case "/cluster/backup-info/not-backed-up":
 		rows = v.notBackedUp()
-	case "/cluster/config/nodes":
-		for _, h := range v.Hosts {
-			rows = append(rows, object{"name": h.Name, "node": h.Name, "quorum_votes": strconv.Itoa(cmp.Or(h.Votes, 1))})
+	case "/cluster/replication":
+		for _, r := range v.Replications {
+			rows = append(rows, object{"id": fmt.Sprint(r.VMID, "-0"), "type": "local", "guest": r.VMID, "jobnum": 0, "target": r.Target})
 		}
+	case "/cluster/config/nodes":
+		for i, h := range v.Hosts[:len(v.Hosts)*digit(v.Name != "")] {
+			rows = append(rows, object{"name": h.Name, "node": h.Name, "nodeid": strconv.Itoa(i + 1), "quorum_votes": strconv.Itoa(cmp.Or(h.Votes, 1))})
+		}
+	case "/cluster/config/totem":
+		if v.Name == "" {
+			return nil, nil
+		}
+		return object{"cluster_name": v.Name, "config_version": "3"}, nil
 	case "/cluster/config/qdevice":
-		if v.QDevice == "" {
+		if v.QDevice == "" || v.QDevice == QDeviceDead {
 			return object{}, nil
 		}
 		return object{"State": v.QDevice, "Model": "Net", "Algorithm": "Fifty-Fifty split", "QNetd host": "192.0.2.99:5403", "Tie-breaker": "Node with lowest node ID"}, nil
@@ -83,6 +101,10 @@ func (v view) permissions() object {
 }
 
 func (v view) status() []object {
+	if v.Host(v.endpoint).NoCorosync {
+		return []object{{"type": "node", "id": "node/" + v.endpoint, "name": v.endpoint, "nodeid": 0, "online": 1, "local": 1, "level": ""}}
+	}
+	// Proxmox caches this reply, so it stays quorate when corosync dies.
 	var rows []object
 	if v.Name != "" {
 		rows = append(rows, object{"type": "cluster", "id": "cluster", "name": v.Name, "nodes": len(v.Hosts), "version": 3, "quorate": digit(v.quorate())})
@@ -98,7 +120,7 @@ func (v view) status() []object {
 }
 
 func (v view) haStatus() object {
-	status := object{"manager_status": v.managerStatus(), "quorum": object{"node": v.endpoint, "quorate": strconv.Itoa(digit(v.quorate()))}}
+	status := object{"manager_status": v.managerStatus(), "quorum": object{"node": v.endpoint, "quorate": perl(v.quorate() && !v.Host(v.endpoint).isolated())}}
 	if v.hasHA() {
 		lrm := object{}
 		for i := range v.Hosts {
@@ -128,18 +150,18 @@ func (v view) export() []object {
 	rows := []object{}
 	add := func(id string, h *Host, metrics object) {
 		for metric, value := range metrics {
-			rows = append(rows, object{"id": id, "metric": metric, "value": value, "timestamp": v.sampled(h), "type": "gauge"})
+			rows = append(rows, object{"id": id, "metric": metric, "value": value, "timestamp": v.sampled(h) - h.ExportAge, "type": "gauge"})
 		}
 	}
 	for i := range v.Hosts {
 		if h := &v.Hosts[i]; v.online(h) && !h.Silent {
-			add("node/"+h.Name, h, object{"cpu_avg1": 1.25, "cpu_iowait": 0.0625, "swap_total": 8 * GiB, "swap_used": GiB, "net_in": 111000, "net_out": 222000})
+			add("node/"+h.Name, h, object{"uptime": v.uptime(h) - h.ExportAge, "cpu_avg1": 1.25, "cpu_iowait": 0.0625, "swap_total": 8 * GiB, "swap_used": GiB, "net_in": 111000, "net_out": 222000})
 		}
 	}
 	for i := range v.Guests {
 		if g, h := &v.Guests[i], v.Host(v.Guests[i].Host); v.online(h) && !h.Silent && !g.stopped() {
 			add(fmt.Sprint(g.kind(), "/", g.VMID), h, object{
-				"cpu_current": g.CPU, "cpu_max": g.CPUs, "mem_used": g.MemoryUsed, "mem_total": g.Memory, "disk_total": diskSize, "uptime": v.sampled(h) - bootTime - 60,
+				"cpu_current": g.CPU, "cpu_max": g.CPUs, "mem_used": g.MemoryUsed, "mem_total": g.Memory, "disk_total": diskSize, "uptime": v.uptime(h) - h.ExportAge - 60,
 				"net_in": g.Traffic, "net_out": 2 * g.Traffic, "disk_read": 3 * g.Traffic, "disk_write": 4 * g.Traffic,
 			})
 		}

@@ -7,11 +7,15 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
 // GiB is a gibibyte.
 const GiB = 1 << 30
+
+// QDeviceDead is the state of a QDevice whose daemon does not run.
+const QDeviceDead = "dead"
 
 // Cluster describes a Proxmox cluster.
 type Cluster struct {
@@ -39,6 +43,12 @@ type Host struct {
 	CPU                float64
 	Memory, MemoryUsed int64
 	Pressure           float64 // in percent, for every resource
+	Skew               int64   // how far its clock is ahead, in seconds
+	ExportAge          int64   // how far the metrics export is behind its statistics, in seconds
+
+	// Without corosync a host seems offline to its peers, and still answers.
+	NoCorosync bool     // its pmxcfs has not reached corosync yet
+	lastView   *Cluster // what it saw when its corosync died
 }
 
 // Guest describes a guest.
@@ -71,6 +81,7 @@ type Storage struct {
 // BackupJob describes a vzdump job.
 type BackupJob struct {
 	Disabled, All              bool
+	Cron                       bool // it is in vzdump.cron, not jobs.cfg, and has only VMIDs
 	Host, Pool, VMIDs, Exclude string
 }
 
@@ -106,7 +117,8 @@ func (c *Cluster) RemoveGuest(vmid int) {
 const bootTime = 1_700_000_000
 
 func (c *Cluster) now() int64            { return cmp.Or(c.Time, time.Now().Unix()) }
-func (c *Cluster) sampled(h *Host) int64 { return c.now() - h.Age }
+func (c *Cluster) sampled(h *Host) int64 { return c.now() - h.Age + h.Skew }
+func (c *Cluster) uptime(h *Host) int64  { return c.now() - h.Age - bootTime }
 
 func (g *Guest) kind() string  { return cmp.Or(g.Kind, "qemu") }
 func (g *Guest) state() string { return cmp.Or(g.State, "running") }
@@ -118,6 +130,9 @@ func (g *Guest) sid() string {
 	}
 	return fmt.Sprintf("vm:%d", g.VMID)
 }
+
+// perl writes a boolean as Proxmox does where it passes on the result of a test.
+func perl(b bool) string { return strings.Repeat("1", digit(b)) }
 
 func digit(b bool) int {
 	if b {

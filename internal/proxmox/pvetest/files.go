@@ -37,6 +37,7 @@ func (f files) settings(name, format string, settings object) {
 
 // Files returns /etc/pve as the first host has it.
 func (c *Cluster) Files() fstest.MapFS {
+	c = c.seenFrom(c.Hosts[0].Name)
 	f := files{}
 	c.writeHosts(f)
 	c.writeGuests(f)
@@ -44,6 +45,10 @@ func (c *Cluster) Files() fstest.MapFS {
 		f.printf("storage.cfg", "%s: %s\n\tcontent %s\n\tshared %d\n\n", s.Kind, s.Name, s.Content, digit(s.Shared))
 	}
 	for i, job := range c.BackupJobs {
+		if job.Cron {
+			f.printf("vzdump.cron", "0 2 * * *           root %svzdump %s --quiet 1\n", strings.Repeat("#", digit(job.Disabled)), strings.ReplaceAll(job.VMIDs, ",", " "))
+			continue
+		}
 		f.printf("jobs.cfg", "\nvzdump: backup-%d\n", i)
 		f.settings("jobs.cfg", "\t%s %v\n", job.settings())
 	}
@@ -70,7 +75,7 @@ func (c *Cluster) writeHosts(f files) {
 		}
 		at := c.sampled(h)
 		f.printf(".rrd", "pve-node-9.0/%s:%d:c:%d:1.25:%d:%v:0.0625:%d:%d:%d:%d:%d:%d:111000:222000:%d:%d%s\n",
-			h.Name, at-bootTime, at, h.CPUs, h.CPU, h.Memory, h.MemoryUsed, 8*GiB, GiB, rootSize, rootSize/5,
+			h.Name, c.uptime(h), at, h.CPUs, h.CPU, h.Memory, h.MemoryUsed, 8*GiB, GiB, rootSize, rootSize/5,
 			h.Memory-h.MemoryUsed, 2*GiB, strings.Repeat(fmt.Sprint(":", h.Pressure), 5))
 		for _, s := range c.Storages {
 			if !slices.Contains(s.InactiveOn, h.Name) {
@@ -78,14 +83,14 @@ func (c *Cluster) writeHosts(f files) {
 			}
 		}
 	}
-	f.printf("corosync.conf", "}\n")
+	f.printf("corosync.conf", "}\ntotem {\n  cluster_name: %s\n  config_version: 3\n}\n", c.Name)
 	if c.QDevice != "" {
 		f.printf("corosync.conf", "quorum {\n  device {\n    model: net\n    net {\n      algorithm: ffsplit\n    }\n    votes: 1\n  }\n}\n")
 	}
 	if c.Name == "" {
 		delete(f, "corosync.conf")
-	} else {
-		members["cluster"], members["nodelist"] = object{"name": c.Name, "version": 3, "nodes": len(c.Hosts), "quorate": digit(!c.NoQuorum)}, list
+	} else if !c.Hosts[0].NoCorosync {
+		members["cluster"], members["nodelist"] = object{"name": c.Name, "version": 3, "nodes": len(c.Hosts), "quorate": digit(!c.NoQuorum && !c.Hosts[0].isolated())}, list
 	}
 	f.json(".members", members)
 }
@@ -101,7 +106,7 @@ func (c *Cluster) writeGuests(f files) {
 		}
 		ids[fmt.Sprint(g.VMID)] = object{"node": g.Host, "type": g.kind(), "version": crc32.ChecksumIEEE(f[name].Data)}
 		if h := c.Host(g.Host); !h.Silent {
-			f.printf(".rrd", "pve-vm-9.0/%d:%s\n", g.VMID, g.rrd(c.sampled(h)))
+			f.printf(".rrd", "pve-vm-9.0/%d:%s\n", g.VMID, g.rrd(c.sampled(h), c.uptime(h)-60))
 		}
 		if g.Pool != "" {
 			pools[g.Pool] = append(pools[g.Pool], fmt.Sprint(g.VMID))
@@ -116,7 +121,7 @@ func (c *Cluster) writeGuests(f files) {
 	}
 }
 
-func (g *Guest) rrd(at int64) string {
+func (g *Guest) rrd(at, uptime int64) string {
 	if g.stopped() {
 		return fmt.Sprintf("0:%s:stopped:%d:%d:%v:U:%d:U:%d:0%s", g.Name, digit(g.Template), at, g.CPUs, g.Memory, diskSize, strings.Repeat(":U", 11))
 	}
@@ -127,7 +132,7 @@ func (g *Guest) rrd(at int64) string {
 	if g.kind() == "qemu" {
 		onHost = fmt.Sprint(g.MemoryUsed + GiB/8)
 	}
-	return fmt.Sprintf("%d:%s:%s:0:%d:%v:%v:%d:%d:%d:%d:%s:%s%s", at-bootTime-60, g.Name, g.state(), at,
+	return fmt.Sprintf("%d:%s:%s:0:%d:%v:%v:%d:%d:%d:%d:%s:%s%s", uptime, g.Name, g.state(), at,
 		g.CPUs, g.CPU, g.Memory, g.MemoryUsed, diskSize, g.diskUsed(), traffic, onHost, strings.Repeat(fmt.Sprint(":", g.Pressure), 6))
 }
 

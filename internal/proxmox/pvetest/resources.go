@@ -21,6 +21,9 @@ func (v view) resources(only string) []object {
 	}
 	for i := range v.Hosts {
 		h := &v.Hosts[i]
+		if h.Name != v.endpoint && v.Host(v.endpoint).NoCorosync {
+			continue
+		}
 		if only == "" {
 			rows = append(rows, v.hostRow(h), object{"type": "network", "id": "network/" + h.Name + "/zone/localnetwork", "node": h.Name, "status": "ok"})
 		}
@@ -60,7 +63,7 @@ func (v view) hostRow(h *Host) object {
 	if !h.Silent && v.can("Sys.Audit") {
 		maps.Copy(row, object{"level": "c", "maxcpu": h.CPUs, "maxmem": h.Memory, "maxdisk": rootSize})
 		if v.online(h) {
-			maps.Copy(row, object{"uptime": v.sampled(h) - bootTime, "cpu": h.CPU, "mem": h.MemoryUsed, "disk": rootSize / 5})
+			maps.Copy(row, object{"uptime": v.uptime(h), "cpu": h.CPU, "mem": h.MemoryUsed, "disk": rootSize / 5})
 		}
 	}
 	if !v.online(h) {
@@ -91,7 +94,7 @@ func (v view) guestRow(g *Guest) object {
 	}
 	on := int64(digit(!g.stopped()))
 	maps.Copy(row, object{
-		"name": g.Name, "status": g.state(), "template": digit(g.Template), "uptime": on * (v.sampled(h) - bootTime - 60),
+		"name": g.Name, "status": g.state(), "template": digit(g.Template), "uptime": on * (v.uptime(h) - 60),
 		"maxcpu": g.CPUs, "cpu": float64(on) * g.CPU, "maxmem": g.Memory, "mem": on * g.MemoryUsed, "maxdisk": diskSize, "disk": g.diskUsed(),
 		"memhost": on * int64(digit(g.kind() == "qemu")) * (g.MemoryUsed + GiB/8),
 		"netin":   on * g.Traffic, "netout": on * 2 * g.Traffic, "diskread": on * 3 * g.Traffic, "diskwrite": on * 4 * g.Traffic,

@@ -103,7 +103,7 @@ func (s *Server) Update(change func(*State)) {
 func (s *Server) Reply(path string) []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	data, _ := view{&s.state, s.state.Hosts[0].Name}.answer(path, nil)
+	data, _ := s.state.view(s.state.Hosts[0].Name).answer(path, nil)
 	return encode(data, s.state.Strings)
 }
 
@@ -151,7 +151,8 @@ func (s *Server) serve(endpoint string, w http.ResponseWriter, r *http.Request) 
 	default:
 		s.Update(func(current *State) {
 			var data any
-			if data, refused = (view{current, endpoint}).answer(path, r.URL.Query()); refused == nil {
+			data, refused = current.view(endpoint).answer(path, r.URL.Query())
+			if refused == nil {
 				body = encode(data, current.Strings)
 			}
 		})

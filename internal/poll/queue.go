@@ -1,0 +1,71 @@
+package poll
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+)
+
+// A queue holds about a second's calls, so that a new rank is soon heeded
+// without a look at every job before each call.
+const (
+	rankZeroPerQueue = 8
+	othersPerQueue   = 16
+)
+
+// fillQueues picks the jobs that are most due.
+func (s *Scheduler) fillQueues() {
+	now := s.now()
+	var rankZero, others [lanes][]Offer
+	for o := range s.offers {
+		if !o.due(now) {
+			continue
+		}
+		if s.targets.suspected(o) {
+			o.Rank = math.MaxInt
+		}
+		if lane := o.Job.lane(); o.Rank == 0 {
+			rankZero[lane] = keepBest(rankZero[lane], o, rankZeroPerQueue)
+		} else {
+			others[lane] = keepBest(others[lane], o, othersPerQueue)
+		}
+	}
+	for lane := range lanes {
+		s.queues[lane] = append(rankZero[lane], others[lane]...)
+	}
+}
+
+// keepBest inserts o by rank, and then by how long it has waited, so that none starves.
+func keepBest(best []Offer, o Offer, limit int) []Offer {
+	i := sort.Search(len(best), func(i int) bool {
+		return cmp.Or(cmp.Compare(o.Rank, best[i].Rank), o.Job.tried.Compare(best[i].Job.tried)) < 0
+	})
+	if i == limit {
+		return best
+	}
+	return slices.Insert(best[:min(len(best), limit-1)], i, o)
+}
+
+// next takes the lane's next job off its queue, and skips those of paused targets.
+func (s *Scheduler) next(lane Lane) (Offer, bool) {
+	for {
+		if s.queuesStale.Swap(false) {
+			s.fillQueues()
+		}
+		if len(s.queues[lane]) == 0 {
+			return Offer{}, false
+		}
+		o := s.queues[lane][0]
+		s.queues[lane] = s.queues[lane][1:]
+		if len(s.queues[lane]) == 0 {
+			s.queuesStale.Store(true)
+		}
+		cause := s.targets.paused(o.Target, s.now())
+		if cause == nil {
+			return o, true
+		}
+		o.Job.Task.Skip(cause)
+		o.record(Failed, s.now())
+	}
+}

@@ -1,0 +1,47 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
+)
+
+// guestPressures are those of one host's guests, by VMID.
+type guestPressures map[int]proxmox.Pressure
+
+func guestPressurePart() *hostPart[guestPressures] {
+	return &hostPart[guestPressures]{
+		Name: proxmox.PartGuestPressure, Every: time.Minute, Keep: reading,
+		Fetch: getGuestPressures,
+		ApplyToCluster: func(f *proxmox.Facts, h *proxmox.Host, pressures guestPressures) {
+			for vmid, p := range pressures {
+				if g := f.Guest(vmid); g != nil && g.Host == h.Name {
+					g.Stats.Pressure = p
+				}
+			}
+		},
+	}
+}
+
+type guestPressureRow struct {
+	pressureRow
+	VMID loose.Number `json:"vmid"`
+}
+
+func getGuestPressures(ctx context.Context, q request, _ guestPressures) (guestPressures, error) {
+	pressures := guestPressures{}
+	for _, kind := range []string{proxmox.QEMU, proxmox.LXC} {
+		err := getRows(ctx, q, q.hostPath("/"+kind), func(row *guestPressureRow) error {
+			if row.pressureRow != (pressureRow{}) {
+				pressures[row.VMID.Int()] = row.pressure()
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return pressures, nil
+}

@@ -1,0 +1,132 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/poll"
+)
+
+// errNotWanted ends a call whose object has gone since it was scheduled.
+var errNotWanted = errors.New("the lookup is no longer wanted")
+
+// lookup is one row for one object. It is a poll.Task. The reader's mu guards it.
+type lookup[O any] struct {
+	job    poll.Job
+	row    *row[O]
+	object *object[O]
+	value  value[O]
+
+	wanted        bool // at the last read
+	state         lookupState
+	failure       *health.Error
+	fetched       time.Time // zero if there is no value
+	triedRevision uint64
+
+	// Of the call under way.
+	endpoint endpoint
+	revision uint64
+	store    func()
+}
+
+// Call implements poll.Task.
+func (l *lookup[O]) Call(ctx context.Context) error {
+	r := l.object.reader
+	r.mu.Lock()
+	q := request{endpoint: r.current, reader: r, part: l.row.name, cluster: r.cluster}
+	wanted := l.wanted && q.cluster != nil
+	if wanted {
+		q.host, q.guest = q.cluster.Host(l.object.host), q.cluster.Guest(l.object.vmid)
+	}
+	l.endpoint, l.revision = q.endpoint, l.object.revision
+	r.mu.Unlock()
+	if !wanted {
+		return errNotWanted
+	}
+	var err error
+	l.store, err = l.value.fetch(ctx, q)
+	return err
+}
+
+// Done implements poll.Task.
+func (l *lookup[O]) Done(ctx context.Context, err error) poll.Outcome {
+	r := l.object.reader
+	if errors.Is(err, errNotWanted) || err != nil && r.endpointFailed(ctx, l.endpoint, err) {
+		return poll.Repeat
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil {
+		l.store()
+		if l.row.unlocks && l.state != working {
+			r.unlocked++
+		}
+		l.fetched = r.options.Now()
+	}
+	l.store, l.triedRevision = nil, l.revision
+	l.record(err)
+
+	switch {
+	case l.failure == nil:
+		return poll.Succeeded
+	case l.failure.Reason == health.Permission:
+		return poll.Denied
+	case l.failure.Reason == health.Timeout:
+		return poll.TimedOut
+	case l.failure.Status >= statusProxyFailed:
+		return poll.TargetDown // each call to a dying host holds a worker for up to 30 s
+	}
+	return poll.Failed
+}
+
+// Skip implements poll.Task.
+func (l *lookup[O]) Skip(cause error) {
+	l.object.reader.mu.Lock()
+	defer l.object.reader.mu.Unlock()
+	l.triedRevision = l.object.revision
+	l.record(cause)
+}
+
+func (l *lookup[O]) record(err error) {
+	state := working
+	l.failure = nil
+	if unsupported(err) {
+		state = lacking
+	} else if err != nil {
+		state, l.failure = failed, health.Explain(err)
+		l.row.lastFailure = l.failure
+		if l.failure.Reason == health.Permission {
+			state, l.row.lastDenial = denied, l.failure
+		}
+	}
+	if l.wanted {
+		l.row.count[l.state]--
+		l.row.count[state]++
+	}
+	l.state = state
+	l.object.reader.report(l.row.name, l.object.host, l.failure)
+}
+
+// stands reports whether the value may be shown.
+func (l *lookup[O]) stands(online bool, now time.Time) bool {
+	if l.row.keep == identity {
+		return !l.fetched.IsZero()
+	}
+	return l.wanted && online && l.state == working && now.Sub(l.fetched) <= l.row.lifetime
+}
+
+// endpointFailed reads the status again after a failure that may not be the
+// lookup's own, and reports whether that led away from the endpoint or its token.
+func (r *reader) endpointFailed(ctx context.Context, e endpoint, err error) bool {
+	if !silent(err) && health.Explain(err).Reason != health.Auth {
+		return false
+	}
+	if r.refresh(ctx).Cluster == nil {
+		return true
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.current != e
+}
