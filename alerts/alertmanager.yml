@@ -31,16 +31,21 @@ inhibit_rules:
     target_matchers: [alertname=~"PvestackHostLoss.+"]
     equal: [pve_cluster]
 
-  # Without quorum it is not known which hosts are dead, so the cluster speaks for all of them.
-  - source_matchers: [alertname="PvestackQuorumLost"]
-    target_matchers: [alertname=~"Pvestack(Host|Guest|Node|Replication).+"]
+  # Without the QDevice's vote, it is no news that the cluster cannot spare a host's.
+  - source_matchers: [alertname="PvestackQDeviceDisconnected"]
+    target_matchers: [alertname="PvestackHostLossBreaksQuorum"]
     equal: [pve_cluster]
 
-  # A guest speaks for the node in it, and HA's failure for the guest.
-  - source_matchers: [alertname="PvestackGuestDown"]
+  # Without quorum it is not known which hosts are dead, so the cluster speaks for all of them.
+  - source_matchers: [alertname="PvestackQuorumLost"]
+    target_matchers: [alertname=~"Pvestack(Host|Guest|Node|QDevice|Replication).+"]
+    equal: [pve_cluster]
+
+  # A guest speaks for the node in it, and HA's failure or an I/O error for the guest.
+  - source_matchers: [alertname=~"PvestackGuest(Down|IOError)"]
     target_matchers: [alertname=~"PvestackNode.+"]
     equal: [pve_cluster, vmid]
-  - source_matchers: [alertname="PvestackGuestHAFailed"]
+  - source_matchers: [alertname=~"PvestackGuest(HAFailed|IOError)"]
     target_matchers: [alertname="PvestackGuestDown"]
     equal: [pve_cluster, vmid]
 

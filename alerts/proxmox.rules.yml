@@ -18,6 +18,31 @@ groups:
             guests reboot themselves.
           runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackquorumlost
 
+      - alert: PvestackQDeviceDisconnected
+        expr: min by (pve_cluster) (pvestack_cluster_qdevice_connected) == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: A QDevice gives no vote.
+          description: The QDevice of {{ $labels.pve_cluster }} is not connected, so the cluster has one vote less to spare.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackqdevicedisconnected
+
+      # The API shows a QDevice whose daemon is dead as none at all. Only a cluster with even votes is likely to have one.
+      - alert: PvestackQDeviceMissing
+        expr: |
+          max by (pve_cluster) (pvestack_cluster_host_votes) % 2 == 0
+          unless on (pve_cluster) pvestack_cluster_qdevice_configured
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: A cluster has even votes, and no QDevice answers.
+          description: >-
+            Cluster {{ $labels.pve_cluster }} has an even number of votes, and no QDevice answers. If one is configured,
+            its daemon is dead.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackqdevicemissing
+
       # It keeps firing while the guests boot, or their alerts would be let through as the host returns.
       - alert: PvestackHostOffline
         expr: |
@@ -86,6 +111,35 @@ groups:
             Tasks on host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} wait for {{ $labels.resource }}
             {{ $value | humanizePercentage }} of the time.
           runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostpressure
+
+      - alert: PvestackHostOvercommitted
+        expr: |
+          max by (pve_cluster, pve_host) (pvestack_host_memory_promised_ratio) > 1
+          unless host:pvestack_host_maintenance:last == 1
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A host has promised more memory than it has.
+          description: >-
+            The VMs on host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} may use {{ $value | humanizePercentage }}
+            of its memory, and ballooning cannot take that back.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostovercommitted
+
+      # Nobody freezes a VM this way on purpose, so neither onboot nor maintenance matters.
+      - alert: PvestackGuestIOError
+        expr: |
+          group by (pve_cluster, vmid, name, pve_host) (guest:pvestack_guest_info:last_seen)
+          and on (pve_cluster, vmid) pvestack_guest_state{state="io-error"}
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: An I/O error has frozen a VM.
+          description: >-
+            Guest {{ or $labels.name "without a name" }} ({{ $labels.vmid }}) on host {{ $labels.pve_host }} of
+            {{ $labels.pve_cluster }} is frozen by an I/O error.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestioerror
 
       - alert: PvestackGuestHAFailed
         expr: |

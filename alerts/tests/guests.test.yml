@@ -108,3 +108,20 @@ tests:
               summary: A replication job keeps failing.
               description: Guest db (200) of lab fails to replicate from host pve1 to pve2.
               runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackreplicationfailing
+
+  - name: a frozen VM pages though nothing asks for it to run, and a paused one does not
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false"}', values: 1x10}
+      - {series: 'pvestack_guest_state{pve_cluster="lab", vmid="200", state="io-error"}', values: _x3 1x7}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="201", name="test", template="false"}', values: 1x10}
+      - {series: 'pvestack_guest_state{pve_cluster="lab", vmid="201", state="paused"}', values: 1x10}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: PvestackGuestIOError}
+      - eval_time: 5m
+        alertname: PvestackGuestIOError
+        exp_alerts:
+          - exp_labels: {severity: critical, pve_cluster: lab, pve_host: pve1, vmid: 200, name: db}
+            exp_annotations:
+              summary: An I/O error has frozen a VM.
+              description: Guest db (200) on host pve1 of lab is frozen by an I/O error.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestioerror

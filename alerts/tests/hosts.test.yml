@@ -162,3 +162,55 @@ tests:
               summary: A host cannot use a storage.
               description: Host pve1 of lab cannot use storage nas.
               runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstorageinactive
+
+  - name: a QDevice that gives no vote is told once
+    input_series:
+      - {series: 'pvestack_cluster_qdevice_connected{pve_cluster="lab", instance="a"}', values: 1x4 0x20}
+      - {series: 'pvestack_cluster_qdevice_connected{pve_cluster="lab", instance="b"}', values: 1x4 0x20}
+      - {series: 'pvestack_cluster_qdevice_connected{pve_cluster="fine", instance="a"}', values: 1x25}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PvestackQDeviceDisconnected}
+      - eval_time: 15m
+        alertname: PvestackQDeviceDisconnected
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab}
+            exp_annotations:
+              summary: A QDevice gives no vote.
+              description: The QDevice of lab is not connected, so the cluster has one vote less to spare.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackqdevicedisconnected
+
+  - name: even votes are told only where a dead QDevice could hide
+    input_series:
+      - {series: 'pvestack_cluster_host_votes{pve_cluster="lab"}', values: 4x30}
+      - {series: 'pvestack_cluster_host_votes{pve_cluster="odd"}', values: 3x30}
+      - {series: 'pvestack_cluster_host_votes{pve_cluster="with"}', values: 4x30}
+      - {series: 'pvestack_cluster_qdevice_configured{pve_cluster="with"}', values: 1x30}
+      - {series: 'pvestack_cluster_host_votes{pve_cluster="without"}', values: 4x30}
+      - {series: 'pvestack_cluster_qdevice_configured{pve_cluster="without"}', values: 0x30}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: PvestackQDeviceMissing}
+      - eval_time: 30m
+        alertname: PvestackQDeviceMissing
+        exp_alerts:
+          - exp_labels: {severity: info, pve_cluster: lab}
+            exp_annotations:
+              summary: A cluster has even votes, and no QDevice answers.
+              description: Cluster lab has an even number of votes, and no QDevice answers. If one is configured, its daemon is dead.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackqdevicemissing
+
+  - name: a host may promise all its memory, and no more
+    input_series:
+      - {series: 'pvestack_host_memory_promised_ratio{pve_cluster="lab", pve_host="pve1"}', values: 1.125x30}
+      - {series: 'pvestack_host_memory_promised_ratio{pve_cluster="lab", pve_host="pve2"}', values: 1x30}
+      - {series: 'pvestack_host_memory_promised_ratio{pve_cluster="lab", pve_host="pve3"}', values: 2x30}
+      - {series: 'pvestack_host_maintenance{pve_cluster="lab", pve_host="pve3"}', values: 1x30}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: PvestackHostOvercommitted}
+      - eval_time: 30m
+        alertname: PvestackHostOvercommitted
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: A host has promised more memory than it has.
+              description: The VMs on host pve1 of lab may use 112.5% of its memory, and ballooning cannot take that back.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostovercommitted

@@ -6,12 +6,18 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 func guestChecks() []Check {
 	return []Check{
 		{ID: "guest_ha_failed", Severity: Critical, Collector: "ha", Doc: "a guest's HA state is `error`, `fence` or `recovery`", Run: eachGuest(guestHAFailed)},
-		{ID: "guest_not_running", Severity: Warning, Collector: "guest", Doc: "HA or `onboot` wants it running, and it is not", Run: eachGuest(guestNotRunning)},
+		{ID: "guest_io_error", Severity: Critical, Collector: "guest", Doc: "an I/O error has frozen a VM", Run: eachGuest(guestIOError)},
+		{
+			ID: "guest_not_running", Severity: Warning, Collector: "guest", Run: eachGuest(guestNotRunning),
+			Doc: "HA or `onboot` wants it running, and it is not, unless it is hibernated, locked for a task, or on a host in maintenance",
+		},
+		{ID: "guest_orphaned", Severity: Warning, Collector: "guest", Doc: "it belongs to a host that is no member of the cluster", Run: eachCluster(guestOrphaned)},
 		{
 			ID: "guest_no_backup", Severity: Info, Collector: "backup", Doc: "no enabled backup job covers it",
 			Reads: []string{proxmox.PartBackup, proxmox.PartPools}, Run: eachGuest(guestNoBackup),
@@ -24,6 +30,9 @@ func haFailed(g guest) bool {
 }
 
 func guestHAFailed(r *run, g guest) {
+	if r.inMaintenance(g.source, g.Host) {
+		return
+	}
 	switch {
 	case g.HAState == "error":
 		r.add(g.subject(), fmt.Sprintf("%s is in HA state error, so HA no longer starts it.", r.guestOnHost(g)),
@@ -34,15 +43,44 @@ func guestHAFailed(r *run, g guest) {
 	}
 }
 
+func guestIOError(r *run, g guest) {
+	if g.State == proxmox.IOError {
+		r.add(g.subject(), r.guestOnHost(g)+" is frozen by an I/O error, most often from a full or lost storage.",
+			fmt.Sprintf("Mend the storage, then run qm resume %d on %s. Stopping it loses what it has not written.", g.VMID, g.Host))
+	}
+}
+
+// pauseLocks are held while a guest is down on purpose. PvestackGuestDown has the same list.
+func pauseLocks() []string {
+	return []string{"backup", "create", "migrate", "rollback", "suspended", "suspending"}
+}
+
 func guestNotRunning(r *run, g guest) {
 	if g.Expected != maybe.Yes || g.Running() != maybe.No || r.Enabled("ha") && haFailed(g) {
 		return
 	}
+	if g.State == proxmox.IOError || slices.Contains(pauseLocks(), g.Lock) || r.inMaintenance(g.source, g.Host) {
+		return
+	}
 	fix := "Start it, or turn off its start at boot."
-	if g.HAManaged() {
+	switch {
+	case slices.Contains([]string{"paused", "prelaunch", "suspended"}, g.State):
+		fix = fmt.Sprintf("Run qm resume %d on %s.", g.VMID, g.Host)
+	case g.HoldsMemory() == maybe.Yes:
+		fix = "Its process is still there: look at its console and its task log."
+	case g.HAManaged():
 		fix = "Read its task log, and run ha-manager status."
 	}
 	r.add(g.subject(), fmt.Sprintf("%s should be running but is %s.", r.guestOnHost(g), g.State), fix)
+}
+
+func guestOrphaned(r *run, source *proxmox.Snapshot) {
+	for i := range source.Cluster.Orphans {
+		g := &source.Cluster.Orphans[i]
+		r.add(Subject{PVECluster: source.Name, VMID: g.VMID},
+			fmt.Sprintf("%s belongs to host %s, which is no member of %s, so it cannot run here.", words.Capital(r.guestName(g)), g.Host, source.Name),
+			fmt.Sprintf("If that host was renamed or is gone for good, move the config from /etc/pve/nodes/%s to a member's folder, or out of /etc/pve.", g.Host))
+	}
 }
 
 func guestNoBackup(r *run, g guest) {

@@ -13,19 +13,34 @@ const hostMemoryWarning = 0.90
 
 func hostChecks() []Check {
 	return []Check{
-		{ID: "host_offline", Severity: Critical, Collector: "host", Doc: "a host is offline", Run: eachHost(hostOffline)},
+		{ID: "host_offline", Severity: Critical, Collector: "host", Doc: "a host is offline, and not in HA maintenance", Run: eachHost(hostOffline)},
 		{ID: "host_unknown", Severity: Warning, Collector: "host", Doc: "its state is unknown", Run: eachHost(hostUnknown)},
 		{ID: "host_silent", Severity: Warning, Collector: "host", Doc: "it has no recent statistics", Run: eachHost(hostSilent)},
 		{
 			ID: "host_memory_full", Severity: Warning, Collector: "host", Run: eachHost(hostMemoryFull),
-			Doc: fmt.Sprintf("it uses %v%% of its memory or more. A VM above its capacity is normal, and no finding", 100*hostMemoryWarning),
+			Doc: fmt.Sprintf("it uses %v%% of its memory or more, besides ZFS cache that gives way. A VM above its capacity is normal, and no finding", 100*hostMemoryWarning),
+		},
+		{
+			ID: "host_overcommitted", Severity: Warning, Collector: "host", Run: eachHost(hostOvercommitted),
+			Doc: "its VMs may use more memory than it has, and ballooning cannot take that back",
+		},
+		{
+			ID: "qdevice_missing", Severity: Info, Collector: "host", Run: eachCluster(qdeviceMissing),
+			Doc: "the hosts have an even number of votes and the API shows no QDevice, as it also does when the device's daemon is dead",
 		},
 		{ID: "host_maintenance", Severity: Info, Collector: "ha", Doc: "it is in HA maintenance", Run: eachHost(hostMaintenance)},
 	}
 }
 
+// inMaintenance says that what is wrong with the host and its guests is deliberate.
+// The alerts are silent then too, and hostMaintenance tells of it.
+func (r *run) inMaintenance(source *proxmox.Snapshot, name string) bool {
+	h := source.Cluster.Host(name)
+	return h != nil && h.Maintenance == maybe.Yes && r.Enabled("ha")
+}
+
 func hostOffline(r *run, h host) {
-	if h.State == proxmox.Offline {
+	if h.State == proxmox.Offline && !r.inMaintenance(h.source, h.Name) {
 		r.add(h.subject, fmt.Sprintf("Host %s is offline.", h.name), "Check its power, its network and corosync.")
 	}
 }
@@ -37,21 +52,51 @@ func hostUnknown(r *run, h host) {
 }
 
 func hostSilent(r *run, h host) {
-	if h.State == proxmox.Online && !h.Stats.MemoryRatio().Known {
+	if h.State == proxmox.Online && !h.Stats.MemoryRatio().Known && !r.inMaintenance(h.source, h.Name) {
 		r.add(h.subject, fmt.Sprintf("Host %s is online but has no recent statistics.", h.name),
 			"Check pvestatd and the clock there. For a saved copy, give --proxmox.max-sample-age=0s.")
 	}
 }
 
 func hostMemoryFull(r *run, h host) {
-	if memory := h.Stats.MemoryRatio(); memory.Value >= hostMemoryWarning {
-		r.add(h.subject, fmt.Sprintf("Host %s uses %s of its memory.", h.name, words.Percent(memory)), "Move or shrink a guest, or cap the ZFS cache.")
+	memory := h.FirmMemoryRatio()
+	if memory.Value < hostMemoryWarning {
+		return
+	}
+	besides, fix := "", "Move or shrink a guest."
+	if cache := h.ReclaimableCache(); !cache.Known {
+		fix = "Move or shrink a guest. If the host has ZFS, this counts its cache, which gives way."
+	} else if cache.Value > 0 {
+		besides = ", besides ZFS cache that gives way"
+	}
+	r.add(h.subject, fmt.Sprintf("Host %s uses %s of its memory%s.", h.name, words.Percent(memory), besides), fix)
+}
+
+func hostOvercommitted(r *run, h host) {
+	if h.PromisedMemory.Div(h.Stats.MemoryTotal).Value > 1 && !r.inMaintenance(h.source, h.Name) {
+		r.add(h.subject,
+			fmt.Sprintf("Host %s has %s of memory, and has promised its VMs %s that ballooning cannot take back.",
+				h.name, words.Quantity(h.Stats.MemoryTotal, words.Byte), words.Quantity(h.PromisedMemory, words.Byte)),
+			"Move or shrink a VM, or the kernel may kill one when they use it.")
+	}
+}
+
+func qdeviceMissing(r *run, source *proxmox.Snapshot) {
+	if q := source.Cluster.Quorum; q != nil && q.DeviceUnsure && q.HostVotes() > 0 && q.HostVotes()%2 == 0 {
+		r.add(Subject{PVECluster: source.Name},
+			fmt.Sprintf("Proxmox cluster %s has %d votes, and no QDevice answers to break a tie.", source.Name, q.HostVotes()),
+			"Is one configured in /etc/pve/corosync.conf? Then its daemon is dead: check corosync-qdevice on the hosts.")
 	}
 }
 
 func hostMaintenance(r *run, h host) {
-	if h.Maintenance == maybe.Yes {
-		r.add(h.subject, fmt.Sprintf("Host %s is in HA maintenance, so HA puts no guest there.", h.name),
-			"When the work is done, run ha-manager crm-command node-maintenance disable "+h.Name+".")
+	if h.Maintenance != maybe.Yes {
+		return
 	}
+	state := "in HA maintenance"
+	if h.State == proxmox.Offline {
+		state = "offline in HA maintenance"
+	}
+	r.add(h.subject, fmt.Sprintf("Host %s is %s, so HA puts no guest there.", h.name, state),
+		"When the work is done, run ha-manager crm-command node-maintenance disable "+h.Name+".")
 }

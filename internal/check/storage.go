@@ -50,7 +50,7 @@ func storageFull(r *run, source *proxmox.Snapshot) {
 
 func storageInactive(r *run, source *proxmox.Snapshot) {
 	for i := range source.Cluster.Storages {
-		if s := &source.Cluster.Storages[i]; s.Active == maybe.No {
+		if s := &source.Cluster.Storages[i]; s.Active == maybe.No && !r.inMaintenance(source, s.Host) {
 			r.add(Subject{PVECluster: source.Name, PVEHost: s.Host, Storage: s.Name},
 				fmt.Sprintf("Storage %s is not active on %s.", s.Name, r.HostName(source, s.Host)), "Run pvesm status there.")
 		}
@@ -60,6 +60,9 @@ func storageInactive(r *run, source *proxmox.Snapshot) {
 func replicationFailing(r *run, source *proxmox.Snapshot) {
 	for i := range source.Cluster.Replications {
 		job := &source.Cluster.Replications[i]
+		if r.inMaintenance(source, job.Source) || r.inMaintenance(source, job.Target) {
+			continue
+		}
 		if failures := int(job.Failures.Value); job.Enabled && failures > 0 {
 			g := guest{source.Cluster.Guest(job.VMID), source}
 			r.add(g.subject(),

@@ -25,9 +25,9 @@ type sampleWatch struct {
 }
 
 type sampleHistory struct {
-	mark float64
-	// The present sample was written between these two. The first is zero if no
-	// earlier sample was seen.
+	mark, highestMark float64
+	// The present sample was written between these two. The first is zero if that
+	// is not known.
 	notBefore, notAfter time.Time
 	lastSeen            time.Time
 
@@ -39,7 +39,12 @@ type sampleHistory struct {
 // but within what was observed. It also returns the age by the clock alone.
 func (s *sampleHistory) observe(mark float64, sampled maybe.Float, now time.Time) (byClock time.Duration) {
 	if s.lastSeen.IsZero() || mark != s.mark {
-		s.mark, s.notBefore, s.notAfter = mark, s.lastSeen, now
+		s.notBefore, s.notAfter = s.lastSeen, now
+		// A step back, or the return from one, may be an old sample from another endpoint.
+		if mark < s.mark || mark == s.highestMark {
+			s.notBefore = time.Time{}
+		}
+		s.mark, s.highestMark = mark, max(mark, s.highestMark)
 	}
 	s.lastSeen = now
 	least, most := now.Sub(s.notAfter), never

@@ -34,6 +34,7 @@ const (
 	Offline = "offline"
 	Running = "running"
 	Stopped = "stopped"
+	IOError = "io-error" // QEMU has frozen the VM
 	Unknown = "unknown"
 )
 

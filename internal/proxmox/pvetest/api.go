@@ -188,7 +188,7 @@ func (v view) answerHost(path []string) (any, *refusal) {
 	case "rrddata":
 		minute := v.sampled(h) / 60 * 60
 		last := pressures(h.Pressure)
-		last["time"], last["arcsize"], last["memavailable"] = minute, 2*GiB, h.Memory-h.MemoryUsed
+		last["time"], last["arcsize"], last["memavailable"] = minute, h.arc(), h.Memory-h.MemoryUsed
 		return []object{{"time": minute - 60, "pressurecpusome": 99}, last, {"time": minute + 60}}, nil
 	case "replication":
 		for _, r := range v.Replications {

@@ -42,6 +42,7 @@ type Host struct {
 	CPUs               int
 	CPU                float64
 	Memory, MemoryUsed int64
+	ARC                int64   // the ZFS cache, a part of MemoryUsed; 0 for one that cannot shrink
 	Pressure           float64 // in percent, for every resource
 	Skew               int64   // how far its clock is ahead, in seconds
 	ExportAge          int64   // how far the metrics export is behind its statistics, in seconds
@@ -119,6 +120,8 @@ const bootTime = 1_700_000_000
 func (c *Cluster) now() int64            { return cmp.Or(c.Time, time.Now().Unix()) }
 func (c *Cluster) sampled(h *Host) int64 { return c.now() - h.Age + h.Skew }
 func (c *Cluster) uptime(h *Host) int64  { return c.now() - h.Age - bootTime }
+
+func (h *Host) arc() int64 { return cmp.Or(h.ARC, h.Memory/64) }
 
 func (g *Guest) kind() string  { return cmp.Or(g.Kind, "qemu") }
 func (g *Guest) state() string { return cmp.Or(g.State, "running") }

@@ -76,7 +76,7 @@ func (c *Cluster) writeHosts(f files) {
 		at := c.sampled(h)
 		f.printf(".rrd", "pve-node-9.0/%s:%d:c:%d:1.25:%d:%v:0.0625:%d:%d:%d:%d:%d:%d:111000:222000:%d:%d%s\n",
 			h.Name, c.uptime(h), at, h.CPUs, h.CPU, h.Memory, h.MemoryUsed, 8*GiB, GiB, rootSize, rootSize/5,
-			h.Memory-h.MemoryUsed, 2*GiB, strings.Repeat(fmt.Sprint(":", h.Pressure), 5))
+			h.Memory-h.MemoryUsed, h.arc(), strings.Repeat(fmt.Sprint(":", h.Pressure), 5))
 		for _, s := range c.Storages {
 			if !slices.Contains(s.InactiveOn, h.Name) {
 				f.printf(".rrd", "pve-storage-9.0/%s/%s:%d:%d:%d\n", h.Name, s.Name, at, s.Total, s.Used)
