@@ -47,7 +47,7 @@ func NewTracker(logger *slog.Logger, now func() time.Time, parts []Spec) *Tracke
 // Record notes the outcome of reading a part, and reports whether it succeeded.
 func (t *Tracker) Record(part string, err error) bool {
 	if err != nil {
-		t.fail(part, Explain(err))
+		t.update(part, func(p *tracked) { t.fail(p, Explain(err)) })
 		return false
 	}
 	t.update(part, func(p *tracked) {
@@ -59,23 +59,35 @@ func (t *Tracker) Record(part string, err error) bool {
 	return true
 }
 
-func (t *Tracker) fail(part string, e *Error) {
-	t.update(part, func(p *tracked) {
-		if p.optional && e.Reason == Permission {
-			t.deny(p, e)
-			return
+// Expire takes down each part that has had no success for maxAge, since its
+// reader may be stuck where it cannot report a failure.
+func (t *Tracker) Expire(maxAge time.Duration, fix string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := t.now()
+	for i := range t.parts {
+		p := &t.parts[i]
+		if p.Up && now.Sub(p.LastSuccess) > maxAge {
+			t.fail(p, Errorf(Timeout, fix, "no read has succeeded for %v", maxAge))
 		}
-		// One fault often takes several parts down. It gets one line.
-		known := slices.ContainsFunc(t.parts, func(other tracked) bool {
-			return other.logged && other.Failure.Reason == e.Reason && other.Failure.Fix == e.Fix
-		})
-		if !known {
-			t.logger.Error("Part is down", "part", part, "err", e.Cause, "fix", e.Fix)
-			p.logged = true
-		}
-		p.Up, p.Failure, p.absent = false, e, false
-		p.Errors[e.Reason]++
+	}
+}
+
+func (t *Tracker) fail(p *tracked, e *Error) {
+	if p.optional && e.Reason == Permission {
+		t.deny(p, e)
+		return
+	}
+	// One fault often takes several parts down. It gets one line.
+	known := slices.ContainsFunc(t.parts, func(other tracked) bool {
+		return other.logged && other.Failure.Reason == e.Reason && other.Failure.Fix == e.Fix
 	})
+	if !known {
+		t.logger.Error("Part is down", "part", p.Name, "err", e.Cause, "fix", e.Fix)
+		p.logged = true
+	}
+	p.Up, p.Failure, p.absent = false, e, false
+	p.Errors[e.Reason]++
 }
 
 // deny logs one line for all the parts that one grant would bring back.
@@ -105,21 +117,33 @@ func (t *Tracker) Miss(part, key string, e *Error) {
 	t.notice(part, e.Reason, key, "Lookup failed", "err", e.Cause, "fix", e.Fix)
 }
 
+// Warn logs once for each key, and counts against no part.
+func (t *Tracker) Warn(key, msg string, attrs ...any) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.warnOnce(key, msg, attrs)
+}
+
 func (t *Tracker) notice(part string, reason Reason, key, msg string, attrs ...any) {
 	t.update(part, func(p *tracked) {
 		p.Errors[reason]++
-		if now := t.now(); len(t.noticed) >= maxNotices && now.Sub(t.noticedSince) > noticePeriod {
-			clear(t.noticed)
-		} else if len(t.noticed) == 0 {
-			t.noticedSince = now
-		}
-		key := part + " " + key
-		if t.noticed[key] || len(t.noticed) >= maxNotices {
-			return
-		}
-		t.noticed[key] = true
-		t.logger.Warn(msg, append([]any{"part", part}, attrs...)...)
+		t.warnOnce(part+" "+key, msg, append([]any{"part", part}, attrs...))
 	})
+}
+
+func (t *Tracker) warnOnce(key, msg string, attrs []any) {
+	now := t.now()
+	if len(t.noticed) >= maxNotices && now.Sub(t.noticedSince) > noticePeriod {
+		clear(t.noticed)
+	}
+	if len(t.noticed) == 0 {
+		t.noticedSince = now
+	}
+	if t.noticed[key] || len(t.noticed) >= maxNotices {
+		return
+	}
+	t.noticed[key] = true
+	t.logger.Warn(msg, attrs...)
 }
 
 // Parts returns a copy of the current state.

@@ -23,8 +23,8 @@ var credentials = regexp.MustCompile(strings.Join([]string{
 	`\beyJ[\w-]{8,}\.[\w.-]*`,   // a JSON Web Token, as a service account has
 	`(://[^\s/:@]*:)[^\s/]+(@)`, // the password of a URL
 	`-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*)`,
-	// For these faults in a kubeconfig, client-go prints all that is around them.
-	`(duplicate name ".*?" in list: |(?:invalid|unsupported) map key:? )(?s:.*)`,
+	// For these faults in a kubeconfig or a plugin's output, client-go prints all that is around them.
+	`(duplicate name ".*?" in list: |(?:invalid|unsupported) map key:? |Object '\w+' is missing in )(?s:.*)`,
 }, "|"))
 
 var uuid = regexp.MustCompile(`(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)

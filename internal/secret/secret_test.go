@@ -19,6 +19,7 @@ func TestFormsOfCredentials(t *testing.T) {
 		"proxy http://me:p@ss@proxy:3128/a is down":          "proxy http://me:<secret>@proxy:3128/a is down",
 		"key -----BEGIN EC PRIVATE KEY-----\nMHcCAQEE\n":     "key <secret>",
 		`duplicate name "u" in list: [{u { [] hunter2 }}]`:   `duplicate name "u" in list: <secret>`,
+		`Object 'Kind' is missing in '{"token": "a"}'`:       `Object 'Kind' is missing in <secret>`,
 		`invalid map key: map[string]string{"token":"a"}`:    `invalid map key: <secret>`,
 	} {
 		got := secret.Remove(text)

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -16,32 +17,54 @@ import (
 )
 
 const (
-	pageSize = "500"
-	// listTimeout is how long the server may take over one page, or be silent in a stream.
-	listTimeout = 30 * time.Second
+	pageSize    = "500"
+	pageTimeout = 30 * time.Second
+	// listTimeout is for all pages, or a whole stream. A continue token lasts no longer.
+	listTimeout = 5 * time.Minute
+	// streamTimePerObject is what each object adds to a stream's time. A list comes
+	// much faster than that, and the changes of a busy cluster much slower.
+	streamTimePerObject = 2 * time.Millisecond
 )
+
+var errPagesRepeat = errors.New("its pages repeat")
 
 // list replaces the sink's content, all at once or not at all.
 func (w *watcher) list(ctx context.Context) error {
-	var version string
-	var err error
-	if w.streaming {
-		version, err = w.streamList(ctx)
-	}
-	if !w.streaming || mayLackStreaming(err) {
-		// A server that refuses streams and serves pages will go on doing so.
-		refused := health.Status(err) == http.StatusBadRequest || health.Status(err) == http.StatusUnprocessableEntity
-		if version, err = w.pagedList(ctx); err == nil && refused {
-			w.streaming = false
-		}
+	version, err := w.fetchList(ctx)
+	if w.LaterAPIVersion != "" && w.notInstalled(ctx, err) {
+		w.APIVersion, w.LaterAPIVersion = w.LaterAPIVersion, w.APIVersion
+		version, err = w.fetchList(ctx)
 	}
 	if err != nil {
 		return err
 	}
 	w.Sink.Commit()
-	w.version = version
-	w.contact()
+	w.version, w.storeVersion, w.listDue = version, version, time.Time{}
+	w.succeed()
 	return nil
+}
+
+// fetchList tries a stream, then pages, then a single reply.
+func (w *watcher) fetchList(ctx context.Context) (string, error) {
+	var streamErr error
+	if w.streaming {
+		version, err := w.streamList(ctx)
+		if !mayLackStreaming(err) {
+			return version, err
+		}
+		streamErr = err
+	}
+	version, err := w.pagedList(ctx, url.Values{"limit": {pageSize}})
+	if errors.Is(err, errPagesRepeat) {
+		version, err = w.pagedList(ctx, url.Values{})
+	}
+	if errors.Is(err, errPagesRepeat) {
+		return "", malformed(err)
+	}
+	if err == nil && streamErr != nil && lacksStreaming(streamErr) {
+		w.streaming = false
+	}
+	return version, err
 }
 
 // mayLackStreaming reports whether pages might work where a stream has failed.
@@ -49,51 +72,72 @@ func (w *watcher) list(ctx context.Context) error {
 // ignore the request and never send the end.
 func mayLackStreaming(err error) bool {
 	switch health.Status(err) {
-	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusTooManyRequests:
+	case http.StatusForbidden, http.StatusNotFound, http.StatusTooManyRequests:
 		return false
 	}
-	return err != nil
+	return err != nil && health.Explain(err).Reason != health.Auth
+}
+
+// lacksStreaming reports whether a server that has served pages would fail a stream in this way again.
+func lacksStreaming(err error) bool {
+	code := health.Status(err)
+	return code == http.StatusBadRequest || code == http.StatusUnprocessableEntity || health.Explain(err).Reason == health.Timeout
 }
 
 func (w *watcher) streamList(ctx context.Context) (version string, err error) {
 	w.Sink.Begin()
+	start, base, allowed := time.Now(), min(w.idleTimeout(), pageTimeout/2), time.Duration(0)
 	query := url.Values{"sendInitialEvents": {"true"}, "resourceVersionMatch": {string(metav1.ResourceVersionMatchNotOlderThan)}}
-	err = w.stream(ctx, query, min(w.idleTimeout(), listTimeout/2), func(meta *metav1.ObjectMeta) bool {
+	err = w.stream(ctx, query, base, func(meta *metav1.ObjectMeta) bool {
 		if meta.Name == "" && meta.Annotations[metav1.InitialEventsAnnotationKey] == "true" {
 			version = meta.ResourceVersion
 		}
-		return version == ""
+		allowed += streamTimePerObject
+		return version == "" && time.Since(start) < min(base+allowed, listTimeout)
 	})
-	if err == nil && version == "" {
-		err = io.ErrUnexpectedEOF
+	switch {
+	case err != nil || version != "":
+		return version, err
+	case time.Since(start) >= base:
+		return "", health.Errorf(health.Timeout, fixSlow, "the list has no end")
 	}
-	return version, err
+	return "", io.ErrUnexpectedEOF
 }
 
 // pagedList asks for no resource version, since "0" makes the server ignore paging.
-func (w *watcher) pagedList(ctx context.Context) (string, error) {
+func (w *watcher) pagedList(ctx context.Context, query url.Values) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, health.Errorf(health.Timeout, fixSlow, "the list has not ended in %v", listTimeout))
+	defer cancel()
 	w.Sink.Begin()
+	w.addSelector(query)
 	var buffer bytes.Buffer
-	for query := (url.Values{"limit": {pageSize}}); ; {
-		page, cancel := context.WithTimeout(ctx, listTimeout)
-		meta, err := w.page(page, query, &buffer, func(o store.Object) { w.put(o) })
-		cancel()
+	// A token holds the time of its list, so one page can come again with a new token.
+	tokens, firstObjects := map[string]bool{}, map[store.Key]bool{}
+	for {
+		var first store.Key
+		meta, err := w.page(ctx, pageTimeout, query, &buffer, func(o store.Object) { first = cmp.Or(first, keyOf(w.put(o))) })
 		if err != nil || meta.Continue == "" {
 			return meta.ResourceVersion, err
 		}
+		if tokens[meta.Continue] || firstObjects[first] {
+			return "", errPagesRepeat
+		}
+		tokens[meta.Continue], firstObjects[first] = true, first != store.Key{}
 		query.Set("continue", meta.Continue)
 	}
 }
 
-func (w *watcher) page(ctx context.Context, query url.Values, buffer *bytes.Buffer, visit func(store.Object)) (metav1.ListMeta, error) {
-	resp, err := w.client.getFeed(ctx, w.Feed, query)
+func (w *watcher) page(ctx context.Context, timeout time.Duration, query url.Values, buffer *bytes.Buffer, visit func(store.Object)) (metav1.ListMeta, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, health.Errorf(health.Timeout, fixSlow, "no list of %s within %v", resourceName(w.Feed), timeout))
+	defer cancel()
+	resp, err := w.client.get(ctx, w.Feed, w.Resource, query)
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}
 	defer resp.Body.Close()
-	list, err := readBody(resp, buffer, maxPageSize)
+	list, err := readBody(resp.Response, buffer, maxPageSize)
 	if err != nil {
-		return metav1.ListMeta{}, err
+		return metav1.ListMeta{}, cmp.Or(context.Cause(ctx), err)
 	}
 	meta, err := eachItem(list, visit)
 	if err == nil && meta.ResourceVersion == "" && !w.Polled {

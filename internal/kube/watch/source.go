@@ -3,10 +3,12 @@ package watch
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	clientfeatures "k8s.io/client-go/features"
+	"k8s.io/client-go/rest"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
@@ -16,45 +18,56 @@ import (
 // Source is a Kubernetes source that watches an API server.
 type Source struct {
 	store        *store.Store
-	options      store.Options
+	feeds        []store.Feed
+	now          func() time.Time
 	maxStaleness time.Duration
+	timing       timing
 	client       *client
 }
 
-// New returns a Source whose series outlive the last contact by maxStaleness.
+// New returns a Source whose series outlive the last success by maxStaleness.
 // It connects to nothing yet.
 func New(access Access, maxStaleness time.Duration, options store.Options) (*Source, error) {
-	l := &Source{store: store.New(options), options: options, maxStaleness: maxStaleness, client: &client{access: access}}
-	return l, l.client.connect()
+	records := store.New(options)
+	return newSource(access.config, records, records.Feeds(), maxStaleness, options.Now)
+}
+
+func newSource(config func() (*rest.Config, error), records *store.Store, feeds []store.Feed, maxStaleness time.Duration, now func() time.Time) (*Source, error) {
+	s := &Source{
+		store: records, feeds: feeds, now: now, maxStaleness: maxStaleness, timing: newTiming(maxStaleness),
+		client: &client{config: config, calls: make(chan struct{}, len(feeds))},
+	}
+	return s, s.client.connect()
 }
 
 // Run follows the cluster until ctx ends.
-func (l *Source) Run(ctx context.Context) {
+func (s *Source) Run(ctx context.Context) {
+	optional := slices.DeleteFunc(slices.Clone(s.feeds), func(f store.Feed) bool { return !f.Optional })
 	var watchers sync.WaitGroup
-	for _, f := range l.store.Feeds() {
+	for _, f := range s.feeds {
 		w := &watcher{
-			Feed: f, client: l.client, tracker: l.store.Tracker,
-			// Restart watches often enough to notice staleness within maxStaleness.
-			period:    min(max(l.maxStaleness/4, time.Second), 30*time.Second).Truncate(time.Second),
+			Feed: f, timing: s.timing, client: s.client, tracker: s.store.Tracker, optionalFeeds: optional,
 			streaming: !f.Polled && clientfeatures.FeatureGates().Enabled(clientfeatures.WatchListClient),
 		}
 		watchers.Go(func() { w.run(ctx) })
 	}
 	watchers.Wait()
-	l.client.connection.Load().close()
+	s.client.connection.Load().close()
 }
 
-// Snapshot makes no API call.
-func (l *Source) Snapshot(context.Context) *kube.Snapshot {
-	now := l.options.Now()
-	return l.store.Snapshot(func(p health.Part) bool { return p.Up || now.Sub(p.LastSuccess) <= l.maxStaleness })
+// Snapshot makes no API call. It judges each part by its last success, whatever
+// its watcher is doing.
+func (s *Source) Snapshot(context.Context) *kube.Snapshot {
+	s.store.Tracker.Expire(s.timing.maxAge(), fixSlow)
+	now := s.now()
+	return s.store.Snapshot(func(p health.Part) bool { return p.Up || now.Sub(p.LastSuccess) <= s.maxStaleness })
 }
 
 // NodeRecords returns the nodes in no order, stale or not.
-func (l *Source) NodeRecords() []*kube.NodeRecord { return l.store.NodeRecords() }
+func (s *Source) NodeRecords() []*kube.NodeRecord { return s.store.NodeRecords() }
 
 // Progress counts the parts whose first list has not ended.
-func (l *Source) Progress() health.Progress {
-	pending := l.store.Tracker.Untried()
+func (s *Source) Progress() health.Progress {
+	pending := s.store.Tracker.Untried()
 	return health.Progress{Tried: pending == 0, Pending: pending}
 }

@@ -28,7 +28,6 @@ const (
 	maxPageSize = 64 << 20
 
 	protobufType = "application/vnd.kubernetes.protobuf"
-	fixServer    = "check that the server in the kubeconfig is a Kubernetes API server"
 )
 
 // Field numbers of k8s.io/apimachinery's generated.proto files.
