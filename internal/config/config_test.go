@@ -78,7 +78,9 @@ func TestBadConfigNamesItsCause(t *testing.T) {
 		pve + "kubernetes: [{dumps: a, overrides: [{node: n, vmid: 1.5}]}]":                   "not a VMID",
 		pve + "kubernetes: [{dumps: a, overrides: [{node: n, vmid: 1, pve_cluster: y}]}]":     "no proxmox source",
 		pve + "kubernetes: [{dumps: a, overrides: [{node: n, vmid: 1}, {node: n, vmid: 2}]}]": "two overrides",
-		strings.Repeat("#\n", 3<<20): "limit of 4MiB",
+		strings.Repeat("a: 1\n", 4000):                                                        `line 2: the key "a" is already defined at line 1`,
+		"proxmox: &a [*a]":                                                                    "aliases stand for more than the limit of 16MiB",
+		strings.Repeat("#\n", 3<<20):                                                          "limit of 4MiB",
 	} {
 		if _, err := load(t, t.TempDir(), text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%.80q: got %v, want %q", text, err, want)

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/pvestack/pvestack_exporter/internal/textfile"
+	"github.com/pvestack/pvestack_exporter/internal/yamlcheck"
 )
 
 const maxFileSize = 4 << 20
@@ -33,18 +34,39 @@ func Load(path string) (*Config, error) {
 }
 
 func parse(text string) (*Config, error) {
+	if err := checkShape(text); err != nil {
+		return nil, err
+	}
 	dec := yaml.NewDecoder(strings.NewReader(text))
 	dec.KnownFields(true)
 	c := &Config{}
 	if err := dec.Decode(c); err != nil && !errors.Is(err, io.EOF) {
 		return nil, explainYAML(err)
 	}
+	return c, nil
+}
+
+// checkShape wants one document, which can be decoded at a fair cost.
+func checkShape(text string) error {
+	dec := yaml.NewDecoder(strings.NewReader(text))
+	var document yaml.Node
+	if err := dec.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if err := new(yamlcheck.Aliases).Check(&document); err != nil {
+		return err
+	}
+	if err := yamlcheck.Keys(&document, 0); err != nil {
+		return err
+	}
 	for {
 		var rest yaml.Node
-		if err := dec.Decode(&rest); errors.Is(err, io.EOF) {
-			return c, nil
-		} else if err != nil || rest.Content[0].Tag != "!!null" {
-			return nil, errors.New("it has more than one YAML document; put all sources in one")
+		err := dec.Decode(&rest)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil || rest.Content[0].Tag != "!!null" {
+			return errors.New("it has more than one YAML document; put all sources in one")
 		}
 	}
 }

@@ -61,7 +61,7 @@ func TestBadObjectLosesOnlyItself(t *testing.T) {
 		"f.json:2":  nodeJSON + "\n{" + podBody + "}\n" + podJSON,
 		"c.yaml:7":  nodeYAML + "---\n" + badPod.Replace(podYAML) + "---\n" + podYAML,
 		"d.yaml:6":  nodeYAML + "---\nkind: [Pod\n---\n" + podYAML,
-		"e.yaml:14": "items:\n" + yamlItem(nodeYAML) + yamlItem(podYAML) + "- kind: Pod\n",
+		"e.yaml:14": "items:\n" + yamlItem(nodeYAML) + yamlItem(podYAML) + "- kind: Pod\nkind: List\n",
 	} {
 		name, _, _ := strings.Cut(where, ":")
 		e := startDump(t, map[string]string{name: text})

@@ -80,9 +80,14 @@ func (r *reader) readJSON(text io.Reader) error {
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			err = errors.New("the file is cut short")
 		}
-		if err != nil {
-			return fmt.Errorf("after line %d: %w", d.currentLine(), err)
+		if err == nil {
+			continue
 		}
+		line := d.currentLine()
+		if bytes.HasPrefix(bytes.TrimSpace(d.ahead.Bytes()), []byte(logsHeading[:1])) { // the decoder may have read no more
+			return errClusterInfo
+		}
+		return fmt.Errorf("after line %d: %w", line, err)
 	}
 }
 
@@ -111,7 +116,8 @@ func (r *reader) readJSONDocument(d *jsonStream) error {
 			continue
 		}
 		isList = true
-		if token, err = d.Token(); token == json.Delim('[') {
+		token, err = d.Token()
+		if token == json.Delim('[') {
 			rest, err = r.readJSONItems(d, typeMeta())
 		} else if err == nil && token != nil {
 			err = errors.New("items is not a list")

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,14 +23,23 @@ const (
 	maxYAMLSize = 64 << 20
 )
 
+// logsHeading starts each container's log in the output of kubectl cluster-info dump.
+const logsHeading = "==== START logs"
+
+var (
+	errEmpty       = errors.New("it is empty, as a running or failed kubectl leaves it, and so holds no object")
+	errClusterInfo = errors.New("it is the output of kubectl cluster-info dump, which has logs between the objects")
+)
+
 // reader feeds the objects of one file to their sinks.
 type reader struct {
 	file    Path
 	feeds   []store.Feed
 	tracker *health.Tracker
 
-	found   map[string]bool // the parts that the file speaks of
-	skipped []skippedItem   // those whose kind, and so whose part, cannot be told
+	found      map[string]bool // the parts that the file speaks of
+	skipped    []skippedItem   // those whose kind, and so whose part, cannot be told
+	hasObjects bool            // something in it is a Kubernetes object, of whatever kind
 }
 
 type skippedItem struct {
@@ -48,6 +58,11 @@ func (r *reader) read() error {
 	if err := r.decode(); err != nil {
 		return explainFile(r.file, err)
 	}
+	// A support bundle has such files beside those of kubectl.
+	if !r.hasObjects && len(r.skipped) > 0 {
+		r.skipped = nil
+		r.tracker.Warn(r.file.Path, "Ignored a file that holds no Kubernetes object", "file", r.file.Path)
+	}
 	return nil
 }
 
@@ -62,8 +77,11 @@ func (r *reader) decode() error {
 		return err
 	}
 	text := bufio.NewReader(textfile.Decode(f))
-	start, _ := text.Peek(text.Size()) // a short file is no error, and others come again
+	start, err := text.Peek(text.Size()) // a short file is no error, and others come again
 	start = bytes.TrimSpace(start)
+	if len(start) == 0 && errors.Is(err, io.EOF) {
+		return errEmpty
+	}
 
 	limit, read := int64(maxYAMLSize), r.readYAML
 	if len(start) > 0 && (start[0] == '{' || start[0] == '[') {
@@ -80,7 +98,8 @@ func (r *reader) decode() error {
 func (r *reader) take(item rawItem, list metav1.TypeMeta) bool {
 	var header struct {
 		metav1.TypeMeta
-		Items []json.RawMessage `json:"items"`
+		Metadata struct{ Name string } `json:"metadata"`
+		Items    []json.RawMessage     `json:"items"`
 	}
 	if err := json.Unmarshal(item.raw, &header); err != nil && header.Kind == "" {
 		r.skip(item.line, errors.New("it is not an object"))
@@ -89,7 +108,9 @@ func (r *reader) take(item rawItem, list metav1.TypeMeta) bool {
 	if header.Kind == "" {
 		header.TypeMeta = itemType(list)
 	}
-	switch f, ok := r.feedOf(header.TypeMeta); {
+	r.hasObjects = r.hasObjects || header.Metadata.Name != ""
+	f, ok := r.feedOf(header.TypeMeta)
+	switch {
 	case header.Kind == "":
 		return false
 	case strings.HasSuffix(header.Kind, "List") && item.nested:
@@ -126,9 +147,11 @@ func itemType(list metav1.TypeMeta) metav1.TypeMeta {
 // feedOf finds the feed of a kind, and notes that the file has it. The group
 // must match too: Agones also has a GameServer.
 func (r *reader) feedOf(t metav1.TypeMeta) (store.Feed, bool) {
+	r.hasObjects = r.hasObjects || t.Kind != ""
+	wanted, _, _ := strings.Cut(cmp.Or(t.APIVersion, "v1"), "/")
 	for _, f := range r.feeds {
 		group, _, _ := strings.Cut(f.APIVersion, "/")
-		if other, _, _ := strings.Cut(cmp.Or(t.APIVersion, "v1"), "/"); f.Kind == t.Kind && group == other {
+		if f.Kind == t.Kind && group == wanted {
 			r.found[f.Part] = true
 			return f, true
 		}

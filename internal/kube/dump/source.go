@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -99,21 +100,25 @@ func (d *Source) refresh() {
 	}
 	for _, f := range d.feeds {
 		err, found := d.outcomes[f.Part]
-		switch {
-		case !found:
-			// No pods in a dump means that none were saved, not that none run.
+		if !found {
+			// kubectl shows nothing of a kind with no objects, so this may mean none, or none saved.
 			d.store.Tracker.Absent(f.Part)
-		case !d.store.Tracker.Record(f.Part, err) && health.Explain(err).Reason == health.Permission:
+			continue
+		}
+		d.store.Tracker.Record(f.Part, err)
+		if err != nil && health.Explain(err).Reason == health.Permission {
 			d.loaded = nil // chmod changes no stamp
 		}
 	}
 }
 
-// failAll is for a fault that could have hidden objects of any kind.
+// failAll is for a fault that could have hidden objects of any kind. It spares
+// the kinds that a dump need not have, unless this one had them.
 func (d *Source) failAll(err error) map[string]error {
 	outcomes := map[string]error{}
 	for i, f := range d.feeds {
-		if _, found := d.outcomes[f.Part]; found || !f.AddOn || i == 0 {
+		_, found := d.outcomes[f.Part]
+		if found || !f.AddOn && !f.Optional || i == 0 {
 			outcomes[f.Part] = err
 		}
 	}
@@ -126,6 +131,7 @@ func (d *Source) load(files []Path) map[string]error {
 	}
 	outcomes := map[string]error{}
 	var skipped []skippedItem
+	var fileParts []map[string]bool
 	for _, file := range files {
 		r := reader{file: file, feeds: d.feeds, tracker: d.store.Tracker, found: map[string]bool{}}
 		err := r.read()
@@ -136,8 +142,9 @@ func (d *Source) load(files []Path) map[string]error {
 		for part := range r.found {
 			outcomes[part] = cmp.Or(outcomes[part], err)
 		}
-		skipped = append(skipped, r.skipped...)
+		skipped, fileParts = append(skipped, r.skipped...), append(fileParts, r.found)
 	}
+	spreadFailures(outcomes, fileParts)
 	first := slices.IndexFunc(d.feeds, func(f store.Feed) bool { _, found := outcomes[f.Part]; return found })
 	if first < 0 {
 		return d.failAll(health.Errorf(health.Malformed, fixDump, "%s holds no object that an enabled collector reads", d.paths[0].Path))
@@ -146,13 +153,29 @@ func (d *Source) load(files []Path) map[string]error {
 		d.store.Tracker.Skip(d.feeds[first].Part, item.where, item.where, item.err)
 	}
 	for _, f := range d.feeds {
-		if err, found := outcomes[f.Part]; !found {
+		err, found := outcomes[f.Part]
+		if !found {
 			f.Sink.Clear()
 		} else if err == nil {
 			f.Sink.Commit()
 		}
 	}
 	return outcomes
+}
+
+// spreadFailures fails the kinds that are saved together with a failed one. Where
+// each namespace has a file, one that breaks off may not have come to them.
+func spreadFailures(outcomes map[string]error, fileParts []map[string]bool) {
+	direct := maps.Clone(outcomes)
+	for _, parts := range fileParts {
+		var failure error
+		for _, part := range slices.Sorted(maps.Keys(parts)) {
+			failure = cmp.Or(failure, direct[part])
+		}
+		for part := range parts {
+			outcomes[part] = cmp.Or(outcomes[part], failure)
+		}
+	}
 }
 
 // listFiles returns each path that is a file, and the JSON and YAML files
@@ -201,6 +224,10 @@ func explainFile(file Path, err error) error {
 		reason, fix = health.NotFound, "check the path"
 	case errors.Is(err, fs.ErrPermission):
 		reason, fix = health.Permission, "let the exporter's user read it"
+	case errors.Is(err, errEmpty):
+		fix = "wait for kubectl to end, save it again, or remove it"
+	case errors.Is(err, errClusterInfo):
+		fix = "save it with: kubectl cluster-info dump --all-namespaces --output-directory=dump; then give that folder"
 	case errors.As(err, new(*textfile.TooLargeError)):
 		reason, fix = health.TooLarge, fmt.Sprintf("save it as JSON, which can have %d GiB, or as one file for each namespace", maxJSONSize>>30)
 	}

@@ -2,15 +2,29 @@ package dump
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pvestack/pvestack_exporter/internal/textfile"
+	"github.com/pvestack/pvestack_exporter/internal/yamlcheck"
 )
+
+var errText = errors.New("it holds text, such as a table or an error of kubectl, and no object that an enabled collector reads")
+
+// yamlDocument is the text between two separators.
+type yamlDocument struct {
+	source []byte
+	base   int // the number of lines before it
+	last   bool
+}
 
 // readYAML parses each document alone, so that a broken one loses only itself.
 func (r *reader) readYAML(text io.Reader) error {
@@ -19,74 +33,110 @@ func (r *reader) readYAML(text io.Reader) error {
 		return err
 	}
 	data = []byte(textfile.Text(data))
-	var broken error
-	start, startLine, offset, line, good := 0, 0, 0, 0, 0
-	document := func() error {
-		source := data[start:offset]
+	if bytes.Contains(data, []byte("\n"+logsHeading)) {
+		return errClusterInfo
+	}
+	var aliases yamlcheck.Aliases
+	var unusable error // why a document was of no use
+	for document := range splitYAML(data) {
 		var root yaml.Node
-		err := yaml.Unmarshal(source, &root)
-		switch {
-		case err == nil && len(root.Content) > 0:
-			good++
-			r.takeYAML(root.Content[0], startLine)
-		case err != nil:
-			broken = fmt.Errorf("in the document that starts at line %d: %w", startLine+1, err)
-			if bytes.HasPrefix(source, []byte("items:")) || bytes.Contains(source, []byte("\nitems:")) {
-				return broken // a whole list is too much to go on without
+		if err := yaml.Unmarshal(document.source, &root); err != nil {
+			unusable = fmt.Errorf("in the document that starts at line %d: %w", document.base+1, err)
+			if bytes.HasPrefix(document.source, []byte("items:")) || bytes.Contains(document.source, []byte("\nitems:")) {
+				return unusable // a whole list is too much to go on without
 			}
-			r.skip(startLine+1, broken)
-		}
-		start, startLine = offset, line
-		return nil
-	}
-	for text := range bytes.Lines(data) {
-		if rest, ok := bytes.CutPrefix(text, []byte("---")); ok && (len(rest) == 0 || rest[0] <= ' ') {
-			if err := document(); err != nil {
-				return err
-			}
-		}
-		offset, line = offset+len(text), line+1
-	}
-	if err := document(); err != nil || good > 0 {
-		return err
-	}
-	return broken
-}
-
-// takeYAML takes a document whose lines are counted from after base.
-func (r *reader) takeYAML(node *yaml.Node, base int) {
-	var list struct {
-		APIVersion string      `yaml:"apiVersion"`
-		Kind       string      `yaml:"kind"`
-		Items      []yaml.Node `yaml:"items"`
-	}
-	items := []*yaml.Node{node}
-	switch {
-	case node.Tag == "!!null":
-		return
-	case node.Kind == yaml.SequenceNode:
-		items = node.Content
-	case node.Decode(&list) == nil && list.Items != nil:
-		items = nil
-		for i := range list.Items {
-			items = append(items, &list.Items[i])
-		}
-	default:
-		list.Kind = ""
-	}
-	listType := metav1.TypeMeta{APIVersion: list.APIVersion, Kind: list.Kind}
-	r.feedOf(itemType(listType))
-	for _, item := range items {
-		raw, err := yamlToJSON(item)
-		if err != nil {
-			r.skip(base+item.Line, err)
+			r.skip(document.base+1, unusable)
 			continue
 		}
-		r.takeRest([]rawItem{{raw: raw, line: base + item.Line}}, listType)
+		if len(root.Content) == 0 || root.Content[0].Tag == "!!null" {
+			continue
+		}
+		if err := aliases.Check(&root); err != nil {
+			return err
+		}
+		if isText(root.Content[0]) {
+			unusable = errText
+		}
+		if err := r.takeYAML(root.Content[0], document); err != nil {
+			return err
+		}
+	}
+	if r.hasObjects {
+		return nil
+	}
+	return unusable
+}
+
+func splitYAML(data []byte) iter.Seq[yamlDocument] {
+	return func(yield func(yamlDocument) bool) {
+		start, base, offset, line := 0, 0, 0, 0
+		for text := range bytes.Lines(data) {
+			if rest, ok := bytes.CutPrefix(text, []byte("---")); ok && (len(rest) == 0 || rest[0] <= ' ') {
+				if !yield(yamlDocument{source: data[start:offset], base: base}) {
+					return
+				}
+				start, base = offset, line
+			}
+			offset, line = offset+len(text), line+1
+		}
+		yield(yamlDocument{source: data[start:], base: base, last: true})
 	}
 }
 
-func yamlToJSON(node *yaml.Node) ([]byte, error) {
+// isText is for a table, or for an error of kubectl, whose colon can make it a mapping.
+func isText(node *yaml.Node) bool {
+	if node.Kind == yaml.MappingNode && len(node.Content) > 0 {
+		key := node.Content[0].Value
+		return key == "error" || strings.Contains(key, " ")
+	}
+	return node.Kind == yaml.ScalarNode
+}
+
+// takeYAML feeds the objects of a document to their sinks.
+func (r *reader) takeYAML(node *yaml.Node, document yamlDocument) error {
+	apiVersion, kind, list := field(node, "apiVersion"), field(node, "kind"), field(node, "items")
+	items := []*yaml.Node{node}
+	var listType metav1.TypeMeta
+	switch {
+	case node.Kind == yaml.SequenceNode:
+		items = node.Content
+	case list.Kind == yaml.SequenceNode:
+		// Two lists with no separator repeat each key.
+		if err := yamlcheck.OwnKeys(node, document.base); err != nil {
+			return err
+		}
+		items, listType = list.Content, metav1.TypeMeta{APIVersion: apiVersion.Value, Kind: kind.Value}
+	}
+	r.feedOf(itemType(listType))
+	for _, item := range items {
+		raw, err := yamlToJSON(item, document.base)
+		if err != nil {
+			r.skip(document.base+item.Line, err)
+			continue
+		}
+		r.takeRest([]rawItem{{raw: raw, line: document.base + item.Line}}, listType)
+	}
+	// kubectl writes a list's kind last, and YAML has no other sign of its end.
+	if kind.Value == "" && (!list.IsZero() || document.last && !apiVersion.IsZero()) {
+		return fmt.Errorf("the document that starts at line %d is cut short: it has no kind", document.base+1)
+	}
+	return nil
+}
+
+// field returns the value of a mapping's key, or a zero node.
+func field(node *yaml.Node, key string) *yaml.Node {
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Value == key {
+			return cmp.Or(node.Content[i+1].Alias, node.Content[i+1])
+		}
+	}
+	return &yaml.Node{}
+}
+
+func yamlToJSON(node *yaml.Node, base int) ([]byte, error) {
+	if err := yamlcheck.Keys(node, base); err != nil {
+		return nil, err
+	}
 	var value any
 	if err := node.Decode(&value); err != nil {
 		return nil, err
