@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/common/version"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/secret"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -40,7 +41,7 @@ func main() {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %s\n", program, words.PrintableLines(err.Error()))
+		fmt.Fprintf(os.Stderr, "%s: %s\n", program, words.PrintableLines(secret.Remove(err.Error())))
 	}
 	os.Exit(exitCode(err))
 }

@@ -17,8 +17,12 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/server"
 )
 
-// shutdownTime lets a scrape with the default timeout finish.
-const shutdownTime = 10 * time.Second
+const (
+	// readTime is for a request's headers and body.
+	readTime = 10 * time.Second
+	// shutdownTime lets a scrape with the default timeout finish.
+	shutdownTime = 10 * time.Second
+)
 
 func (a *app) serve(ctx context.Context) error {
 	registry := newRegistry()
@@ -44,7 +48,7 @@ func (a *app) serve(ctx context.Context) error {
 	defer signal.Stop(hangups)
 
 	a.logger.Info("Starting "+program, "version", version.Info())
-	httpServer := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	httpServer := &http.Server{Handler: handler, ReadTimeout: readTime, IdleTimeout: 5 * time.Minute}
 	stopped := make(chan error, 1)
 	go func() { stopped <- web.ListenAndServe(httpServer, a.flags.web, a.logger) }()
 	for {

@@ -19,7 +19,7 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	collectors, err := s.Collectors.Filter(query["collect[]"], query["exclude[]"])
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+		sendError(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	snapshot := s.Sources.Snapshot(r.Context(), collectors.Needs())
@@ -35,7 +35,7 @@ func (s *server) pve(w http.ResponseWriter, r *http.Request) {
 	}
 	target, err := s.Sources.FindTarget(query.Get("target"))
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+		sendError(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	snapshot, host := target.Snapshot(r.Context())
@@ -44,7 +44,7 @@ func (s *server) pve(w http.ResponseWriter, r *http.Request) {
 		if failure := snapshot.Parts.Failure(proxmox.PartStatus); failure != nil {
 			message += ": " + failure.Error()
 		}
-		http.Error(w, message, http.StatusServiceUnavailable)
+		sendError(w, http.StatusServiceUnavailable, message)
 		return
 	}
 	hosts := enabled("node")

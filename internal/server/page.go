@@ -1,12 +1,12 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"net/http"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/report"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // overviewPage is what the page at / shows.
@@ -48,7 +48,7 @@ func (s *server) overview(w http.ResponseWriter, r *http.Request) {
 	focus := report.Subject{PVECluster: query.Get("pve_cluster"), PVEHost: query.Get("pve_host"), KubeCluster: query.Get("kube_cluster")}
 	if focus != (report.Subject{}) {
 		if !facts.Focus(focus) {
-			http.Error(w, "No such host or Kubernetes cluster; the overview lists them", http.StatusNotFound)
+			sendError(w, http.StatusNotFound, "No such host or Kubernetes cluster; the overview lists them")
 			return
 		}
 		page.Focused, page.Title, limits = true, "Host "+focus.PVEHost, report.Limits{Findings: 50}
@@ -78,23 +78,29 @@ func (s *server) node(w http.ResponseWriter, r *http.Request) {
 // nodeDetail returns nil if it has replied with an error.
 func (s *server) nodeDetail(w http.ResponseWriter, r *http.Request) *report.NodeDetail {
 	if !s.NodeDetail {
-		http.Error(w, "Node detail shows pod names and event messages; start the exporter with --web.enable-node-detail", http.StatusForbidden)
+		sendError(w, http.StatusForbidden, "Node detail shows pod names and event messages; start the exporter with --web.enable-node-detail")
 		return nil
 	}
 	snapshot := s.Sources.CachedSnapshot(r.Context(), s.Collectors.Needs())
 	detail, err := report.Detail(snapshot, s.enabled, r.PathValue("kube_cluster"), r.PathValue("node"))
 	switch {
 	case errors.Is(err, report.ErrNoSuchNode):
-		http.Error(w, words.Printable(err.Error()), http.StatusNotFound)
+		sendError(w, http.StatusNotFound, err.Error())
 	case err != nil:
-		http.Error(w, words.Printable(err.Error()), http.StatusServiceUnavailable)
+		sendError(w, http.StatusServiceUnavailable, err.Error())
 	}
 	return detail
 }
 
 func sendJSON[T *report.Report | *report.NodeDetail](s *server, w http.ResponseWriter, facts T) {
+	var body bytes.Buffer
+	if err := report.WriteJSON(&body, facts); err != nil {
+		s.Logger.Error("Cannot write a reply as JSON", "err", err)
+		sendError(w, http.StatusInternalServerError, "Cannot write the reply as JSON: "+err.Error())
+		return
+	}
 	setViewHeaders(w, "application/json")
-	if err := report.WriteJSON(w, facts); err != nil {
+	if _, err := body.WriteTo(w); err != nil {
 		s.Logger.Debug("A reply was not sent in full", "err", err)
 	}
 }

@@ -4,6 +4,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"strconv"
@@ -15,9 +16,12 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/time/rate"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/secret"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 const (
@@ -25,8 +29,10 @@ const (
 	maxTimeout     = 2 * time.Minute
 	// timeoutOffset is left for encoding and sending the reply.
 	timeoutOffset = 500 * time.Millisecond
-	// writeTime is how long a slow client can hold a place after the deadline.
+	// writeTime is how long a slow client can hold a slot after the deadline.
 	writeTime = 20 * time.Second
+	// maxBodySize is generous, since no route reads a body.
+	maxBodySize = 64 << 10
 )
 
 // Options are what the routes serve.
@@ -44,18 +50,19 @@ type Options struct {
 
 type server struct {
 	Options
-	compat *collector.Compat
-	places chan struct{} // nil for no limit
-	ready  atomic.Bool
-	pages  func() *pages
+	compat   *collector.Compat
+	slots    chan struct{}  // one for each request under way; nil for no limit
+	refusals rate.Sometimes // logs requests past the limit
+	ready    atomic.Bool
+	pages    func() *pages
 }
 
 // New returns the handler of every route.
 func New(options Options) (http.Handler, error) {
-	s := &server{Options: options, compat: collector.NewCompat()}
+	s := &server{Options: options, compat: collector.NewCompat(), refusals: rate.Sometimes{Interval: time.Minute}}
 	s.pages = sync.OnceValue(s.parsePages)
 	if s.MaxRequests > 0 {
-		s.places = make(chan struct{}, s.MaxRequests)
+		s.slots = make(chan struct{}, s.MaxRequests)
 	}
 	mux := http.NewServeMux()
 	var metrics http.Handler = s.limited(s.metrics)
@@ -83,12 +90,17 @@ func New(options Options) (http.Handler, error) {
 // limited applies the request limit and the scrape timeout.
 func (s *server) limited(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if s.places != nil {
+		// net/http waits for a promised body before it replies, which must not happen in a slot.
+		if _, err := io.Copy(io.Discard, http.MaxBytesReader(w, r.Body, maxBodySize)); err != nil {
+			sendError(w, http.StatusBadRequest, "This route takes no request body")
+			return
+		}
+		if s.slots != nil {
 			select {
-			case s.places <- struct{}{}:
-				defer func() { <-s.places }()
+			case s.slots <- struct{}{}:
+				defer func() { <-s.slots }()
 			default:
-				http.Error(w, fmt.Sprintf("%d requests are under way, which is the limit; try again, or raise --web.max-requests", s.MaxRequests), http.StatusServiceUnavailable)
+				s.refuse(w, r)
 				return
 			}
 		}
@@ -99,6 +111,19 @@ func (s *server) limited(next http.HandlerFunc) http.HandlerFunc {
 		defer cancel()
 		next(w, r.WithContext(ctx))
 	}
+}
+
+func (s *server) refuse(w http.ResponseWriter, r *http.Request) {
+	s.refusals.Do(func() {
+		s.Logger.Warn("Requests are refused, since too many are under way", "limit", s.MaxRequests, "client", r.RemoteAddr,
+			"fix", "scrape less often, or raise --web.max-requests")
+	})
+	sendError(w, http.StatusServiceUnavailable, fmt.Sprintf("%d requests are under way, which is the limit; try again, or raise --web.max-requests", s.MaxRequests))
+}
+
+// sendError replies with one line of text, which may quote a request or a source.
+func sendError(w http.ResponseWriter, status int, message string) {
+	http.Error(w, words.Printable(secret.Remove(message)), status)
 }
 
 // scrapeTimeout returns how long the sources may take.
@@ -114,7 +139,7 @@ func scrapeTimeout(header string) time.Duration {
 // scrapeable during the outage that it must report. Nor does a reload undo it.
 func (s *server) readiness(w http.ResponseWriter, _ *http.Request) {
 	if !s.ready.Load() && !s.Sources.Progress().Tried {
-		http.Error(w, "Waiting for the first read of each source", http.StatusServiceUnavailable)
+		sendError(w, http.StatusServiceUnavailable, "Waiting for the first read of each source")
 		return
 	}
 	s.ready.Store(true)
@@ -123,11 +148,11 @@ func (s *server) readiness(w http.ResponseWriter, _ *http.Request) {
 
 func (s *server) reload(w http.ResponseWriter, _ *http.Request) {
 	if s.Reload == nil {
-		http.Error(w, "Start the exporter with --web.enable-lifecycle, or send it SIGHUP", http.StatusForbidden)
+		sendError(w, http.StatusForbidden, "Start the exporter with --web.enable-lifecycle, or send it SIGHUP")
 		return
 	}
 	if err := s.Reload(); err != nil {
-		http.Error(w, "The old config stays in use: "+err.Error(), http.StatusInternalServerError)
+		sendError(w, http.StatusInternalServerError, "The old config stays in use: "+err.Error())
 		return
 	}
 	fmt.Fprintln(w, "Reloaded")
