@@ -13,6 +13,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/pvestack/pvestack_exporter/collector"
@@ -45,6 +46,18 @@ func TestChartRefusesBadValues(t *testing.T) {
 		out, err := helm(t, strings.ReplaceAll(values, "$S", secret), "template", chartDir()).CombinedOutput()
 		if err == nil || !strings.Contains(string(out), want) || strings.Contains(string(out), secret) {
 			t.Errorf("%s: want a failure with %q and no secret, got %v:\n%.1000s", values, want, err, out)
+		}
+	}
+}
+
+// The field came with Kubernetes 1.26, and Helm refuses one that the server lacks.
+func TestChartFitsTheServersVersion(t *testing.T) {
+	t.Parallel()
+	for version, want := range map[string]bool{"v1.24.17": false, "v1.25.16+k3s4": false, "v1.26.0-eks-1": true, "v1.34.3": true} {
+		manifest := rig.Output(t, helm(t, "replicas: 2", "template", chartDir(), "--kube-version="+version))
+		budget := object[policyv1.PodDisruptionBudget](t, manifest, "PodDisruptionBudget")
+		if got := budget.Spec.UnhealthyPodEvictionPolicy != nil; got != want {
+			t.Errorf("%s: unhealthyPodEvictionPolicy is there: %t", version, got)
 		}
 	}
 }
