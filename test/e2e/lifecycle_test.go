@@ -82,14 +82,16 @@ func TestOptionalPartsComeAndGo(t *testing.T) {
 	e.Await(t, soon, notInstalled)
 
 	// metrics-server needs kubelets, so the proxy plays its part.
-	proxy.SetFault(func(w http.ResponseWriter, r *http.Request) bool {
-		hit := r.URL.Path == "/apis/metrics.k8s.io/v1beta1/nodes"
-		if hit {
-			fmt.Fprint(w, `{"kind": "NodeMetricsList", "items": [{"metadata": {"name": "n1"}, "usage": {"cpu": "2000000000n", "memory": "4Gi"}}]}`)
-		}
-		return hit
-	})
-	e.Await(t, soon, `node_resource_usage_ratio{resource="cpu"} 0.25`)
+	for version, cores := range map[string]float64{"v1beta1": 2, "v1": 4} {
+		proxy.SetFault(func(w http.ResponseWriter, r *http.Request) bool {
+			hit := r.URL.Path == "/apis/metrics.k8s.io/"+version+"/nodes"
+			if hit {
+				fmt.Fprintf(w, `{"kind": "NodeMetricsList", "items": [{"metadata": {"name": "n1"}, "usage": {"cpu": "%.0fn", "memory": "4Gi"}}]}`, cores*1e9)
+			}
+			return hit
+		})
+		e.Await(t, soon, fmt.Sprint(`node_resource_usage_ratio{resource="cpu"} `, cores/8))
+	}
 	proxy.Refuse("metrics.k8s.io", http.StatusServiceUnavailable)
 	e.Await(t, soon, "source_up{part=\"usage\"} 0\n node_resource_usage absent\n source_up{part=\"nodes\"} 1")
 }

@@ -35,24 +35,24 @@ func startWithOnePod(t *testing.T) *rig.Kubernetes {
 func TestAPIServerKilled(t *testing.T) {
 	t.Parallel()
 	k := startWithOnePod(t)
-	patient := rig.StartExporter(t, k.Flag())
+	lenient := rig.StartExporter(t, k.Flag())
 	strict := rig.StartExporter(t, k.Flag(), "--kubernetes.max-staleness=4s", "--proxmox.max-sample-age=0s", "--proxmox.dir="+pvetest.Small().Write(t, t.TempDir()))
 	strict.Scrape(t).Want(t, "placement_info 1")
 
 	k.Kill(t)
-	patient.Await(t, 15*time.Second, podsDown+"node_pods 1")
+	lenient.Await(t, 15*time.Second, podsDown+"node_pods 1")
 	strict.Await(t, 15*time.Second, podsDown+withdrawn+`host_loss_quorum_survives{pve_host="pve1"} 1`)
 	late := rig.StartExporter(t, k.Flag())
 	late.Scrape(t).Want(t, podsDown+withdrawn)
 
 	k.Restart(t)
 	k.AddPods(t, rig.Pod("second", "cp1", "cpu=1"))
-	for _, e := range []*rig.Exporter{patient, strict, late} {
+	for _, e := range []*rig.Exporter{lenient, strict, late} {
 		e.Await(t, soon, podsUp+"node_pods 2")
 	}
 }
 
-// TestAPIServerSilent keeps the default staleness, since that sets the pace.
+// TestAPIServerSilent keeps the default staleness, since the length of a watch follows from it.
 func TestAPIServerSilent(t *testing.T) {
 	t.Parallel()
 	k, frozen := startWithOnePod(t), startWithOnePod(t)

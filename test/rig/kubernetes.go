@@ -28,6 +28,9 @@ type Kubernetes struct {
 
 	pid  int      // of the API server
 	args []string // its command line, once it has been killed
+
+	etcdPID int
+	dataDir string
 }
 
 // StartKubernetes starts an empty cluster that ends with the test.
@@ -39,23 +42,16 @@ func StartKubernetes(t testing.TB) *Kubernetes {
 // StartKubernetesIn keeps etcd's data in dataDir, which may hold that of an earlier run.
 func StartKubernetesIn(t testing.TB, dataDir string) *Kubernetes {
 	t.Helper()
-	// envtest does not tell the process ID, which a test needs to kill the server.
-	pidFile := filepath.Join(t.TempDir(), "pid")
-	wrapper := pidFile + ".sh"
-	script := fmt.Sprintf("#!/bin/sh\necho $$ >'%s'\nexec '%s' \"$@\"\n", pidFile, Tool(t, "kube-apiserver"))
-	// A fork must not hold the script open for writing while it is run.
-	syscall.ForkLock.RLock()
-	err := os.WriteFile(wrapper, []byte(script), 0o700)
-	syscall.ForkLock.RUnlock()
-	Must(t, err)
+	serverPath, serverPID := withPID(t, "kube-apiserver")
+	etcdPath, etcdPID := withPID(t, "etcd")
 
 	log.SetLogger(logr.Discard()) // or envtest prints a stack trace to ask for one
 	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 5 * time.Minute, ControlPlaneStopTimeout: time.Minute}
-	env.ControlPlane.Etcd = &envtest.Etcd{Path: Tool(t, "etcd"), DataDir: dataDir}
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: etcdPath, DataDir: dataDir}
 	env.ControlPlane.Etcd.Configure().Set("quota-backend-bytes", strconv.Itoa(8<<30))
 	env.ControlPlane.KubectlPath = Tool(t, "kubectl")
 	server := env.ControlPlane.GetAPIServer()
-	server.Path = wrapper
+	server.Path = serverPath
 	server.Configure().Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition").Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	config, err := env.Start()
 	Must(t, err)
@@ -63,17 +59,28 @@ func StartKubernetesIn(t testing.TB, dataDir string) *Kubernetes {
 	config.QPS = -1
 	k := &Kubernetes{Config: config, Clientset: kubernetes.NewForConfigOrDie(config)}
 	k.Kubeconfig = WriteKubeconfig(t, config)
-	pid, err := os.ReadFile(pidFile)
-	Must(t, err)
-	k.pid, err = strconv.Atoi(strings.TrimSpace(string(pid)))
-	Must(t, err)
+	k.pid, k.etcdPID, k.dataDir = serverPID(), etcdPID(), dataDir
 	t.Cleanup(func() {
 		if k.args == nil {
 			k.Kill(t) // a graceful stop waits for every watch
 		}
-		_ = env.Stop() // the API server is gone already
+		_ = syscall.Kill(k.etcdPID, syscall.SIGCONT) // a test may have frozen it, or killed it
+		_ = env.Stop()                               // the API server is gone already
 	})
 	return k
+}
+
+// withPID wraps a tool, since envtest does not tell the process ID that a test needs to signal it.
+func withPID(t testing.TB, tool string) (path string, pid func() int) {
+	t.Helper()
+	pidFile := filepath.Join(t.TempDir(), "pid")
+	return WriteScript(t, fmt.Sprintf(`echo $$ >'%s'; exec '%s' "$@"`, pidFile, Tool(t, tool))), func() int {
+		text, err := os.ReadFile(pidFile)
+		Must(t, err)
+		pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+		Must(t, err)
+		return pid
+	}
 }
 
 // WriteKubeconfig saves the server and credentials of config, and returns the file's path.
@@ -81,8 +88,11 @@ func WriteKubeconfig(t testing.TB, config *rest.Config) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: config.Host, CertificateAuthorityData: config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken, TokenFile: config.BearerTokenFile}},
+		Clusters: map[string]*clientcmdapi.Cluster{"test": {Server: config.Host, CertificateAuthorityData: config.CAData}},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{"test": {
+			ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken, TokenFile: config.BearerTokenFile,
+			Exec: config.ExecProvider, AuthProvider: config.AuthProvider,
+		}},
 		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
 		CurrentContext: "test",
 	}, path))
@@ -104,6 +114,22 @@ func (k *Kubernetes) Kubectl(t testing.TB, input string, args ...string) string 
 func (k *Kubernetes) Signal(t testing.TB, signal syscall.Signal) {
 	t.Helper()
 	Must(t, syscall.Kill(k.pid, signal))
+}
+
+// SignalEtcd sends a signal to etcd.
+func (k *Kubernetes) SignalEtcd(t testing.TB, signal syscall.Signal) {
+	t.Helper()
+	Must(t, syscall.Kill(k.etcdPID, signal))
+}
+
+// Backup copies etcd's data, as the snapshot of a disk would, for StartKubernetesIn.
+func (k *Kubernetes) Backup(t testing.TB) string {
+	t.Helper()
+	k.SignalEtcd(t, syscall.SIGSTOP)
+	defer k.SignalEtcd(t, syscall.SIGCONT)
+	dir := t.TempDir()
+	Must(t, os.CopyFS(dir, os.DirFS(k.dataDir)))
+	return dir
 }
 
 // Kill ends the API server at once, and leaves etcd running.

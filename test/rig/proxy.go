@@ -22,6 +22,7 @@ type Proxy struct {
 	server *httptest.Server
 
 	mu       sync.Mutex
+	forward  http.Handler
 	fault    Fault
 	requests []string
 }
@@ -32,24 +33,18 @@ type Fault func(http.ResponseWriter, *http.Request) bool
 // StartProxy forwards requests with the credentials of config.
 func StartProxy(t testing.TB, config *rest.Config) *Proxy {
 	t.Helper()
-	target, err := url.Parse(config.Host)
-	Must(t, err)
-	forward := httputil.NewSingleHostReverseProxy(target)
-	forward.FlushInterval, forward.ErrorLog = -1, log.New(io.Discard, "", 0)
-	forward.Transport, err = rest.TransportFor(config)
-	Must(t, err)
-
 	p := &Proxy{}
+	p.ForwardTo(t, config)
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.mu.Lock()
-		fault := p.fault
+		fault, forward := p.fault, p.forward
 		p.requests = append(p.requests, r.URL.String())
 		p.mu.Unlock()
 		if fault == nil || !fault(w, r) {
 			forward.ServeHTTP(w, r)
 		}
 	}))
-	p.server.EnableHTTP2, p.server.Config.ErrorLog = true, forward.ErrorLog
+	p.server.EnableHTTP2, p.server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	p.server.StartTLS()
 	t.Cleanup(func() {
 		p.server.Listener.Close()
@@ -59,11 +54,30 @@ func StartProxy(t testing.TB, config *rest.Config) *Proxy {
 	return p
 }
 
+// ForwardTo sends new requests to another server.
+func (p *Proxy) ForwardTo(t testing.TB, config *rest.Config) {
+	t.Helper()
+	target, err := url.Parse(config.Host)
+	Must(t, err)
+	forward := httputil.NewSingleHostReverseProxy(target)
+	forward.FlushInterval, forward.ErrorLog = -1, log.New(io.Discard, "", 0)
+	forward.Transport, err = rest.TransportFor(config)
+	Must(t, err)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.forward = forward
+}
+
+// Config returns a client's config for the cluster behind the proxy.
+func (p *Proxy) Config() *rest.Config {
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
+	return &rest.Config{Host: p.server.URL, TLSClientConfig: rest.TLSClientConfig{CAData: ca}}
+}
+
 // Flag returns the exporter's flag for the cluster behind the proxy.
 func (p *Proxy) Flag(t testing.TB) string {
 	t.Helper()
-	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
-	return "--kubernetes.kubeconfig=" + WriteKubeconfig(t, &rest.Config{Host: p.server.URL, TLSClientConfig: rest.TLSClientConfig{CAData: ca}})
+	return "--kubernetes.kubeconfig=" + WriteKubeconfig(t, p.Config())
 }
 
 // SetFault applies to new requests. Nil heals the proxy.

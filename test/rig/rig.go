@@ -66,6 +66,17 @@ func WriteFile(t testing.TB, name, content string) string {
 	return path
 }
 
+// WriteScript writes a shell script, and returns its path.
+func WriteScript(t testing.TB, commands string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "script.sh")
+	// A fork must not hold the script open for writing while it is run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	Must(t, os.WriteFile(path, []byte("#!/bin/sh\n"+commands+"\n"), 0o700))
+	return path
+}
+
 // Eventually calls check until it returns nil, and ends the test if it has not within limit.
 func Eventually(t testing.TB, limit time.Duration, check func() error) {
 	t.Helper()

@@ -1,0 +1,39 @@
+package server
+
+import (
+	"log/slog"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/pvestack/pvestack_exporter/internal/report"
+)
+
+func TestRefusalsAreLoggedWithoutAFlood(t *testing.T) {
+	var log strings.Builder
+	s := &server{Options: Options{MaxRequests: 1, Logger: slog.New(slog.NewTextHandler(&log, nil))}, slots: make(chan struct{}, 1), refusals: rate.Sometimes{Interval: time.Hour}}
+	s.slots <- struct{}{}
+	for range 3 {
+		reply := httptest.NewRecorder()
+		s.limited(nil)(reply, httptest.NewRequest(http.MethodGet, "/", nil))
+		if reply.Code != http.StatusServiceUnavailable {
+			t.Errorf("got %d", reply.Code)
+		}
+	}
+	if strings.Count(log.String(), "--web.max-requests") != 1 {
+		t.Errorf("got:\n%s", &log)
+	}
+}
+
+func TestJSONThatCannotBeWrittenIsAnError(t *testing.T) {
+	s, reply := &server{Options: Options{Logger: slog.New(slog.DiscardHandler)}}, httptest.NewRecorder()
+	sendJSON(s, reply, &report.Report{Time: time.Unix(math.MaxInt32<<16, 0)})
+	if reply.Code != http.StatusInternalServerError || reply.Body.Len() == 0 {
+		t.Errorf("got %d %q", reply.Code, reply.Body)
+	}
+}
