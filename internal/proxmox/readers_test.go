@@ -74,6 +74,29 @@ func TestReadersAgree(t *testing.T) {
 			guest_backup_scheduled{vmid="200"} 1
 			guest_backup_scheduled{vmid="111"} 0
 			guest_backup_scheduled{vmid="102"} 0`},
+		"cron jobs": {change: func(c *pvetest.Cluster) {
+			c.BackupJobs = []pvetest.BackupJob{{Cron: true, VMIDs: "101,102", Disabled: true}, {Cron: true, VMIDs: "102"}}
+		}, want: `
+			guest_backup_scheduled{vmid="101"} 0
+			guest_backup_scheduled{vmid="102"} 1`},
+		"ZFS cache": {change: func(c *pvetest.Cluster) { c.Host("pve2").ARC = 20 * pvetest.GiB }, want: `
+			# 16 GiB more than when healthy.
+			host_loss_guest_headroom_bytes{pve_host="pve1",guests="all"} 141733920768`},
+		"corosync not reached": {change: func(c *pvetest.Cluster) { c.Host("pve1").NoCorosync = true }, want: `
+			cluster_quorate{pve_cluster="lab"} 0
+			host_state{pve_host="pve2",state="unknown"} 1
+			guest_state{vmid="102",state="unknown"} 1
+			guest_running{vmid="101"} 1
+			host_loss_quorum_survives absent`,
+			differs: []string{"guest_onboot", "guest_protected", "guest_snapshots", "guest_expected_running", "guest_info", "storage_info", "guest_backup_scheduled", "host_guests"},
+		},
+		"corosync died": {change: func(c *pvetest.Cluster) { c.KillCorosync("pve1") }, want: `
+			cluster_quorate{pve_cluster="lab"} 0
+			host_state{pve_host="pve2",state="unknown"} 1
+			guest_running{vmid="102"} absent
+			guest_running{vmid="101"} 1`,
+			differs: []string{"guest_onboot", "guest_protected", "guest_snapshots", "guest_expected_running"},
+		},
 		"inactive storage": {change: func(c *pvetest.Cluster) { c.Storages[1].InactiveOn = []string{"pve2"} }, want: `
 			storage_active{pve_host="pve2",storage="nas"} 0
 			storage_usage_bytes{pve_host="pve2",storage="nas"} absent

@@ -198,3 +198,18 @@ func TestPVENeedsATargetAmongSeveralClusters(t *testing.T) {
 	r.wantStatus(t, 400, "GET /pve")
 	r.scrape(t, "/pve?target=pve2").Want(t, "pve_up{id=\"cluster/lab\"} 1\n pve_up{id=\"cluster/demo\"} absent")
 }
+
+func TestPVETargetsOfTheFileReader(t *testing.T) {
+	r := newRoutes(t, stacktest.Start(t, &config.Config{Proxmox: []config.Proxmox{{Dir: "pve", FS: pvetest.Small().Files()}}}))
+	for target, host := range map[string]string{
+		"localhost": "pve1", "localhost:8006": "pve1", "127.0.0.1": "pve1", "[::1]:8006": "pve1", "pve2.example.org": "pve2", "PVE3.lan:8006": "pve3",
+	} {
+		for series := range r.scrape(t, "/pve?cluster=0&target="+target).Select("pve_onboot_status").Values() {
+			if !strings.Contains(series, host) {
+				t.Errorf("%s gave %s", target, series)
+			}
+		}
+		r.scrape(t, "/pve?cluster=0&target="+target).Want(t, `pve_onboot_status{node="`+host+`"} present`)
+	}
+	r.wantStatus(t, 400, "GET /pve?target=pve4.example.org", "GET /pve?target=192.0.2.9")
+}

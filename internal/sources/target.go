@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -25,7 +26,7 @@ func (s *Set) FindTarget(target string) (Target, error) {
 	if target == "" && len(sources) == 1 {
 		return Target{source: sources[0]}, nil
 	}
-	var byName, atEndpoint, others []Target
+	var byName, others, byAlias []Target
 	for _, p := range sources {
 		known := p.reader.Known()
 		// Until the cluster's name is known, known.Name is only a stand-in.
@@ -33,16 +34,16 @@ func (s *Set) FindTarget(target string) (Target, error) {
 			byName = append(byName, Target{source: p})
 		} else if t, ok := p.find(known.Last, target); ok {
 			others = append(others, t)
-			if name, _, _ := strings.Cut(target, ":"); strings.HasPrefix(strings.ToLower(t.endpoint+":"), strings.ToLower(name)+":") && strings.Contains(name, ".") {
-				atEndpoint = append(atEndpoint, t)
-			}
+		} else if t, ok := p.find(known.Last, p.shortName(known.Last, target)); ok && t.host != "" {
+			byAlias = append(byAlias, t)
 		}
+	}
+	if len(others) == 0 {
+		others = byAlias
 	}
 	switch {
 	case len(byName) == 1:
 		return byName[0], nil
-	case len(atEndpoint) == 1:
-		return atEndpoint[0], nil // two clusters can have hosts of one name, in different domains
 	case len(others) == 1:
 		return others[0], nil
 	case len(sources) == 0:
@@ -53,15 +54,39 @@ func (s *Set) FindTarget(target string) (Target, error) {
 	return Target{}, errors.New("the target must be the name of a configured Proxmox cluster, or the name or address of one of its endpoints or hosts")
 }
 
-func (p *proxmoxSource) find(cluster *proxmox.Cluster, target string) (Target, bool) {
+func splitTarget(target string) (name, port string) {
 	name, port, err := net.SplitHostPort(target)
 	if err != nil {
-		name, port = strings.Trim(target, "[]"), ""
+		return strings.Trim(target, "[]"), ""
 	}
+	return name, port
+}
+
+// shortName returns the target with a host's name in place of an FQDN or, for the
+// files, which are those of the exporter's own host, in place of localhost.
+func (p *proxmoxSource) shortName(cluster *proxmox.Cluster, target string) string {
+	name, port := splitTarget(target)
+	address, err := netip.ParseAddr(name)
+	switch {
+	case cluster != nil && len(p.access.URLs) == 0 && (address.IsLoopback() || strings.EqualFold(name, "localhost")):
+		name = cluster.Local
+	case err != nil:
+		name, _, _ = strings.Cut(name, ".")
+	}
+	return net.JoinHostPort(name, port)
+}
+
+func (p *proxmoxSource) find(cluster *proxmox.Cluster, target string) (Target, bool) {
+	name, port := splitTarget(target)
 	if cluster == nil {
 		cluster = &proxmox.Cluster{}
 	}
-	host := p.findHost(cluster, name)
+	host := ""
+	if i := slices.IndexFunc(cluster.Hosts, func(h proxmox.Host) bool {
+		return strings.EqualFold(h.Name, name) || h.Address == name && name != ""
+	}); i >= 0 {
+		host = cluster.Hosts[i].Name
+	}
 
 	isEndpoint := false
 	for _, u := range p.access.URLs {
@@ -82,24 +107,6 @@ func (p *proxmoxSource) find(cluster *proxmox.Cluster, target string) (Target, b
 		return Target{source: p, host: host}, true
 	}
 	return Target{source: p}, target != "" && target == cluster.Name
-}
-
-// findHost returns the host with this name, address or FQDN, or "".
-func (p *proxmoxSource) findHost(cluster *proxmox.Cluster, name string) string {
-	address, err := netip.ParseAddr(name)
-	if len(p.access.URLs) == 0 && (address.IsLoopback() || strings.EqualFold(name, "localhost")) {
-		return cluster.Local // the files are those of the exporter's own host
-	}
-	label := name
-	if err != nil {
-		label, _, _ = strings.Cut(name, ".")
-	}
-	for i := range cluster.Hosts {
-		if h := &cluster.Hosts[i]; strings.EqualFold(h.Name, label) || h.Address == name && name != "" {
-			return h.Name
-		}
-	}
-	return ""
 }
 
 // Snapshot reads the source. It also returns the host that the target names,

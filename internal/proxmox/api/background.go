@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +35,7 @@ type background struct {
 	// Counts of the values that unlock other rows: those that have arrived, those in
 	// the last facts, and those in cluster. A read is needed until they agree.
 	unlocked, unlockedMerged, unlockedFollowed int
+	unlockTried                                chan struct{} // wakes Poll, as a command may be waiting
 }
 
 type guestObject struct {
@@ -57,47 +59,40 @@ func (r *reader) Poll(ctx context.Context, refresh func(context.Context) *proxmo
 	scheduler.Go(func() { r.scheduler.Run(ctx) })
 
 	for ctx.Err() == nil {
-		due, loading := r.readDue()
-		if due {
+		if r.readDue() {
 			refresh(ctx)
-		}
-		pause := statusCheck
-		if loading {
-			pause /= 100 // a command may be waiting
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(pause):
+		case <-r.unlockTried:
+		case <-time.After(statusCheck):
 		}
 	}
 }
 
-// readDue also reports whether first lookups are under way.
-func (r *reader) readDue() (due, loading bool) {
+func (r *reader) readDue() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	untried := r.untried()
-	unlocked := r.cluster != nil && r.unlocked != r.unlockedFollowed
-	return unlocked && untried == 0 || r.options.Now().Sub(r.lastRead) > statusPeriod, unlocked || untried > 0
+	moreToUnlock := slices.ContainsFunc(r.rows, func(row *rowHealth) bool { return row.unlocks && row.count[untried] > 0 })
+	return r.unlockUnseen() && !moreToUnlock || r.options.Now().Sub(r.lastRead) > statusPeriod
 }
+
+// unlockUnseen reports whether a value has arrived that the When of other rows has not seen.
+func (r *reader) unlockUnseen() bool { return r.cluster != nil && r.unlocked != r.unlockedFollowed }
 
 // Pending implements proxmox.Poller.
 func (r *reader) Pending() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.cluster != nil && r.unlocked != r.unlockedFollowed {
-		return max(r.untried(), 1)
-	}
-	return r.untried()
-}
-
-func (r *reader) untried() int {
 	if r.cluster == nil {
 		return 0
 	}
 	n := 0
 	for _, row := range r.rows {
 		n += row.count[untried]
+	}
+	if r.unlockUnseen() {
+		return max(n, 1)
 	}
 	return n
 }

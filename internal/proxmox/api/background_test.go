@@ -76,6 +76,8 @@ func TestOldReadingsAreWithdrawn(t *testing.T) {
 		host_pressure_ratio absent
 		guest_pressure_ratio absent
 		host_load1 absent
+		source_up{part="metrics"} 0
+		source_up{part="host_pressure"} 0
 		host_cpu_usage_cores{pve_host="pve1"} 2`)
 }
 

@@ -22,9 +22,9 @@ const (
 
 // rowHealth sums up the wanted lookups of a row. The reader's mu guards it.
 type rowHealth struct {
-	name, kind       string
-	optional         bool
-	period, lifetime time.Duration
+	name, kind        string
+	optional, unlocks bool
+	period, lifetime  time.Duration
 
 	count                   [lookupStates]int
 	lastFailure, lastDenial *health.Error
@@ -54,11 +54,11 @@ func (r *reader) newTracker() *health.Tracker {
 // partState returns the worst state among the part's rows, and its cause if it has one.
 func (r *reader) partState(part string) (lookupState, *health.Error) {
 	var rows [lookupStates]*rowHealth
-	tried := false
+	anyWorks := false
 	for _, row := range r.rows {
 		if row.name == part {
 			rows[row.state()] = row
-			tried = tried || row.count[working] > 0
+			anyWorks = anyWorks || row.count[working] > 0
 		}
 	}
 	switch {
@@ -68,7 +68,7 @@ func (r *reader) partState(part string) (lookupState, *health.Error) {
 		return failed, rows[failed].lastFailure
 	case rows[untried] != nil:
 		return untried, nil
-	case rows[lacking] != nil && !tried:
+	case rows[lacking] != nil && !anyWorks:
 		return lacking, nil
 	}
 	return working, nil
@@ -97,11 +97,10 @@ func (r *reader) report(part, host string, failure *health.Error) {
 func (r *reader) reportChanges() {
 	parts := r.tracker.Parts()
 	for _, row := range r.rows {
-		state, cause := r.partState(row.name)
 		if row.name == proxmox.PartStatus {
 			continue
 		}
-		if state == working && row.count == [lookupStates]int{} && r.idle(row.name) {
+		if state, cause := r.partState(row.name); r.idle(row.name) {
 			r.tracker.Record(row.name, nil)
 		} else if state == failed && !parts.Down(row.name) {
 			r.tracker.Record(row.name, cause)

@@ -106,6 +106,12 @@ func (l *lookup[O]) record(err error) {
 		l.row.count[state]++
 	}
 	l.state = state
+	if l.row.unlocks {
+		select {
+		case l.object.reader.unlockTried <- struct{}{}:
+		default:
+		}
+	}
 	l.object.reader.report(l.row.name, l.object.host, l.failure)
 }
 

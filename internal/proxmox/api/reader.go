@@ -50,7 +50,7 @@ func newSource(access Access, options proxmox.Options, likely Likely, t table) (
 		return nil, err
 	}
 	r := &reader{access: access, options: options, likely: likely, client: client}
-	r.identity.endpointHosts = map[string]string{}
+	r.identity.endpointHosts, r.unlockTried = map[string]string{}, make(chan struct{}, 1)
 	r.clusterRows, r.hostRows, r.guestRows = newScope(r, t.cluster), newScope(r, t.host), newScope(r, t.guest)
 	r.whole, r.hosts, r.guests = r.clusterRows.newObject(r), map[string]*object[proxmox.Host]{}, map[int]*guestObject{}
 	r.tracker, r.scheduler = r.newTracker(), poll.New(r.offers, options.Now)

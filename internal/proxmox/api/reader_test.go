@@ -76,12 +76,17 @@ func TestFailureIsOneLineWithCauseAndFix(t *testing.T) {
 			privileges("Sys.Audit")(s)
 			breakAt(s, "", "permissions", reply(`{"data":{"/":{"Sys.Audit":0,"VM.Audit":0}}}`))
 		}, "lacks VM.Audit", grant},
-		"unknown CA":   {func(s *pvetest.Server) { s.CAFile = "" }, "unknown authority", "pve-root-ca.pem"},
-		"not a token":  {func(s *pvetest.Server) { s.TokenFile = s.CAFile }, "does not hold an API token", "USER@REALM!NAME=SECRET"},
-		"login page":   {fault("", reply("<html>Sign in, "+pvetest.Secret)), "not the JSON", "login page"},
-		"null data":    {fault("resources", reply(`{"data":null}`)), "not the JSON", "https://HOST:8006"},
-		"cut reply":    {fault("resources", reply(`{"data":[{"type":"node","node":"pve1"}`)), "cut short", "check"},
-		"echoed token": {fault("", refuse(500, "bad header "+pvetest.Token)), "bad header", "journalctl"},
+		"unknown CA":        {func(s *pvetest.Server) { s.CAFile = "" }, "unknown authority", "pve-root-ca.pem"},
+		"another CA":        {func(s *pvetest.Server) { _ = writeOtherCA(s.CAFile) }, "unknown authority", "ACME certificate, leave out --proxmox.ca-file"},
+		"token as its file": {func(s *pvetest.Server) { s.TokenFile = pvetest.Token }, "monitor@pve!exporter=<secret>", "a file that holds the token"},
+		"echoed secret":     {fault("resources", refuse(500, strings.Repeat("-", 180)+pvetest.Secret)), "-<secret>", "journalctl"},
+		"no host":           {fault("resources", reply(`{"data":[]}`)), "lists no host", "pve-cluster"},
+		"pvedaemon stopped": {fault("status", refuse(595, "Connection refused")), "595", "systemctl status pvedaemon"},
+		"not a token":       {func(s *pvetest.Server) { s.TokenFile = s.CAFile }, "does not hold an API token", "USER@REALM!NAME=SECRET"},
+		"login page":        {fault("", reply("<html>Sign in, "+pvetest.Secret)), "not the JSON", "login page"},
+		"null data":         {fault("resources", reply(`{"data":null}`)), "not the JSON", "https://HOST:8006"},
+		"cut reply":         {fault("resources", reply(`{"data":[{"type":"node","node":"pve1"}`)), "cut short", "check"},
+		"echoed token":      {fault("", refuse(500, "bad header "+pvetest.Token)), "bad header", "journalctl"},
 		"one-letter secret": {func(s *pvetest.Server) {
 			_ = os.WriteFile(s.TokenFile, []byte("a@pve!b=e"), 0o600)
 			breakAt(s, "", "", refuse(500, "seen a@pve!b=e"))

@@ -118,7 +118,6 @@ type row[O any] struct {
 	every, timeout time.Duration
 	keep           keep
 	lane           poll.Lane
-	unlocks        bool
 	when           func(*proxmox.Cluster, *O) bool
 	missing        func(*O, bool)
 	newValue       func() value[O]
@@ -133,8 +132,8 @@ type value[O any] interface {
 
 func (p *part[O, T]) row() *row[O] {
 	return &row[O]{
-		rowHealth: rowHealth{name: p.Name, optional: p.Optional},
-		every:     p.Every, timeout: p.Timeout, keep: p.Keep, lane: p.Lane, unlocks: p.Unlocks, when: p.When, missing: p.Missing,
+		rowHealth: rowHealth{name: p.Name, optional: p.Optional, unlocks: p.Unlocks},
+		every:     p.Every, timeout: p.Timeout, keep: p.Keep, lane: p.Lane, when: p.When, missing: p.Missing,
 		newValue: func() value[O] { return &cached[O, T]{part: p} },
 	}
 }

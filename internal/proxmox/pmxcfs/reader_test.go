@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/pvestack/pvestack_exporter/internal/config"
+	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pmxcfs"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
@@ -62,7 +63,7 @@ func TestUnreadableFolderIsDownWithAFix(t *testing.T) {
 		reason, fix string
 	}{
 		"not mounted": {fstest.MapFS{}, "not_found", "systemctl status pve-cluster"},
-		"denied":      {openFunc(func(string) (fs.File, error) { return nil, fs.ErrPermission }), "permission", "add the user to group www-data"},
+		"denied":      {openFunc(func(string) (fs.File, error) { return nil, fs.ErrPermission }), "permission", "www-data; if it is in it, the folder is not mounted"},
 		"empty list":  {with(".vmlist", file("")), "malformed", "/mnt/pve/.vmlist"},
 		"no name":     {with(".members", file("{}")), "malformed", "no nodename"},
 		"huge dump":   {with(".rrd", &fstest.MapFile{Data: make([]byte, 33<<20)}), "too_large", "limit of 32MiB"},
@@ -188,7 +189,7 @@ func TestConfigsAreReadOnlyWhenTheyChange(t *testing.T) {
 
 func TestStorageConfigDecidesWhatExists(t *testing.T) {
 	files := pvetest.Small().Files()
-	files["storage.cfg"] = file("nfs: nas\n\tnodes pve1;pve2\n\tcontent images\n\nlvm: gone\n\ndir: off\n\tdisable\n")
+	files["storage.cfg"] = file("nfs: nas\n\tnodes pve1;pve2\n\tcontent images\n\nlvm: gone\n\ndir: off\n\tdisable\n\ndir: local\n\tnodes pve1\n")
 	start(t, files).Scrape(t).Want(t, `
 		storage_info{pve_host="pve1",storage="nas",shared="true"} 1
 		storage_info{pve_host="pve3",storage="nas"} absent
@@ -209,5 +210,14 @@ func TestLocalReplicationState(t *testing.T) {
 	jobs := reader.Snapshot(t.Context()).Cluster.Replications
 	if len(jobs) != 2 || jobs[0].Failures.Value != 3 || jobs[1].Failures.Known {
 		t.Errorf("got %+v", jobs)
+	}
+}
+
+func TestNewPartThatTheFilesLackIsSkipped(t *testing.T) {
+	snapshot := pmxcfs.New(pmxcfs.Folder{FS: pvetest.Small().Files()}, proxmox.Options{
+		Parts: []string{proxmox.PartStatus, proxmox.PartVersion, "new"}, Logger: slog.New(slog.DiscardHandler), Now: time.Now,
+	}).Snapshot(t.Context())
+	if diff := cmp.Diff(health.SkippedParts{{Name: "new"}}, snapshot.Skipped); diff != "" || len(snapshot.Parts) != 1 {
+		t.Errorf("parts %v, and skipped: %s", snapshot.Parts, diff)
 	}
 }

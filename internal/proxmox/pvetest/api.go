@@ -102,7 +102,7 @@ func (v view) permissions() object {
 
 func (v view) status() []object {
 	if v.Host(v.endpoint).NoCorosync {
-		return []object{{"type": "node", "id": "node/" + v.endpoint, "name": v.endpoint, "nodeid": 0, "online": 1, "local": 1, "level": ""}}
+		return []object{{"type": "node", "id": "node/" + v.endpoint, "name": v.endpoint, "nodeid": 0, "online": 1, "local": 1, "level": "c"}}
 	}
 	// Proxmox caches this reply, so it stays quorate when corosync dies.
 	var rows []object
