@@ -68,6 +68,7 @@ func TestRandomFaults(t *testing.T) {
 }
 
 func playFaults(t *testing.T, seed uint64) {
+	t.Helper()
 	random, c := rand.New(rand.NewPCG(seed, 0)), startPods(t, serverState{})
 	start, all := time.Now(), faults(random, c)
 	lastTrue := map[string]time.Time{} // for each set of pods

@@ -40,9 +40,11 @@ type serverState struct {
 	clockRate float64 // how fast the server's timeouts run
 	cuts      int     // a new value breaks every open watch
 
-	// intercept sees each request first, and may answer it.
-	intercept func(*http.Request) (*http.Response, error)
+	intercept interceptor
 }
+
+// interceptor sees each request first, and may answer it.
+type interceptor func(*http.Request) (*http.Response, error)
 
 // cluster is an API server with pods and no network, and a Source that reads it.
 type cluster struct {
@@ -121,7 +123,7 @@ func (c *cluster) add(pod string) {
 	c.update(func(s *serverState) { s.history = append(s.history, change{pod: pod}) })
 }
 
-func (c *cluster) intercept(answer func(*http.Request) (*http.Response, error)) {
+func (c *cluster) intercept(answer interceptor) {
 	c.update(func(s *serverState) { s.intercept = answer })
 }
 

@@ -124,9 +124,10 @@ func TestPagesThatNeverEnd(t *testing.T) {
 		return answer(http.StatusOK, fmt.Sprintf(`{"kind": "PodList", "metadata": {"resourceVersion": "1", "continue": %q}, "items": [%s]}`, token, podJSON(pod, 1)))
 	}
 	unique := func() string { return time.Now().Format(time.RFC3339) }
-	pagesOnly := func(page func() (*http.Response, error)) func(*http.Request) (*http.Response, error) {
+	pagesOnly := func(page func() (*http.Response, error)) interceptor {
 		return func(r *http.Request) (*http.Response, error) {
-			switch query := r.URL.Query(); {
+			query := r.URL.Query()
+			switch {
 			case query.Has(lists):
 				return refuse(http.StatusUnprocessableEntity, "sendInitialEvents is forbidden")
 			case query.Get("limit") == pageSize:
