@@ -52,7 +52,7 @@ func table() []collector {
 		{
 			name: "placement", help: "which host each node is on, and what losing a host costs", declare: placementMetrics,
 			proxmox:    []string{proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum},
-			kubernetes: []string{kube.PartNodes, kube.PartPods},
+			kubernetes: append([]string{kube.PartNodes, kube.PartPods}, kube.SchedulingParts()...),
 		},
 	}
 }

@@ -16,6 +16,7 @@ func nodeMetrics(c *expo.Catalog) fill {
 			"kubelet_version", "kernel_version", "os_image", "container_runtime_version", "provider_id", "system_uuid", "pod_cidr", "internal_ip")
 		created       = node.Gauge("node_creation_timestamp_seconds", "When the node was registered.")
 		role          = node.Gauge("node_role", "1 for each role of the node.", "role")
+		labels        = node.Gauge("node_label", "1 for each label of the node that --kubernetes.node-label names.", "key", "value")
 		address       = node.Gauge("node_address", "1 for each address of the node.", "type", "address")
 		taint         = node.Gauge("node_taint", "1 for each taint of the node.", "key", "value", "effect")
 		condition     = node.Gauge("node_condition", "1 for the status of each condition: true, false or unknown.", "condition", "status")
@@ -46,6 +47,9 @@ func nodeMetrics(c *expo.Catalog) fill {
 			o.Reading(created, maybe.Unix(n.Created))
 			for _, name := range n.Roles {
 				o.Set(role, 1, name)
+			}
+			for key, value := range n.ExportedLabels.All {
+				o.Set(labels, 1, key, value)
 			}
 			for _, a := range n.Addresses {
 				o.Set(address, 1, a.Type, a.Address)

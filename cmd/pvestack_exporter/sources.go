@@ -43,6 +43,7 @@ func (s *sourceFlags) register(app *kingpin.Application) {
 	app.Flag("kubernetes.dump", "Read this file or folder of kubectl get output, as JSON or YAML. Repeatable.").PlaceHolder("PATH").StringsVar((*[]string)(&k.Dumps))
 	app.Flag("kubernetes.max-staleness", "How long series outlive the last contact with the API server.").
 		Default(config.DefaultMaxStaleness.String()).IsSetByUser(&s.stalenessGiven).DurationVar(&s.maxStaleness)
+	app.Flag("kubernetes.node-label", "Export the node label with this key. Repeatable.").PlaceHolder("KEY").StringsVar((*[]string)(&k.NodeLabels))
 	app.Flag("kubernetes.name", "The kube_cluster label. By default "+config.DefaultKubernetesName+".").PlaceHolder("NAME").StringVar(&k.Name)
 	app.Flag("config.file", "YAML file that lists any number of sources, in place of the flags above.").PlaceHolder("FILE").StringVar(&s.file)
 }
@@ -70,14 +71,16 @@ func (s *sourceFlags) choose() (*config.Config, error) {
 		return nil, errors.New("--proxmox.max-sample-age and --kubernetes.max-staleness must not be negative")
 	case len(p.URLs) == 0 && (p.TokenFile != "" || p.CAFile != "" || p.ServerName != "" || p.InsecureSkipVerify):
 		return nil, errors.New("--proxmox.token-file, --proxmox.ca-file, --proxmox.server-name and --proxmox.insecure-skip-verify need --proxmox.url")
-	case s.file != "" && (s.demo || hasProxmox || hasKubernetes || p.Name != "" || k.Name != "" || s.ageGiven || s.stalenessGiven):
+	case s.file != "" && (s.demo || hasProxmox || hasKubernetes || p.Name != "" || k.Name != "" || len(k.NodeLabels) > 0 || s.ageGiven || s.stalenessGiven):
 		return nil, errors.New("--config.file takes the place of --demo and of the --proxmox.* and --kubernetes.* flags; move them into the file")
 	case s.file != "":
 		return config.Load(s.file)
 	case s.demo && (hasProxmox || hasKubernetes):
 		return nil, errors.New("give --demo or sources of your own, not both")
 	case s.demo:
-		return demo.Config(p.Name, k.Name), nil
+		c := demo.Config(p.Name, k.Name)
+		c.Kubernetes[0].NodeLabels = k.NodeLabels
+		return c, nil
 	case p.Dir != "" && len(p.URLs) > 0:
 		return nil, errors.New("give --proxmox.dir or --proxmox.url, not both; use --config.file for several clusters")
 	case hasKubeconfig && k.InCluster, len(k.Dumps) > 0 && (hasKubeconfig || k.InCluster):

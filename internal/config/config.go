@@ -42,6 +42,7 @@ type Kubernetes struct {
 	InCluster    bool       `yaml:"in_cluster"`
 	Dumps        List       `yaml:"dumps"`
 	MaxStaleness *Duration  `yaml:"max_staleness"`
+	NodeLabels   List       `yaml:"node_labels"`
 	Overrides    []Override `yaml:"overrides"`
 
 	FS fs.FS `yaml:"-"` // holds the Dumps in place of the file system

@@ -103,6 +103,8 @@ func (k Kubernetes) validate() error {
 	switch {
 	case ways != 1:
 		return errors.New("give exactly one of: kubeconfig or context, in_cluster, dumps")
+	case slices.ContainsFunc(k.NodeLabels, func(key string) bool { return key == "" || strings.ContainsAny(key, ",= ") }):
+		return errors.New("a node label must be one key, such as topology.kubernetes.io/zone; list or repeat it for more")
 	case slices.Contains(k.Dumps, ""):
 		return errors.New("a path in dumps is empty")
 	}

@@ -15,7 +15,7 @@ func NewAllocation(pods []*Pod) *Allocation {
 	a := &Allocation{Pods: slices.Clone(pods), Requests: ZeroResources()}
 	for _, p := range pods {
 		a.Requests, a.Limits = a.Requests.Add(p.Requests), a.Limits.Add(p.Limits)
-		if !p.Pinned {
+		if !p.Pinned() {
 			a.Movable = a.Movable.Add(p.Requests).Plus(Amount{Name: Pods, Value: 1})
 		}
 		if p.NoCPULimit {

@@ -17,6 +17,8 @@ type NodeRecord struct {
 	System        System
 
 	Capacity, Allocatable Resources
+	Labels                Labels // kept only for a simulation
+	ExportedLabels        Labels
 	Roles                 []string // sorted
 	Conditions            []Condition
 	Taints                []Taint

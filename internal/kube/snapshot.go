@@ -3,6 +3,7 @@
 package kube
 
 import (
+	"cmp"
 	"sort"
 
 	"github.com/pvestack/pvestack_exporter/internal/game"
@@ -19,7 +20,17 @@ const (
 	PartUsage          = "usage"
 	PartGameServers    = "gameservers"
 	PartGameServerSets = "gameserversets"
+	PartBudgets        = "budgets"
+	PartClaims         = "claims"
+	PartVolumes        = "volumes"
+	PartCSINodes       = "csinodes"
+	PartNamespaces     = "namespaces"
 )
+
+// SchedulingParts returns the parts that only a simulation needs. They are optional.
+func SchedulingParts() []string {
+	return []string{PartBudgets, PartClaims, PartVolumes, PartCSINodes, PartNamespaces}
+}
 
 // Snapshot is what a source knows at one moment. It must not be changed.
 type Snapshot struct {
@@ -32,6 +43,18 @@ type Snapshot struct {
 	Unscheduled *Allocation  // nil unless pods are known
 	Games       []game.Set   // of every system
 	Kruise      []kruise.Set // by namespace, then name; only for its own metrics
+
+	Scheduling Scheduling
+}
+
+// Scheduling is what a simulation needs besides nodes and pods. A part that is not known is nil.
+type Scheduling struct {
+	Loading    bool // some of these have had no first answer
+	Budgets    map[Key]*Budget
+	Claims     map[Key]*Claim
+	Volumes    map[Key]*Volume
+	CSINodes   map[Key]*CSINode
+	Namespaces map[Key]*Labels
 }
 
 // Known says which parts have had a complete list and are not stale. Nothing of
@@ -109,4 +132,19 @@ func (n *Node) PodsRatio() maybe.Float {
 		return maybe.Float{}
 	}
 	return maybe.Of(float64(len(n.Allocation.Pods))).Div(maybe.Of(n.Allocatable.Get(Pods).Value))
+}
+
+// Key names an object of some kind.
+type Key struct{ Namespace, Name string }
+
+func (k Key) String() string {
+	if k.Namespace == "" {
+		return k.Name
+	}
+	return k.Namespace + "/" + k.Name
+}
+
+// Compare orders by namespace, then by name.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
 }

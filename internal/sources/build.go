@@ -9,6 +9,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/api"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pmxcfs"
@@ -60,6 +61,10 @@ func (s *Set) build(c *config.Config, old *configured) (*configured, error) {
 		}
 		next.proxmox = append(next.proxmox, p)
 	}
+	// Only the loss of a host is simulated, so without Proxmox nothing is kept for it.
+	parts := slices.DeleteFunc(slices.Clone(s.options.Needs.Kubernetes), func(part string) bool {
+		return len(next.proxmox) == 0 && slices.Contains(kube.SchedulingParts(), part)
+	})
 	for _, settings := range c.Kubernetes {
 		if len(s.options.Needs.Kubernetes) == 0 {
 			break
@@ -69,11 +74,11 @@ func (s *Set) build(c *config.Config, old *configured) (*configured, error) {
 			next.overrides = append(next.overrides, placement.Override{KubeCluster: settings.Name, Node: o.Node, PVECluster: o.PVECluster, VMID: int(o.VMID), PVEHost: o.PVEHost})
 		}
 		settings.Overrides = nil // they change no watch
-		if i := slices.IndexFunc(old.kubernetes, func(k *kubeSource) bool { return reflect.DeepEqual(k.config, settings) }); i >= 0 {
+		if i := slices.IndexFunc(old.kubernetes, func(k *kubeSource) bool { return reflect.DeepEqual(k.config, settings) && slices.Equal(k.parts, parts) }); i >= 0 {
 			next.kubernetes = append(next.kubernetes, old.kubernetes[i])
 			continue
 		}
-		k, err := s.newKubernetes(settings)
+		k, err := s.newKubernetes(settings, parts)
 		if err != nil {
 			return nil, fmt.Errorf("kubernetes source %q: %w", settings.Name, err)
 		}

@@ -19,15 +19,16 @@ type kubeReader interface {
 type kubeSource struct {
 	runner
 	config config.Kubernetes
+	parts  []string
 	reader kubeReader
 }
 
-func (s *Set) newKubernetes(c config.Kubernetes) (*kubeSource, error) {
+func (s *Set) newKubernetes(c config.Kubernetes, parts []string) (*kubeSource, error) {
 	options := store.Options{
-		Name: c.Name, Parts: s.options.Needs.Kubernetes, Detail: s.options.NodeDetail,
+		Name: c.Name, Parts: parts, NodeLabels: c.NodeLabels, Detail: s.options.NodeDetail,
 		Logger: s.options.Logger.With("source", "kubernetes", "cluster", c.Name), Now: s.options.Now,
 	}
-	k := &kubeSource{config: c}
+	k := &kubeSource{config: c, parts: parts}
 	if len(c.Dumps) > 0 {
 		paths := make([]dump.Path, len(c.Dumps))
 		for i, path := range c.Dumps {

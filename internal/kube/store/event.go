@@ -48,7 +48,7 @@ func newEventRecord(event *corev1.Event, detail bool) *eventRecord {
 		e.Message = label.Clip(event.Message, maxMessageLength)
 	}
 	first := cmp.Or(event.FirstTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time)
-	return &eventRecord{Event: e, key: Key{event.Namespace, event.Name}, recreated: event.CreationTimestamp.Sub(first) > maxRecordingDelay}
+	return &eventRecord{Event: e, key: Key{Namespace: event.Namespace, Name: event.Name}, recreated: event.CreationTimestamp.Sub(first) > maxRecordingDelay}
 }
 
 // eventLog counts events by node.

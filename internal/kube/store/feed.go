@@ -1,6 +1,9 @@
 package store
 
 import (
+	"maps"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -32,6 +35,11 @@ func (s *Store) table() []Feed {
 		},
 		{Part: kube.PartGameServers, APIVersion: kruise.APIVersion, Kind: "GameServer", Resource: "gameservers", AddOn: true, Sink: &s.servers},
 		{Part: kube.PartGameServerSets, APIVersion: kruise.APIVersion, Kind: "GameServerSet", Resource: "gameserversets", AddOn: true, Sink: &s.sets},
+		{Part: kube.PartBudgets, APIVersion: "policy/v1", Kind: "PodDisruptionBudget", Resource: "poddisruptionbudgets", Optional: true, Sink: &s.scheduling.budgets},
+		{Part: kube.PartClaims, APIVersion: "v1", Kind: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Optional: true, Sink: &s.scheduling.claims},
+		{Part: kube.PartVolumes, APIVersion: "v1", Kind: "PersistentVolume", Resource: "persistentvolumes", Optional: true, Sink: &s.scheduling.volumes},
+		{Part: kube.PartCSINodes, APIVersion: "storage.k8s.io/v1", Kind: "CSINode", Resource: "csinodes", Optional: true, Sink: &s.scheduling.csiNodes},
+		{Part: kube.PartNamespaces, APIVersion: "v1", Kind: "Namespace", Resource: "namespaces", Optional: true, Sink: &s.scheduling.namespaces},
 	}
 }
 
@@ -44,7 +52,13 @@ func (s *Store) reduceNode(o Object) (*metav1.ObjectMeta, *kube.NodeRecord, erro
 		return nil, nil, err
 	}
 	node.Namespace = "" // nodes have none, whatever a dump says
-	return &node.ObjectMeta, newNodeRecord(&node, s.detail), nil
+	record := newNodeRecord(&node, s.detail)
+	if s.simulated {
+		record.Labels = kube.NewLabels(node.Labels)
+	}
+	maps.DeleteFunc(node.Labels, func(key, _ string) bool { return !slices.Contains(s.nodeLabels, key) })
+	record.ExportedLabels = kube.NewLabels(node.Labels)
+	return &node.ObjectMeta, record, nil
 }
 
 func (s *Store) reduceEvent(o Object) (*metav1.ObjectMeta, *eventRecord, error) {

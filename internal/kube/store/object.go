@@ -5,20 +5,15 @@ import (
 	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
 )
 
 // MaxObjectSize is ten times what etcd takes by default.
 const MaxObjectSize = 16 << 20
 
 // Key names an object of some kind.
-type Key struct{ Namespace, Name string }
-
-func (k Key) String() string {
-	if k.Namespace == "" {
-		return k.Name
-	}
-	return k.Namespace + "/" + k.Name
-}
+type Key = kube.Key
 
 // Object is one object that is not decoded yet. Its bytes are good only until
 // the next one is read.

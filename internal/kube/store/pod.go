@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"strings"
 	"unique"
 
@@ -13,25 +14,39 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/label"
 )
 
-func newDemand(pod *corev1.Pod) *kube.Demand {
+// podState is what a pod has in common with its replicas in the same state.
+type podState struct {
+	demand *kube.Demand
+	ready  bool
+}
+
+func newPodState(pod *corev1.Pod) podState {
 	// These are the scheduler's options.
 	options := resourcehelper.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}
-	return &kube.Demand{
+	demand := &kube.Demand{
 		Requests:      newResources(resourcehelper.PodRequests(pod, options)),
 		Limits:        newResources(resourcehelper.PodLimits(pod, options)),
+		SpecRequests:  newResources(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})),
 		NoCPULimit:    lacksLimit(pod, corev1.ResourceCPU),
 		NoMemoryLimit: lacksLimit(pod, corev1.ResourceMemory),
 	}
+	if slices.Equal(demand.SpecRequests, demand.Requests) {
+		demand.SpecRequests = demand.Requests
+	}
+	return podState{demand, slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})}
 }
 
 // newPod returns nil for a pod that has ended.
-func newPod(pod *corev1.Pod, demand *kube.Demand) *kube.Pod {
+func newPod(pod *corev1.Pod, state podState) *kube.Pod {
 	if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
 		return nil
 	}
 	p := &kube.Pod{
-		Namespace: label.Shared(pod.Namespace), Name: pod.Name, Node: label.Shared(pod.Spec.NodeName),
-		Terminating: pod.DeletionTimestamp != nil, Demand: demand,
+		Namespace: label.Shared(pod.Namespace), Name: pod.Name, Node: label.Shared(pod.Spec.NodeName), Demand: state.demand,
+		Ready: state.ready, Starting: pod.Status.Phase == corev1.PodPending, Terminating: pod.DeletionTimestamp != nil,
+		GameServer: pod.Labels[kruise.SetLabel] != "",
 	}
 	var owner metav1.OwnerReference
 	if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {
@@ -39,13 +54,33 @@ func newPod(pod *corev1.Pod, demand *kube.Demand) *kube.Pod {
 	} else if len(pod.OwnerReferences) > 0 {
 		owner = pod.OwnerReferences[0]
 	}
-	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
-	p.Pinned = mirror || owner.Kind == "DaemonSet" || owner.Kind == "Node"
-	p.GameServer = pod.Labels[kruise.SetLabel] != ""
-	if kind, name := workloadOf(pod, owner); kind != "" {
+	p.Controller = controllerOf(pod, owner)
+	if kind, name := workloadOf(pod, owner); kind != "" && p.Controller != kube.DaemonSet && p.Controller != kube.Job {
 		p.Workload = unique.Make(kube.Workload{Namespace: p.Namespace, Kind: kind, Name: name})
 	}
 	return p
+}
+
+func controllerOf(pod *corev1.Pod, owner metav1.OwnerReference) kube.Controller {
+	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror {
+		return kube.DaemonSet
+	}
+	switch owner.Kind {
+	case "":
+		return kube.NoController
+	case "DaemonSet", "Node":
+		return kube.DaemonSet
+	case "ReplicaSet", "ReplicationController", "CloneSet":
+		return kube.ReplicaSet
+	case "StatefulSet", "StrimziPodSet":
+		return kube.StatefulSet
+	case "Job":
+		return kube.Job
+	}
+	if strings.HasPrefix(owner.APIVersion, "postgresql.cnpg.io/") {
+		return kube.StatefulSet
+	}
+	return kube.OtherController
 }
 
 func workloadOf(pod *corev1.Pod, owner metav1.OwnerReference) (kind, name string) {
@@ -53,16 +88,21 @@ func workloadOf(pod *corev1.Pod, owner metav1.OwnerReference) (kind, name string
 	if set := pod.Labels[kruise.SetLabel]; set != "" {
 		return kruise.SetKind, set
 	}
-	switch owner.Kind {
-	case "StatefulSet":
+	if owner.Kind != "ReplicaSet" {
 		return owner.Kind, owner.Name
-	case "ReplicaSet":
-		// A Deployment names its ReplicaSets after itself and the template's hash.
-		if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels["pod-template-hash"]); ok {
-			return "Deployment", name
+	}
+	// These name their ReplicaSets after themselves and the template's hash.
+	for _, parent := range []struct{ kind, hashLabel string }{{"Deployment", "pod-template-hash"}, {"Rollout", "rollouts-pod-template-hash"}} {
+		if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels[parent.hashLabel]); ok {
+			return parent.kind, name
 		}
 	}
-	return "", ""
+	return owner.Kind, owner.Name
+}
+
+// isSidecar reports whether an init container runs for the pod's whole life.
+func isSidecar(c *corev1.Container) bool {
+	return c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways
 }
 
 // lacksLimit looks at the containers that run for the pod's whole life.
@@ -81,7 +121,7 @@ func lacksLimit(pod *corev1.Pod, name corev1.ResourceName) bool {
 	}
 	for i := range pod.Spec.InitContainers {
 		c := &pod.Spec.InitContainers[i]
-		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways && lacks(&c.Resources) {
+		if isSidecar(c) && lacks(&c.Resources) {
 			return true
 		}
 	}

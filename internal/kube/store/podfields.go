@@ -11,12 +11,20 @@ const (
 	specVolumes, specContainers, specNodeSelector, specNodeName        = 1, 2, 7, 10
 	specSecurityContext, specHostname, specAffinity                    = 14, 16, 18
 	specInitContainers, specTolerations, specTopologySpreadConstraints = 20, 22, 33
+	specSchedulerName, specPriority, specPreemptionPolicy              = 19, 25, 31
+	specSchedulingGates, specResourceClaims, specSchedulingGroup       = 38, 39, 43
 
-	containerImage, containerCommand, containerArgs, containerPorts, containerEnv = 2, 3, 4, 6, 7
-	containerVolumeMounts, containerLivenessProbe, containerReadinessProbe        = 9, 10, 11
-	containerLifecycle, containerTerminationMessagePath, containerImagePullPolicy = 12, 13, 14
-	containerSecurityContext, containerEnvFrom                                    = 15, 19
-	containerTerminationMessagePolicy, containerStartupProbe                      = 20, 22
+	affinityOfNodes = 1
+
+	volumeName, volumeSource                                             = 1, 2
+	sourceEmptyDir, sourceGCEPersistentDisk, sourceAWSElasticBlockStore  = 2, 3, 4
+	sourceISCSI, sourcePersistentVolumeClaim, sourceRBD, sourceEphemeral = 8, 10, 11, 29
+
+	containerImage, containerCommand, containerArgs, containerPorts, containerEnv    = 2, 3, 4, 6, 7
+	containerVolumeMounts, containerLivenessProbe, containerReadinessProbe           = 9, 10, 11
+	containerLifecycle, containerTerminationMessagePath, containerImagePullPolicy    = 12, 13, 14
+	containerSecurityContext, containerEnvFrom                                       = 15, 19
+	containerTerminationMessagePolicy, containerStartupProbe, containerRestartPolicy = 20, 22, 24
 
 	statusPhase, statusConditions, statusHostIP, statusPodIP, statusStartTime = 1, 2, 5, 6, 7
 	statusContainerStatuses, statusInitContainerStatuses                      = 8, 10
@@ -35,15 +43,39 @@ type (
 )
 
 // ownFields keeps what tells a pod from its replicas.
-func ownFields() *pruning {
+func ownFields(withVolumes bool) *pruning {
+	spec := &pruning{only: fields{specNodeName}}
+	if withVolumes {
+		source := &pruning{only: fields{
+			sourceEmptyDir, sourcePersistentVolumeClaim, sourceEphemeral, sourceISCSI, sourceRBD, sourceGCEPersistentDisk, sourceAWSElasticBlockStore,
+		}}
+		volume := &pruning{only: fields{volumeName, volumeSource}, within: within{volumeSource: source}}
+		spec = &pruning{only: fields{specNodeName, specVolumes}, within: within{specVolumes: volume}}
+	}
 	return &pruning{within: within{
 		podMetadata: {drop: fields{metadataManagedFields}},
-		podSpec:     {only: fields{specNodeName}},
+		podSpec:     spec,
 		podStatus:   {only: fields{statusPhase}},
 	}}
 }
 
-// demandFields keeps what a pod's requests and limits follow from. It lists
+// constraintFields keeps what newConstraints reads.
+func constraintFields(pinned bool) *pruning {
+	container := &pruning{only: fields{containerPorts, containerRestartPolicy}}
+	spec := &pruning{
+		only: fields{
+			specContainers, specInitContainers, specNodeSelector, specAffinity, specTolerations, specTopologySpreadConstraints,
+			specSchedulerName, specPriority, specPreemptionPolicy, specSchedulingGates, specResourceClaims, specSchedulingGroup,
+		},
+		within: within{specContainers: container, specInitContainers: container},
+	}
+	if pinned {
+		spec.within[specAffinity] = &pruning{drop: fields{affinityOfNodes}}
+	}
+	return &pruning{only: fields{podSpec}, within: within{podSpec: spec}}
+}
+
+// demandFields keeps what a pod's readiness, requests and limits follow from. It lists
 // what it drops, so that a field that a later scheduler counts stays in.
 func demandFields() *pruning {
 	container := &pruning{drop: fields{

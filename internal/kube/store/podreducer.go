@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,66 +10,100 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 )
 
-// maxRememberedBytes holds the demands of a few thousand workloads.
+// maxRememberedBytes holds what a few thousand workloads' replicas have in common.
 const maxRememberedBytes = 2 << 20
 
 // podReducer turns pods into records. Decoding a whole pod and summing up its
 // containers makes over 30 kB of garbage, so it cuts a pod's protobuf into what
 // is its own and what its replicas have too, and works the latter out once.
 type podReducer struct {
-	own, common *pruning
-	demands     map[string]*kube.Demand // by the common part
-	remembered  int                     // bytes in its keys
+	simulated bool // labels, constraints and volumes are kept
+	own       *pruning
+
+	states                         memo[podState]
+	constraints, pinnedConstraints memo[*kube.Constraints]
 
 	// Reused, so a result's metadata is good only until the next pod.
 	pruned []byte
 	pod    corev1.Pod
 }
 
-func newPodReducer() *podReducer {
-	return &podReducer{own: ownFields(), common: demandFields(), demands: map[string]*kube.Demand{}}
+// memo remembers a function of some of a pod's fields.
+type memo[T any] struct {
+	fields     *pruning
+	derive     func(*corev1.Pod) T
+	results    map[string]T // by those fields
+	remembered int          // bytes in its keys
+	pruned     []byte
+}
+
+func newPodReducer(simulated bool) *podReducer {
+	constraints := func(pinned bool) memo[*kube.Constraints] {
+		return memo[*kube.Constraints]{fields: constraintFields(pinned), derive: func(pod *corev1.Pod) *kube.Constraints { return newConstraints(&pod.Spec, pinned) }}
+	}
+	return &podReducer{
+		simulated: simulated, own: ownFields(simulated),
+		states:      memo[podState]{fields: demandFields(), derive: newPodState},
+		constraints: constraints(false), pinnedConstraints: constraints(true),
+	}
 }
 
 func (r *podReducer) reduce(o Object) (*metav1.ObjectMeta, *kube.Pod, error) {
-	if !o.Protobuf {
-		if err := r.decode(o); err != nil {
-			return nil, nil, err
-		}
-		return &r.pod.ObjectMeta, newPod(&r.pod, newDemand(&r.pod)), nil
-	}
-	demand, err := r.demand(o)
+	raw, err := r.decode(o)
 	if err != nil {
 		return nil, nil, err
+	}
+	state, err := r.states.of(raw)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := newPod(&r.pod, state)
+	if p == nil || !r.simulated {
+		return &r.pod.ObjectMeta, p, nil
+	}
+	p.Labels, p.Volumes = kube.NewLabels(r.pod.Labels), newVolumes(&r.pod)
+	if p.Pinned() {
+		p.Constraints, err = r.pinnedConstraints.of(raw)
+		return &r.pod.ObjectMeta, p, err
+	}
+	// Only managedFields show that the template, and not the scheduler, named the node.
+	if p.Controller != kube.NoController && bytes.Contains(raw, []byte(`"f:nodeName"`)) {
+		p.Controller = kube.FixedNode
+	}
+	p.Constraints, err = r.constraints.of(raw)
+	return &r.pod.ObjectMeta, p, err
+}
+
+// decode puts at least the pod's own fields in r.pod, and returns the whole as protobuf.
+func (r *podReducer) decode(o Object) (raw []byte, err error) {
+	r.pod = corev1.Pod{}
+	if !o.Protobuf {
+		if err := o.Decode(&r.pod); err != nil {
+			return nil, err
+		}
+		return r.pod.Marshal()
 	}
 	r.pruned, err = r.own.apply(r.pruned[:0], o.Raw)
-	if err := cmp.Or(err, r.decode(Object{Raw: r.pruned, Protobuf: true})); err != nil {
-		return nil, nil, err
-	}
-	return &r.pod.ObjectMeta, newPod(&r.pod, demand), nil
+	return o.Raw, cmp.Or(err, Object{Raw: r.pruned, Protobuf: true}.Decode(&r.pod))
 }
 
-func (r *podReducer) demand(o Object) (*kube.Demand, error) {
-	var err error
-	r.pruned, err = r.common.apply(r.pruned[:0], o.Raw)
+func (m *memo[T]) of(raw []byte) (result T, err error) {
+	m.pruned, err = m.fields.apply(m.pruned[:0], raw)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	if demand := r.demands[string(r.pruned)]; demand != nil {
-		return demand, nil
+	if result, known := m.results[string(m.pruned)]; known {
+		return result, nil
 	}
-	if err := r.decode(Object{Raw: r.pruned, Protobuf: true}); err != nil {
-		return nil, err
+	var pod corev1.Pod
+	if err := (Object{Raw: m.pruned, Protobuf: true}).Decode(&pod); err != nil {
+		return result, err
 	}
-	r.remembered += len(r.pruned)
-	if r.remembered > maxRememberedBytes {
-		r.demands, r.remembered = map[string]*kube.Demand{}, len(r.pruned)
+	m.remembered += len(m.pruned)
+	if m.results == nil || m.remembered > maxRememberedBytes {
+		m.results, m.remembered = map[string]T{}, len(m.pruned)
 	}
-	demand := newDemand(&r.pod)
-	r.demands[string(r.pruned)] = demand
-	return demand, nil
-}
-
-func (r *podReducer) decode(o Object) error {
-	r.pod = corev1.Pod{}
-	return o.Decode(&r.pod)
+	result = m.derive(&pod)
+	m.results[string(m.pruned)] = result
+	return result, nil
 }

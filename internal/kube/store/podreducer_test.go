@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"reflect"
 	"testing"
 
@@ -25,14 +26,29 @@ func randomPod(seed int64) *corev1.Pod {
 		func(condition *corev1.PodCondition, c randfill.Continue) {
 			c.FillNoCustom(condition)
 			condition.Type, condition.Reason = corev1.PodResizePending, []string{corev1.PodReasonInfeasible, corev1.PodReasonDeferred}[c.Intn(2)]
+			if c.Bool() {
+				condition.Type, condition.Status = corev1.PodReady, corev1.ConditionTrue
+			}
+		},
+		func(action *corev1.UnsatisfiableConstraintAction, _ randfill.Continue) {
+			*action = corev1.DoNotSchedule
 		},
 		func(s *string, c randfill.Continue) { *s = []string{"a", "StatefulSet", "DaemonSet"}[c.Intn(3)] },
 	).Fill(pod)
 	return pod
 }
 
+// unpruned makes the record from the whole pod.
+func unpruned(pod *corev1.Pod) *kube.Pod {
+	p := newPod(pod, newPodState(pod))
+	if p != nil {
+		p.Labels, p.Volumes, p.Constraints = kube.NewLabels(pod.Labels), newVolumes(pod), newConstraints(&pod.Spec, p.Pinned())
+	}
+	return p
+}
+
 func TestPruningKeepsAllThatCounts(t *testing.T) {
-	reducer, before, after := newPodReducer(), 0, 0
+	reducer, before, after := newPodReducer(true), 0, 0
 	for seed := range int64(300) {
 		raw, err := randomPod(seed).Marshal()
 		var whole corev1.Pod
@@ -40,7 +56,7 @@ func TestPruningKeepsAllThatCounts(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		_, got, err := reducer.reduce(Object{Raw: raw, Protobuf: true})
-		if want := newPod(&whole, newDemand(&whole)); err != nil || !reflect.DeepEqual(got, want) {
+		if want := unpruned(&whole); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("seed %d: got %+v, %v, want %+v", seed, got, err, want)
 		}
 		before, after = before+len(raw), after+len(reducer.pruned)
@@ -51,7 +67,7 @@ func TestPruningKeepsAllThatCounts(t *testing.T) {
 }
 
 func TestReplicasShareADemandUntilOneIsResized(t *testing.T) {
-	reducer := newPodReducer()
+	reducer := newPodReducer(true)
 	demand := func(name, allocated string) *kube.Demand {
 		raw, _ := (&corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: name},
@@ -77,9 +93,19 @@ func FuzzPod(f *testing.F) {
 	f.Add(raw)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var whole corev1.Pod
-		_, got, err := newPodReducer().reduce(Object{Raw: data, Protobuf: true})
-		if err == nil && whole.Unmarshal(data) == nil && !reflect.DeepEqual(got, newPod(&whole, newDemand(&whole))) {
-			t.Errorf("got %+v, want %+v", got, newPod(&whole, newDemand(&whole)))
+		_, got, err := newPodReducer(true).reduce(Object{Raw: data, Protobuf: true})
+		if err == nil && !bytes.Contains(data, []byte("f:nodeName")) && whole.Unmarshal(data) == nil && !reflect.DeepEqual(got, unpruned(&whole)) {
+			t.Errorf("got %+v, want %+v", got, unpruned(&whole))
 		}
 	})
+}
+
+func TestNodeNamedByTheTemplate(t *testing.T) {
+	for managed, want := range map[string]kube.Controller{`{"f:containers": {}}`: kube.ReplicaSet, `{"f:nodeName": {}}`: kube.FixedNode} {
+		_, pod, err := newPodReducer(true).reduce(Object{Raw: []byte(`{"spec": {"nodeName": "n"},
+			"metadata": {"ownerReferences": [{"kind": "ReplicaSet"}], "managedFields": [{"fieldsV1": {"f:spec": ` + managed + `}}]}}`)})
+		if err != nil || pod.Controller != want {
+			t.Errorf("%s: got %+v, %v", managed, pod, err)
+		}
+	}
 }

@@ -17,28 +17,32 @@ import (
 
 // Options are the settings that watches and dumps both take.
 type Options struct {
-	Name   string   // the kube_cluster label
-	Parts  []string // what to read
-	Detail bool     // keep image names and messages, for node detail
-	Logger *slog.Logger
-	Now    func() time.Time
+	Name       string   // the kube_cluster label
+	Parts      []string // what to read
+	Detail     bool     // keep image names and messages, for node detail
+	NodeLabels []string // the keys of those to export
+	Logger     *slog.Logger
+	Now        func() time.Time
 }
 
 // Store holds the records of one cluster.
 type Store struct {
-	Name    string
-	detail  bool
-	Tracker *health.Tracker
+	Name       string
+	detail     bool
+	simulated  bool // labels and constraints are kept
+	nodeLabels []string
+	Tracker    *health.Tracker
 
 	feeds []Feed
 
-	mu      sync.Mutex
-	nodes   table[kube.NodeRecord]
-	pods    table[kube.Pod]
-	events  table[eventRecord]
-	usage   table[kube.Usage]
-	servers table[kruise.Server]
-	sets    table[kruise.SetRecord]
+	mu         sync.Mutex
+	nodes      table[kube.NodeRecord]
+	pods       table[kube.Pod]
+	events     table[eventRecord]
+	usage      table[kube.Usage]
+	servers    table[kruise.Server]
+	sets       table[kruise.SetRecord]
+	scheduling scheduling
 
 	podIndex podIndex
 	eventLog eventLog
@@ -48,20 +52,22 @@ type Store struct {
 // New returns an empty Store.
 func New(options Options) *Store {
 	s := &Store{
-		Name: options.Name, detail: options.Detail,
-		podIndex: podIndex{},
-		kruise:   kruise.NewSets(options.Now),
+		Name: options.Name, detail: options.Detail, nodeLabels: options.NodeLabels,
+		simulated: slices.Contains(options.Parts, kube.PartBudgets),
+		podIndex:  podIndex{},
+		kruise:    kruise.NewSets(options.Now),
 	}
 	s.eventLog = eventLog{
 		nodes:  map[string]*nodeEvents{},
 		exists: func(node string) bool { return s.nodes.records[Key{Name: node}] != nil },
 	}
 	s.nodes = table[kube.NodeRecord]{mu: &s.mu, reduce: s.reduceNode, changed: s.eventLog.nodeChanged}
-	s.pods = table[kube.Pod]{mu: &s.mu, reduce: newPodReducer().reduce, changed: s.podIndex.change}
+	s.pods = table[kube.Pod]{mu: &s.mu, reduce: newPodReducer(s.simulated).reduce, changed: s.podIndex.change}
 	s.events = table[eventRecord]{mu: &s.mu, reduce: s.reduceEvent, changed: s.eventLog.change}
 	s.usage = table[kube.Usage]{mu: &s.mu, reduce: reduceUsage, changed: func(_, _ *kube.Usage, _ bool) {}}
 	s.servers = table[kruise.Server]{mu: &s.mu, reduce: reduceGameServer, changed: s.kruise.ServerChanged}
 	s.sets = table[kruise.SetRecord]{mu: &s.mu, reduce: reduceGameServerSet, changed: s.kruise.SetChanged}
+	s.scheduling.setUp(&s.mu)
 
 	s.feeds = slices.DeleteFunc(s.table(), func(f Feed) bool { return !slices.Contains(options.Parts, f.Part) })
 	var parts []health.Spec
@@ -102,8 +108,12 @@ func (s *Store) Snapshot(fresh func(health.Part) bool) *kube.Snapshot {
 	if snapshot.Known.Pods {
 		snapshot.Unscheduled = s.podIndex.allocation("")
 	}
+	snapshot.Scheduling = s.scheduling.snapshot(func(part string) bool { return known(part, true) })
+	snapshot.Scheduling.Loading = s.simulated && slices.ContainsFunc(kube.SchedulingParts(), func(part string) bool {
+		return !snapshot.Skipped.Has(part) && !slices.ContainsFunc(snapshot.Parts, func(p health.Part) bool { return p.Name == part })
+	})
 	snapshot.Kruise = s.kruise.Snapshot(snapshot.Known.GameServers, snapshot.Known.GameServerSets, func(namespace, name string) string {
-		if pod := s.pods.records[Key{namespace, name}]; pod != nil && snapshot.Known.Pods {
+		if pod := s.pods.records[Key{Namespace: namespace, Name: name}]; pod != nil && snapshot.Known.Pods {
 			return pod.Node
 		}
 		return ""
@@ -123,14 +133,14 @@ func (s *Store) snapshotNodes(known kube.Known) []kube.Node {
 		if usage := s.usage.records[Key{Name: n.Name}]; known.Usage && usage != nil {
 			n.Usage = *usage
 		}
-		switch events := s.eventLog.nodes[n.Name]; {
-		case !known.Events:
-		case events == nil:
+		if known.Events {
 			n.EventCounts = noEvents
-		case s.detail:
-			n.EventCounts, n.RecentEvents = events.counts, events.recent()
-		default:
+		}
+		if events := s.eventLog.nodes[n.Name]; known.Events && events != nil {
 			n.EventCounts = events.counts
+			if s.detail {
+				n.RecentEvents = events.recent()
+			}
 		}
 		nodes = append(nodes, n)
 	}

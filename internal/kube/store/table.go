@@ -71,7 +71,7 @@ func (t *table[R]) Put(o Object) (*metav1.ObjectMeta, error) {
 	case meta.Name == "":
 		record, err = nil, errors.New("it has no name")
 	}
-	t.set(Key{label.Shared(meta.Namespace), meta.Name}, record)
+	t.set(Key{Namespace: label.Shared(meta.Namespace), Name: meta.Name}, record)
 	return meta, err
 }
 

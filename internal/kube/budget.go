@@ -1,0 +1,11 @@
+package kube
+
+// Budget is a PodDisruptionBudget, with the status that the Eviction API goes by.
+type Budget struct {
+	Key
+	Selector        *Selector
+	EvictsUnhealthy bool // unhealthyPodEvictionPolicy is AlwaysAllow
+
+	Stale                            bool // its status is not yet that of its spec
+	Healthy, DesiredHealthy, Allowed int
+}

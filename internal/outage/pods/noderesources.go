@@ -1,0 +1,136 @@
+package pods
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+)
+
+// dimension is something that a node has an amount of.
+type dimension struct {
+	dimensionName
+	free     []float64 // by node
+	freeSoon []float64 // once the pods that are terminating have gone
+}
+
+type dimensionName struct {
+	name        string // of a resource, or of a CSI driver
+	attachments bool
+}
+
+// need is how much a pod takes of a dimension, at most and at least.
+type need struct {
+	*dimension
+	most, least float64
+}
+
+// request is all that a pod takes of a node.
+type request struct {
+	needs []need
+	// rounded is no smaller, and the same for many requests, so that they can share an answer.
+	rounded *request
+}
+
+type requestCache struct {
+	byDemand map[*kube.Demand]*request
+	byNeeds  map[string]*request
+}
+
+func newRequestCache() requestCache {
+	return requestCache{byDemand: map[*kube.Demand]*request{}, byNeeds: map[string]*request{}}
+}
+
+func (c *Cluster) dimension(name dimensionName) *dimension {
+	if d := c.dimensions[name]; d != nil {
+		return d
+	}
+	d := &dimension{dimensionName: name, free: make([]float64, len(c.nodes)), freeSoon: make([]float64, len(c.nodes))}
+	for i := range c.nodes {
+		d.free[i] = c.freeOn(&c.nodes[i], name, func(*pod) bool { return true })
+		d.freeSoon[i] = c.freeOn(&c.nodes[i], name, func(p *pod) bool { return !p.Terminating })
+	}
+	c.dimensions[name] = d
+	return d
+}
+
+// freeOn is the node's side of the NodeResourcesFit filter, counting the pods that holds accepts.
+func (c *Cluster) freeOn(n *node, d dimensionName, holds func(*pod) bool) float64 {
+	if d.attachments {
+		return c.freeAttachments(n, d.name, holds)
+	}
+	free := n.Allocatable.Get(d.name).Value - n.Allocation.Requests.Get(d.name).Value
+	if d.name == kube.Pods {
+		free -= float64(len(n.pods))
+	}
+	for i := range n.pods {
+		if p := &n.pods[i]; !holds(p) {
+			free += p.Requests.Get(d.name).Value
+			if d.name == kube.Pods {
+				free++
+			}
+		}
+	}
+	return free
+}
+
+// request is the pod's side. A resource of which it asks nothing is not checked.
+func (c *Cluster) request(p *pod) *request {
+	r := c.requests.byDemand[p.Demand]
+	if r == nil {
+		needs := []need{{c.dimension(dimensionName{name: kube.Pods}), 1, 1}}
+		for _, a := range p.SpecRequests {
+			if a.Value > 0 {
+				needs = append(needs, need{c.dimension(dimensionName{name: a.Name}), a.Value, a.Value})
+			}
+		}
+		r = c.shareRequest(needs)
+		c.requests.byDemand[p.Demand] = r
+	}
+	if attachments := c.attachments(p); attachments != nil {
+		return c.shareRequest(slices.Concat(r.needs, attachments))
+	}
+	return r
+}
+
+func (c *Cluster) shareRequest(needs []need) *request {
+	var key []byte
+	rounded := make([]need, len(needs))
+	for i, n := range needs {
+		key = fmt.Appendf(key, "%p %v %v ", n.dimension, n.most, n.least)
+		power := math.Exp2(math.Ceil(math.Log2(n.most)))
+		rounded[i] = need{n.dimension, power, power}
+	}
+	r := c.requests.byNeeds[string(key)]
+	if r == nil {
+		r = &request{needs: needs}
+		c.requests.byNeeds[string(key)] = r
+		r.rounded = c.shareRequest(rounded)
+	}
+	return r
+}
+
+// of returns the most that the request takes of a dimension.
+func (r *request) of(d *dimension) float64 {
+	for _, n := range r.needs {
+		if n.dimension == d {
+			return n.most
+		}
+	}
+	return 0
+}
+
+// fitsNow reports whether the request fits beside all that is on the node.
+func (r *request) fitsNow(n nodeID) bool {
+	return !slices.ContainsFunc(r.needs, func(need need) bool { return need.most > need.free[n] })
+}
+
+// servedByClaims reports whether a running pod has a resource that its own node
+// does not offer, which must then come from a device class.
+func (c *Cluster) servedByClaims(p *pod) bool {
+	return p.node != noNode && slices.ContainsFunc(p.SpecRequests, func(a kube.Amount) bool {
+		return a.Value > 0 && strings.Contains(a.Name, "/") && c.nodes[p.node].Allocatable.Get(a.Name).Value == 0
+	})
+}

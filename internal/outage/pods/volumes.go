@@ -1,0 +1,106 @@
+package pods
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+)
+
+// volumes returns the volumes behind a pod's claims, and whether that is all there is to know.
+func (c *Cluster) volumes(p *pod) (volumes []*kube.Volume, known bool) {
+	if p.Volumes == nil {
+		return nil, true
+	}
+	known = !p.Volumes.Unmodelled
+	for _, name := range p.Claims() {
+		volume := c.volumeOf(kube.Key{Namespace: p.Namespace, Name: name})
+		known = known && volume != nil && (volume.Driver == "" || c.source.Scheduling.CSINodes != nil)
+		// An ephemeral volume is made anew, so it does not hold its pod.
+		if volume != nil && !p.Volumes.Unmodelled {
+			volumes = append(volumes, volume)
+		}
+	}
+	return volumes, known
+}
+
+func (c *Cluster) volumeOf(key kube.Key) *kube.Volume {
+	claim := c.source.Scheduling.Claims[key]
+	if claim == nil {
+		return nil
+	}
+	return c.source.Scheduling.Volumes[kube.Key{Name: claim.Volume}]
+}
+
+// reachesVolume is the VolumeBinding and VolumeZone filters.
+func reachesVolume(v *kube.Volume, n *node) bool {
+	if !matchesTerms(v.NodeAffinity, n, false) {
+		return false
+	}
+	if len(v.Zones) == 0 || !slices.ContainsFunc(kube.ZoneLabels(), func(key string) bool { _, ok := n.Labels.Get(key); return ok }) {
+		return true
+	}
+	newer := map[string]string{kube.BetaZoneLabel: kube.ZoneLabel, kube.BetaRegionLabel: kube.RegionLabel}
+	return !slices.ContainsFunc(v.Zones, func(r kube.Requirement) bool {
+		value, ok := n.Labels.Get(r.Key)
+		if !ok {
+			value, ok = n.Labels.Get(newer[r.Key])
+		}
+		return !r.Accepts(value, ok)
+	})
+}
+
+// soleClaimUsers is the VolumeRestrictions filter: any other user of a
+// ReadWriteOncePod claim blocks every node.
+func (c *Cluster) soleClaimUsers(p *pod) (users []*pod) {
+	for _, name := range p.Claims() {
+		key := kube.Key{Namespace: p.Namespace, Name: name}
+		if claim := c.source.Scheduling.Claims[key]; claim != nil && claim.OnePod && !p.Volumes.Unmodelled {
+			users = append(users, c.claimUsers[key]...)
+		}
+	}
+	return users
+}
+
+// attachments is the pod's side of the NodeVolumeLimits filter. A volume that
+// another pod has too may be attached already.
+func (c *Cluster) attachments(p *pod) (needs []need) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(p.Claims()))) {
+		key := kube.Key{Namespace: p.Namespace, Name: name}
+		volume := c.volumeOf(key)
+		if volume == nil || volume.Driver == "" {
+			continue
+		}
+		d := c.dimension(dimensionName{name: volume.Driver, attachments: true})
+		i := slices.IndexFunc(needs, func(n need) bool { return n.dimension == d })
+		if i < 0 {
+			i, needs = len(needs), append(needs, need{dimension: d})
+		}
+		needs[i].most++
+		if len(c.claimUsers[key]) == 1 {
+			needs[i].least++
+		}
+	}
+	return needs
+}
+
+// freeAttachments is the node's side, counting the pods that holds accepts.
+func (c *Cluster) freeAttachments(n *node, driver string, holds func(*pod) bool) float64 {
+	csiNode := c.source.Scheduling.CSINodes[kube.Key{Name: n.Name}]
+	if csiNode == nil {
+		return math.Inf(1)
+	}
+	limit, limited := csiNode.Limits[driver]
+	if !limited {
+		return math.Inf(1)
+	}
+	attached := map[*kube.Volume]bool{}
+	for i := range n.pods {
+		for _, name := range n.pods[i].Claims() {
+			if v := c.volumeOf(kube.Key{Namespace: n.pods[i].Namespace, Name: name}); v != nil && v.Driver == driver && holds(&n.pods[i]) {
+				attached[v] = true
+			}
+		}
+	}
+	return float64(limit - len(attached))
+}

@@ -1,0 +1,164 @@
+package pods
+
+import "slices"
+
+// fewNodes is as many as are worth weighing one by one. Among more, sums over
+// them all are close enough.
+const fewNodes = 64
+
+// limit is a filter that closes a domain once it has too many of certain pods.
+type limit struct {
+	topology   *topology
+	rivals     int              // such pods that may yet come
+	spare      map[domainID]int // how many of them a domain can take and stay open; negative if it is closed
+	usualSpare int              // of the domains that are not listed
+}
+
+func (l *limit) spareIn(domain domainID) int {
+	if spare, listed := l.spare[domain]; listed {
+		return spare
+	}
+	return l.usualSpare
+}
+
+// closes returns the most nodes of an area that the limit can come to refuse.
+func (l *limit) closes(a *area) int {
+	division, closed := a.divide(l.topology), 0
+	unlisted := len(division.sizes)
+	var costs []int
+	for domain, spare := range l.spare {
+		part := division.areas[domain]
+		if part == nil {
+			continue
+		}
+		unlisted--
+		if spare < 0 {
+			closed += len(part.nodes)
+		} else {
+			costs = append(costs, spare+1)
+		}
+	}
+	costs = append(costs, slices.Repeat([]int{l.usualSpare + 1}, min(unlisted, l.rivals))...)
+	for _, size := range division.sizes[:affordable(costs, l.rivals)] {
+		closed += size
+	}
+	return closed
+}
+
+// affordable returns the most costs that a sum can pay for.
+func affordable[T int | float64](costs []T, sum T) int {
+	slices.Sort(costs)
+	for i, cost := range costs {
+		sum -= cost
+		if sum < 0 {
+			return i
+		}
+	}
+	return len(costs)
+}
+
+// findCertain finds the pods that are left a node wherever the others go. The
+// scheduler tries a pod again whenever something changes, so the end state decides.
+func (s *simulation) findCertain() {
+	indexes := map[rival]int{}
+	s.rivals = nil
+	for _, m := range s.moves {
+		if !m.replaced || m.obstacle != "" {
+			continue
+		}
+		key := rival{candidates: m.candidates, request: m.request}
+		if _, known := indexes[key]; !known {
+			indexes[key], s.rivals = len(s.rivals), append(s.rivals, key)
+		}
+		s.rivals[indexes[key]].count++
+	}
+	s.load, s.margins = loadOf(s.rivals), map[marginKey]int{}
+	for _, m := range s.moves {
+		m.certain = m.replaced && m.obstacle == "" && !m.unbounded && s.safeFromVictims(m) && s.certain(m)
+	}
+}
+
+func (s *simulation) certain(m *move) bool {
+	var limits []limit
+	for _, e := range m.exclusions {
+		l := limit{topology: e.topology, rivals: s.rivalsAmong(e.pods, m), spare: map[domainID]int{}}
+		for domain := range e.domains(s.mayRemain) {
+			l.spare[domain] = -1
+		}
+		limits = append(limits, l)
+	}
+	for i := range m.spreads {
+		c := &m.spreads[i]
+		limits = append(limits, s.spreadLimit(m, c, c.smallest(c.tally(s.keepsCounting))))
+	}
+	var accepts func(nodeID) bool
+	if m.attraction != nil {
+		accepts = s.surelyAttracts(m)
+	}
+	if s.surelyKeepsANode(m, &m.candidates.area, limits, accepts) {
+		return true
+	}
+	for i := range m.spreads {
+		at := len(m.exclusions) + i
+		if s.keepsADomain(m, &m.spreads[i], slices.Delete(slices.Clone(limits), at, at+1), accepts) {
+			return true
+		}
+	}
+	return s.keepsANode(m, &m.candidates.area, limits, accepts)
+}
+
+// hasRoomAnyway reports whether room is not what a pod's fate hangs on.
+func (s *simulation) hasRoomAnyway(m *move) bool {
+	if !s.safeFromVictims(m) {
+		return false
+	}
+	tests := s.bestCase(m)
+	return s.keepsANode(m, &m.candidates.area, nil, func(n nodeID) bool { return firstFailure(tests, n) < 0 })
+}
+
+type marginKey struct {
+	area    *area
+	request *request
+}
+
+// surelyKeepsANode is the quick half of keepsANode. Its cost does not grow with
+// the area, since many pods share the count of the nodes that keep room.
+func (s *simulation) surelyKeepsANode(m *move, a *area, limits []limit, accepts func(nodeID) bool) bool {
+	if accepts != nil {
+		return false
+	}
+	key := marginKey{a, m.request.rounded}
+	margin, known := s.margins[key]
+	if !known {
+		nodes := slices.DeleteFunc(slices.Clone(a.nodes), func(n nodeID) bool { return !key.request.fitsNow(n) })
+		margin = len(nodes) - fillable(nodes, key.request, s.load)
+		s.margins[key] = margin
+	}
+	for i := range limits {
+		margin -= limits[i].closes(a)
+	}
+	return margin > 0
+}
+
+// keepsANode reports whether the rivals are too few, or too small, to close
+// every node of an area to the pod. Accepts is nil, or a further filter.
+func (s *simulation) keepsANode(m *move, a *area, limits []limit, accepts func(nodeID) bool) bool {
+	if s.surelyKeepsANode(m, a, limits, accepts) {
+		return true
+	}
+	open := &area{nodes: slices.DeleteFunc(slices.Clone(a.nodes), func(n nodeID) bool {
+		return !m.request.fitsNow(n) || accepts != nil && !accepts(n) ||
+			slices.ContainsFunc(limits, func(l limit) bool { return l.spareIn(l.topology.domainOf[n]) < 0 })
+	})}
+	left := len(open.nodes)
+	for i := range limits {
+		left -= limits[i].closes(open)
+	}
+	switch {
+	case left <= 0:
+		return false
+	case len(open.nodes) > fewNodes:
+		return left > fillable(open.nodes, m.request, s.load)
+	}
+	return left > s.fillableOneByOne(m, open.nodes)
+}
