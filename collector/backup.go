@@ -19,3 +19,7 @@ func backupMetrics(c *expo.Catalog) fill {
 		}
 	})
 }
+
+func backupCollector() collector {
+	return collector{name: "backup", help: "backup cover", declare: backupMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartPools, proxmox.PartBackup}}
+}

@@ -22,10 +22,15 @@ type fill func(*expo.Writer, *stack.Snapshot)
 type collector struct {
 	name, help          string
 	proxmox, kubernetes []string // the parts that it needs
+	off                 bool     // unless it is asked for
 	declare             func(*expo.Catalog) fill
 }
 
 func table() []collector {
+	return slices.Concat(proxmoxCollectors(), healthCollectors(), kubeCollectors(), gameCollectors(), []collector{placementCollector()})
+}
+
+func proxmoxCollectors() []collector {
 	return []collector{
 		{
 			name: "host", help: "Proxmox hosts and the cluster", declare: hostMetrics,
@@ -39,21 +44,17 @@ func table() []collector {
 			proxmox: []string{proxmox.PartStatus, proxmox.PartPools, proxmox.PartConfig, proxmox.PartHA, proxmox.PartSnapshots, proxmox.PartGuestPressure},
 		},
 		{name: "storage", help: "Proxmox storages", declare: storageMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartStorage}},
-		{name: "ha", help: "Proxmox HA", declare: haMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartHA}},
-		{name: "backup", help: "backup cover", declare: backupMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartPools, proxmox.PartBackup}},
+		haCollector(),
+		backupCollector(),
 		{name: "replication", help: "storage replication", declare: replicationMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartReplication}},
+	}
+}
+
+func kubeCollectors() []collector {
+	return []collector{
 		{name: "node", help: "Kubernetes nodes and their allocation", declare: nodeMetrics, kubernetes: []string{kube.PartNodes, kube.PartPods}},
 		{name: "events", help: "events about nodes", declare: eventMetrics, kubernetes: []string{kube.PartNodes, kube.PartEvents}},
 		{name: "usage", help: "node usage from metrics.k8s.io", declare: usageMetrics, kubernetes: []string{kube.PartNodes, kube.PartUsage}},
-		{
-			name: "gameserver", help: "OpenKruiseGame servers and sets", declare: gameServerMetrics,
-			kubernetes: []string{kube.PartPods, kube.PartGameServers, kube.PartGameServerSets},
-		},
-		{
-			name: "placement", help: "which host each node is on, and what losing a host costs", declare: placementMetrics,
-			proxmox:    []string{proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum},
-			kubernetes: append([]string{kube.PartNodes, kube.PartPods}, kube.SchedulingParts()...),
-		},
 	}
 }
 
@@ -64,6 +65,11 @@ func All(yield func(name, help string) bool) {
 			return
 		}
 	}
+}
+
+// OnByDefault reports whether the named collector runs unless it is turned off.
+func OnByDefault(name string) bool {
+	return slices.ContainsFunc(table(), func(c collector) bool { return c.name == name && !c.off })
 }
 
 // Set is some of the collectors. It is safe for concurrent use.

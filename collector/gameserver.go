@@ -85,3 +85,12 @@ func opsStatesByHost(c *placement.Cluster, hosts []placement.Host) map[*placemen
 	}
 	return byHost
 }
+
+func gameCollectors() []collector {
+	return []collector{
+		{
+			name: "gameserver", help: "OpenKruiseGame servers and sets", declare: gameServerMetrics,
+			kubernetes: []string{kube.PartPods, kube.PartGameServers, kube.PartGameServerSets},
+		},
+	}
+}

@@ -47,3 +47,7 @@ func haMetrics(c *expo.Catalog) fill {
 		}
 	})
 }
+
+func haCollector() collector {
+	return collector{name: "ha", help: "Proxmox HA", declare: haMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartHA}}
+}

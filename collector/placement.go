@@ -4,9 +4,11 @@ import (
 	"strconv"
 
 	"github.com/pvestack/pvestack_exporter/internal/expo"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/label"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
@@ -96,5 +98,13 @@ func placementMetrics(c *expo.Catalog) fill {
 				}
 			}
 		}
+	}
+}
+
+func placementCollector() collector {
+	return collector{
+		name: "placement", help: "which host each node is on, and what losing a host costs", declare: placementMetrics,
+		proxmox:    []string{proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum},
+		kubernetes: append([]string{kube.PartNodes, kube.PartPods}, kube.SchedulingParts()...),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -58,7 +59,7 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 	f.sources.register(app)
 	app.Flag("config.check", "Check the flags and the config file, then exit.").BoolVar(&f.check)
 	for name, help := range collector.All {
-		f.collectors[name] = app.Flag("collector."+name, "Export "+help+".").Default("true").Bool()
+		f.collectors[name] = app.Flag("collector."+name, "Export "+help+".").Default(strconv.FormatBool(collector.OnByDefault(name))).Bool()
 	}
 
 	f.web = kingpinflag.AddFlags(app, ":10221")

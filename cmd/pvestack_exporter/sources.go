@@ -36,6 +36,7 @@ func (s *sourceFlags) register(app *kingpin.Application) {
 	app.Flag("proxmox.insecure-skip-verify", "Do not verify the API's certificate.").BoolVar(&p.InsecureSkipVerify)
 	app.Flag("proxmox.max-sample-age", "Readings older than this are unknown. 0s accepts any age, for saved copies.").
 		Default(config.DefaultMaxSampleAge.String()).IsSetByUser(&s.ageGiven).DurationVar(&s.maxSampleAge)
+	app.Flag("proxmox.no-backup-tag", "Guests with this tag need no backup. By default "+config.DefaultNoBackupTag+".").PlaceHolder("TAG").StringVar(&p.NoBackupTag)
 	app.Flag("proxmox.name", "The pve_cluster label. By default the cluster's own name, or a standalone host's.").PlaceHolder("NAME").StringVar(&p.Name)
 	app.Flag("kubernetes.kubeconfig", "Watch the cluster of this kubeconfig.").PlaceHolder("FILE").StringVar(&k.Kubeconfig)
 	app.Flag("kubernetes.context", "Watch the cluster of this kubeconfig context.").PlaceHolder("NAME").StringVar(&k.Context)
@@ -44,6 +45,7 @@ func (s *sourceFlags) register(app *kingpin.Application) {
 	app.Flag("kubernetes.max-staleness", "How long series outlive the last contact with the API server.").
 		Default(config.DefaultMaxStaleness.String()).IsSetByUser(&s.stalenessGiven).DurationVar(&s.maxStaleness)
 	app.Flag("kubernetes.node-label", "Export the node label with this key. Repeatable.").PlaceHolder("KEY").StringsVar((*[]string)(&k.NodeLabels))
+	app.Flag("kubernetes.players-key", "The Agones counter or list that holds players. By default "+config.DefaultPlayersKey+".").PlaceHolder("KEY").StringVar(&k.PlayersKey)
 	app.Flag("kubernetes.name", "The kube_cluster label. By default "+config.DefaultKubernetesName+".").PlaceHolder("NAME").StringVar(&k.Name)
 	app.Flag("config.file", "YAML file that lists any number of sources, in place of the flags above.").PlaceHolder("FILE").StringVar(&s.file)
 }
@@ -71,7 +73,7 @@ func (s *sourceFlags) choose() (*config.Config, error) {
 		return nil, errors.New("--proxmox.max-sample-age and --kubernetes.max-staleness must not be negative")
 	case len(p.URLs) == 0 && (p.TokenFile != "" || p.CAFile != "" || p.ServerName != "" || p.InsecureSkipVerify):
 		return nil, errors.New("--proxmox.token-file, --proxmox.ca-file, --proxmox.server-name and --proxmox.insecure-skip-verify need --proxmox.url")
-	case s.file != "" && (s.demo || hasProxmox || hasKubernetes || p.Name != "" || k.Name != "" || len(k.NodeLabels) > 0 || s.ageGiven || s.stalenessGiven):
+	case s.file != "" && (s.demo || hasProxmox || hasKubernetes || p.Name != "" || k.Name != "" || len(k.NodeLabels) > 0 || p.NoBackupTag != "" || k.PlayersKey != "" || s.ageGiven || s.stalenessGiven):
 		return nil, errors.New("--config.file takes the place of --demo and of the --proxmox.* and --kubernetes.* flags; move them into the file")
 	case s.file != "":
 		return config.Load(s.file)

@@ -27,7 +27,10 @@ type Check struct {
 
 // Table returns every check, in the order in which findings of one severity are shown.
 func Table() []Check {
-	return slices.Concat(sourceChecks(), quorumChecks(), hostChecks(), guestChecks(), storageChecks(), nodeChecks(), gameChecks(), lossChecks())
+	return slices.Concat(
+		sourceChecks(), quorumChecks(), hostChecks(), cephChecks(), systemChecks(), guestChecks(), haChecks(), backupChecks(), storageChecks(),
+		nodeChecks(), gameChecks(), lossChecks(),
+	)
 }
 
 // Options say what may be shown.

@@ -18,10 +18,6 @@ func guestChecks() []Check {
 			Doc: "HA or `onboot` wants it running, and it is not, unless it is hibernated, locked for a task, or on a host in maintenance",
 		},
 		{ID: "guest_orphaned", Severity: Warning, Collector: "guest", Doc: "it belongs to a host that is no member of the cluster", Run: eachCluster(guestOrphaned)},
-		{
-			ID: "guest_no_backup", Severity: Info, Collector: "backup", Doc: "no enabled backup job covers it",
-			Reads: []string{proxmox.PartBackup, proxmox.PartPools}, Run: eachGuest(guestNoBackup),
-		},
 	}
 }
 
@@ -80,11 +76,5 @@ func guestOrphaned(r *run, source *proxmox.Snapshot) {
 		r.add(Subject{PVECluster: source.Name, VMID: g.VMID},
 			fmt.Sprintf("%s belongs to host %s, which is no member of %s, so it cannot run here.", words.Capital(r.guestName(g)), g.Host, source.Name),
 			fmt.Sprintf("If that host was renamed or is gone for good, move the config from /etc/pve/nodes/%s to a member's folder, or out of /etc/pve.", g.Host))
-	}
-}
-
-func guestNoBackup(r *run, g guest) {
-	if g.BackedUp == maybe.No {
-		r.add(g.subject(), r.guestOnHost(g)+" is in no backup job.", "Add it to one if it holds data.")
 	}
 }

@@ -11,6 +11,8 @@ const (
 	DefaultMaxSampleAge   = 2 * time.Minute
 	DefaultMaxStaleness   = 2 * time.Minute
 	DefaultKubernetesName = "kubernetes"
+	DefaultNoBackupTag    = "no-backup"
+	DefaultPlayersKey     = "players"
 )
 
 // Config lists the sources.
@@ -29,6 +31,7 @@ type Proxmox struct {
 	ServerName         string    `yaml:"server_name"`
 	InsecureSkipVerify bool      `yaml:"insecure_skip_verify"`
 	MaxSampleAge       *Duration `yaml:"max_sample_age"`
+	NoBackupTag        string    `yaml:"no_backup_tag"`
 
 	Token string `yaml:"-"` // from the environment; used without a TokenFile
 	FS    fs.FS  `yaml:"-"` // stands in for the folder at Dir
@@ -43,6 +46,7 @@ type Kubernetes struct {
 	Dumps        List       `yaml:"dumps"`
 	MaxStaleness *Duration  `yaml:"max_staleness"`
 	NodeLabels   List       `yaml:"node_labels"`
+	PlayersKey   string     `yaml:"players_key"`
 	Overrides    []Override `yaml:"overrides"`
 
 	FS fs.FS `yaml:"-"` // holds the Dumps in place of the file system

@@ -85,9 +85,9 @@ func explainYAML(err error) error {
 	}
 	keys := map[string]string{
 		"Config":     "proxmox, kubernetes",
-		"Proxmox":    "name, dir, urls, token_file, ca_file, server_name, insecure_skip_verify, max_sample_age",
-		"Kubernetes": "name, kubeconfig, context, in_cluster, dumps, max_staleness, overrides",
-		"Override":   "node, pve_cluster, vmid",
+		"Proxmox":    "name, dir, urls, token_file, ca_file, server_name, insecure_skip_verify, max_sample_age, no_backup_tag",
+		"Kubernetes": "name, kubeconfig, context, in_cluster, dumps, max_staleness, node_labels, players_key, overrides",
+		"Override":   "node, pve_cluster, vmid, pve_host",
 	}
 	message := typeErr.Errors[0]
 	line, _, _ := strings.Cut(message, ":")

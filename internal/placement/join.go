@@ -60,7 +60,7 @@ func newIndex(sources []*proxmox.Snapshot) *index {
 				x.byName[name] = append(x.byName[name], c)
 			}
 			// A VM made after the first round of lookups holds up only the node that points at it.
-			x.configsPending = x.configsPending || c.uuidMissing() == Pending && source.Last.Surveying
+			x.configsPending = x.configsPending || c.uuidMissing() == Pending && source.Last.ConfigsPending
 			x.unreachable = x.unreachable || c.uuidMissing() == HostUnreachable
 			x.configPartDown = x.configPartDown || c.uuidMissing() == HostUnreachable && c.online() && source.Parts.Down(proxmox.PartConfig)
 		}

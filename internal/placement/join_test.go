@@ -31,7 +31,7 @@ func unread(state proxmox.ConfigState) func(*proxmox.Guest) {
 
 func pve(name string, guests ...proxmox.Guest) *proxmox.Snapshot {
 	c := &proxmox.Cluster{Quorate: true, Guests: guests, Hosts: []proxmox.Host{{Name: "a", State: proxmox.Online}, {Name: "b", State: proxmox.Offline}}}
-	c.Surveying = slices.ContainsFunc(guests, func(g proxmox.Guest) bool { return g.ConfigState == proxmox.ConfigPending })
+	c.ConfigsPending = slices.ContainsFunc(guests, func(g proxmox.Guest) bool { return g.ConfigState == proxmox.ConfigPending })
 	return &proxmox.Snapshot{Name: name, Cluster: c, Last: c}
 }
 

@@ -57,3 +57,23 @@ func backedUp(g *Guest, jobs []BackupJob, poolsKnown bool) maybe.Bool {
 	}
 	return answer
 }
+
+// BackupFacts are what a reader found out about backups.
+type BackupFacts struct {
+	BackupJobs   []BackupJob
+	BackupsKnown bool
+}
+
+// GuestBackup is what is known of a guest's backups.
+type GuestBackup struct {
+	BackedUp maybe.Bool // whether an enabled job covers it
+}
+
+func (f *Facts) applyBackups() {
+	if !f.BackupsKnown {
+		return
+	}
+	for i := range f.Guests {
+		f.Guests[i].BackedUp = backedUp(&f.Guests[i], f.BackupJobs, f.PoolsKnown)
+	}
+}

@@ -14,11 +14,10 @@ import (
 type Facts struct {
 	Cluster
 	// SampleMarks has, by host, a number that changes with each sample that it writes.
-	SampleMarks  map[string]float64
-	HAFacts      *HAFacts // nil if unknown
-	BackupJobs   []BackupJob
-	BackupsKnown bool
-	PoolsKnown   bool
+	SampleMarks map[string]float64
+	HAFacts     *HAFacts // nil if unknown
+	BackupFacts
+	PoolsKnown bool
 }
 
 // startJitter is how far a start time may seem to move without a restart. It
@@ -45,9 +44,6 @@ func (f *Facts) normalize(last *Cluster, lastHA *HAFacts) *Cluster {
 		if lastHA != nil {
 			g.Expected = expected(g, lastHA.requested(g.SID()))
 		}
-		if f.BackupsKnown {
-			g.BackedUp = backedUp(g, f.BackupJobs, f.PoolsKnown)
-		}
 		c.Host(g.Host).count(g)
 	}
 	for i := range c.Hosts {
@@ -61,6 +57,8 @@ func (f *Facts) normalize(last *Cluster, lastHA *HAFacts) *Cluster {
 	if f.HAFacts != nil {
 		f.HAFacts.apply(c)
 	}
+	f.applyBackups()
+	f.applyHealth()
 	return c
 }
 

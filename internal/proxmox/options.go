@@ -11,6 +11,7 @@ type Options struct {
 	Name         string        // the pve_cluster label; empty for the cluster's own name
 	MaxSampleAge time.Duration // 0 accepts any age
 	Parts        []string      // what to read
+	NoBackupTag  string        // guests with it need no backup
 	Logger       *slog.Logger
 	Now          func() time.Time
 }

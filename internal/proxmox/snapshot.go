@@ -74,8 +74,9 @@ type Cluster struct {
 
 	HA     *HA     // nil if unknown
 	Quorum *Quorum // nil if unknown
-	// Surveying is true until every guest's config has been looked up once.
-	Surveying bool
+	Ceph   Ceph
+	// ConfigsPending is true until every guest's config has been looked up once.
+	ConfigsPending bool
 }
 
 // Host is a hypervisor.
@@ -96,6 +97,7 @@ type Host struct {
 	LRM          LRM
 	Subscription *Subscription // nil if unknown
 	Version      *Version      // nil if unknown
+	System       System
 
 	GuestCounts map[GuestClass]int // without templates
 	// CPUs of the running guests, and memory of those that hold it, over the host's.
@@ -169,7 +171,8 @@ type Guest struct {
 
 	HAState, HARequested string     // empty unless HA has the guest
 	Expected             maybe.Bool // whether it should be running
-	BackedUp             maybe.Bool // whether an enabled job covers it
+	GuestBackup
+	Agent Agent
 }
 
 // GuestStats are a guest's readings.

@@ -33,7 +33,8 @@ func (s *Set) newProxmox(c config.Proxmox) (*proxmoxSource, error) {
 	}
 	options := proxmox.Options{
 		Name: c.Name, MaxSampleAge: c.MaxSampleAge.Or(config.DefaultMaxSampleAge), Parts: s.options.Needs.Proxmox,
-		Logger: s.options.Logger.With("source", "proxmox", "cluster", cmp.Or(c.Name, logName)), Now: s.options.Now,
+		NoBackupTag: cmp.Or(c.NoBackupTag, config.DefaultNoBackupTag),
+		Logger:      s.options.Logger.With("source", "proxmox", "cluster", cmp.Or(c.Name, logName)), Now: s.options.Now,
 	}
 	p := &proxmoxSource{config: c}
 	if len(urls) == 0 {

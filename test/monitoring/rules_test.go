@@ -2,6 +2,7 @@ package monitoring
 
 import (
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,18 +55,20 @@ func TestEachAlertIsTestedFiringAndNot(t *testing.T) {
 }
 
 func TestEachAlertHasARunbookWithCommands(t *testing.T) {
-	const page = "https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#"
+	const docs = "https://github.com/pvestack/pvestack_exporter/blob/main/docs/"
 	sections := map[string]string{}
-	for _, section := range strings.Split(read(t, shipped(t, "docs/alerts.md")[0]), "\n### ")[1:] {
-		heading, body, _ := strings.Cut(section, "\n")
-		sections[page+strings.ToLower(heading)] = body
+	for _, page := range shipped(t, "docs/*.md") {
+		for _, section := range strings.Split(read(t, page), "\n### ")[1:] {
+			heading, body, _ := strings.Cut(section, "\n")
+			sections[docs+filepath.Base(page)+"#"+strings.ToLower(heading)] = body
+		}
 	}
 	for _, a := range shippedAlerts(t) {
 		severity, runbook := a.Labels["severity"], sections[a.Annotations["runbook_url"]]
 		if !slices.Contains([]string{"critical", "warning", "info"}, severity) || a.Annotations["summary"] == "" || a.Annotations["description"] == "" {
 			t.Errorf("%s lacks a severity, a summary or a description", a.Alert)
 		}
-		if a.Annotations["runbook_url"] != page+strings.ToLower(a.Alert) || !strings.Contains(runbook, "```sh") {
+		if !strings.HasSuffix(a.Annotations["runbook_url"], "#"+strings.ToLower(a.Alert)) || !strings.Contains(runbook, "```sh") {
 			t.Errorf("%s: %s is not its own section with commands", a.Alert, a.Annotations["runbook_url"])
 		}
 		if !strings.HasPrefix(strings.ToLower(strings.TrimSpace(runbook)), severity+" after ") {

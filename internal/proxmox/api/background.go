@@ -183,7 +183,7 @@ func (r *reader) merge(f *proxmox.Facts) {
 		configsPending = configsPending || g.ConfigState == proxmox.ConfigPending
 	}
 	r.allConfigsTried = r.allConfigsTried || !configsPending
-	f.Surveying = !r.allConfigsTried
+	f.ConfigsPending = !r.allConfigsTried
 	r.reportExpired()
 }
 

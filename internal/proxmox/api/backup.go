@@ -30,3 +30,7 @@ func getBackupJobs(ctx context.Context, q request, _ []proxmox.BackupJob) ([]pro
 	})
 	return jobs, err
 }
+
+func backupParts() table {
+	return table{cluster: []declaration[proxmox.Facts]{backupPart()}}
+}

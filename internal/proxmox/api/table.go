@@ -18,9 +18,16 @@ type table struct {
 }
 
 func parts() table {
+	var all table
+	for _, t := range []table{basicParts(), moveParts(), backupParts(), cephParts(), systemParts()} {
+		all = table{append(all.cluster, t.cluster...), append(all.host, t.host...), append(all.guest, t.guest...)}
+	}
+	return all
+}
+
+func basicParts() table {
 	return table{
 		cluster: []declaration[proxmox.Facts]{
-			backupPart(),
 			metricsPart(),
 			permissionsPart(),
 			quorumPart(),

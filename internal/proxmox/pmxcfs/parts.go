@@ -15,7 +15,7 @@ type part struct {
 
 // parts lists what the files can give, in the order of reading.
 func parts() []part {
-	return []part{
+	return append([]part{
 		{health.Spec{Name: proxmox.PartStorage}, (*reader).readStorages},
 		{health.Spec{Name: proxmox.PartPools}, (*reader).readPools},
 		{health.Spec{Name: proxmox.PartConfig}, (*reader).readConfigs},
@@ -23,7 +23,7 @@ func parts() []part {
 		{health.Spec{Name: proxmox.PartBackup}, (*reader).readBackupJobs},
 		{health.Spec{Name: proxmox.PartReplication}, (*reader).readReplications},
 		{health.Spec{Name: proxmox.PartQuorum}, (*reader).readQuorum},
-	}
+	}, systemParts()...)
 }
 
 // newTracker tracks the wanted parts. One that has no row is skipped, as unsupported.

@@ -38,7 +38,15 @@ func (v view) answer(path string, query url.Values) (any, *refusal) {
 		return v.resources(query.Get("type")), nil
 	case !v.can("Sys.Audit"):
 		return nil, &refusal{403, "Permission check failed (/, Sys.Audit)"}
-	case strings.HasPrefix(path, "/nodes/"):
+	case strings.HasPrefix(path, "/nodes/") && !v.online(v.Host(strings.Split(path, "/")[2])):
+		return nil, &refusal{595, "No route to host"}
+	}
+	for _, topic := range []func(string, url.Values) (any, *refusal, bool){v.answerBackups, v.answerHealth} {
+		if data, refused, ok := topic(path, query); ok {
+			return data, refused
+		}
+	}
+	if strings.HasPrefix(path, "/nodes/") {
 		return v.answerHost(strings.Split(path, "/")[2:])
 	}
 	rows := []object{}
@@ -53,16 +61,6 @@ func (v view) answer(path string, query url.Values) (any, *refusal) {
 				rows = append(rows, object{"sid": g.sid(), "state": g.HA})
 			}
 		}
-	case "/cluster/backup":
-		for _, job := range v.BackupJobs {
-			settings := job.settings()
-			if job.Cron {
-				settings["enabled"] = perl(!job.Disabled)
-			}
-			rows = append(rows, settings)
-		}
-	case "/cluster/backup-info/not-backed-up":
-		rows = v.notBackedUp()
 	case "/cluster/replication":
 		for _, r := range v.Replications {
 			rows = append(rows, object{"id": fmt.Sprint(r.VMID, "-0"), "type": "local", "guest": r.VMID, "jobnum": 0, "target": r.Target})
@@ -131,21 +129,6 @@ func (v view) haStatus() object {
 	return status
 }
 
-// notBackedUp counts a disabled job as cover, as Proxmox does.
-func (v view) notBackedUp() []object {
-	rows := []object{}
-	for i := range v.Guests {
-		g := &v.Guests[i]
-		listed := func(list string) bool { return slices.Contains(strings.Split(list, ","), strconv.Itoa(g.VMID)) }
-		if !slices.ContainsFunc(v.BackupJobs, func(j BackupJob) bool {
-			return (j.Host == "" || j.Host == g.Host) && (j.Pool != "" && j.Pool == g.Pool || listed(j.VMIDs) || j.All && !listed(j.Exclude))
-		}) {
-			rows = append(rows, object{"vmid": g.VMID, "type": g.kind(), "name": g.Name})
-		}
-	}
-	return rows
-}
-
 func (v view) export() []object {
 	rows := []object{}
 	add := func(id string, h *Host, metrics object) {
@@ -176,9 +159,6 @@ func pressures(percent float64) object {
 // answerHost answers /nodes/HOST/..., given the path's elements from HOST on.
 func (v view) answerHost(path []string) (any, *refusal) {
 	h := v.Host(path[0])
-	if !v.online(h) {
-		return nil, &refusal{595, "No route to host"}
-	}
 	rows := []object{}
 	switch path[1] {
 	case "version":

@@ -26,7 +26,9 @@ type Cluster struct {
 	Guests       []Guest
 	Storages     []Storage
 	BackupJobs   []BackupJob
+	Backups      Backups
 	Replications []Replication
+	Health       Health
 	Time         int64 // of every sample; 0 for the present
 }
 
@@ -77,13 +79,6 @@ type Storage struct {
 	Shared              bool
 	Total, Used         int64
 	InactiveOn          []string
-}
-
-// BackupJob describes a vzdump job.
-type BackupJob struct {
-	Disabled, All              bool
-	Cron                       bool // it is in vzdump.cron, not jobs.cfg, and has only VMIDs
-	Host, Pool, VMIDs, Exclude string
 }
 
 // Replication describes a replication job.

@@ -44,14 +44,8 @@ func (c *Cluster) Files() fstest.MapFS {
 	for _, s := range c.Storages {
 		f.printf("storage.cfg", "%s: %s\n\tcontent %s\n\tshared %d\n\n", s.Kind, s.Name, s.Content, digit(s.Shared))
 	}
-	for i, job := range c.BackupJobs {
-		if job.Cron {
-			f.printf("vzdump.cron", "0 2 * * *           root %svzdump %s --quiet 1\n", strings.Repeat("#", digit(job.Disabled)), strings.ReplaceAll(job.VMIDs, ",", " "))
-			continue
-		}
-		f.printf("jobs.cfg", "\nvzdump: backup-%d\n", i)
-		f.settings("jobs.cfg", "\t%s %v\n", job.settings())
-	}
+	c.writeBackups(f)
+	c.writeHealth(f)
 	for _, r := range c.Replications {
 		f.printf("replication.cfg", "local: %d-0\n\ttarget %s\n\n", r.VMID, r.Target)
 	}

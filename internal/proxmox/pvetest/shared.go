@@ -45,19 +45,6 @@ func (g *Guest) diskUsed() int64 {
 	return 0
 }
 
-func (j BackupJob) settings() object {
-	settings := object{"enabled": digit(!j.Disabled), "schedule": "02:00"}
-	for key, value := range map[string]string{"node": j.Host, "pool": j.Pool, "vmid": j.VMIDs, "exclude": j.Exclude} {
-		if value != "" {
-			settings[key] = value
-		}
-	}
-	if j.All {
-		settings["all"] = 1
-	}
-	return settings
-}
-
 func (r Replication) state() object {
 	return object{"last_sync": r.LastSync, "last_try": r.LastSync + int64(r.Failures)*900, "fail_count": r.Failures, "duration": 2.5}
 }

@@ -1,0 +1,3 @@
+package collector
+
+func healthCollectors() []collector { return nil }

@@ -1,0 +1,3 @@
+package check
+
+func cephChecks() []Check { return nil }

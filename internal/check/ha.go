@@ -1,0 +1,3 @@
+package check
+
+func haChecks() []Check { return nil }

@@ -1,0 +1,3 @@
+package check
+
+func systemChecks() []Check { return nil }

@@ -1,0 +1,3 @@
+package api
+
+func cephParts() table { return table{} }

@@ -1,0 +1,3 @@
+package api
+
+func moveParts() table { return table{} }

@@ -1,0 +1,3 @@
+package api
+
+func systemParts() table { return table{} }

@@ -1,0 +1,3 @@
+package pmxcfs
+
+func systemParts() []part { return nil }

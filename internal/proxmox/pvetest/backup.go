@@ -1,0 +1,76 @@
+package pvetest
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Backups describes what backups have run.
+type Backups struct{}
+
+// BackupJob describes a vzdump job.
+type BackupJob struct {
+	Disabled, All              bool
+	Cron                       bool // it is in vzdump.cron, not jobs.cfg, and has only VMIDs
+	Host, Pool, VMIDs, Exclude string
+}
+
+func (j BackupJob) settings() object {
+	settings := object{"enabled": digit(!j.Disabled), "schedule": "02:00"}
+	for key, value := range map[string]string{"node": j.Host, "pool": j.Pool, "vmid": j.VMIDs, "exclude": j.Exclude} {
+		if value != "" {
+			settings[key] = value
+		}
+	}
+	if j.All {
+		settings["all"] = 1
+	}
+	return settings
+}
+
+// notBackedUp counts a disabled job as cover, as Proxmox does.
+func (v view) notBackedUp() []object {
+	rows := []object{}
+	for i := range v.Guests {
+		g := &v.Guests[i]
+		listed := func(list string) bool { return slices.Contains(strings.Split(list, ","), strconv.Itoa(g.VMID)) }
+		if !slices.ContainsFunc(v.BackupJobs, func(j BackupJob) bool {
+			return (j.Host == "" || j.Host == g.Host) && (j.Pool != "" && j.Pool == g.Pool || listed(j.VMIDs) || j.All && !listed(j.Exclude))
+		}) {
+			rows = append(rows, object{"vmid": g.VMID, "type": g.kind(), "name": g.Name})
+		}
+	}
+	return rows
+}
+
+func (v view) answerBackups(path string, _ url.Values) (any, *refusal, bool) {
+	rows := []object{}
+	switch path {
+	case "/cluster/backup":
+		for _, job := range v.BackupJobs {
+			settings := job.settings()
+			if job.Cron {
+				settings["enabled"] = perl(!job.Disabled)
+			}
+			rows = append(rows, settings)
+		}
+	case "/cluster/backup-info/not-backed-up":
+		rows = v.notBackedUp()
+	default:
+		return nil, nil, false
+	}
+	return rows, nil, true
+}
+
+func (c *Cluster) writeBackups(f files) {
+	for i, job := range c.BackupJobs {
+		if job.Cron {
+			f.printf("vzdump.cron", "0 2 * * *           root %svzdump %s --quiet 1\n", strings.Repeat("#", digit(job.Disabled)), strings.ReplaceAll(job.VMIDs, ",", " "))
+			continue
+		}
+		f.printf("jobs.cfg", "\nvzdump: backup-%d\n", i)
+		f.settings("jobs.cfg", "\t%s %v\n", job.settings())
+	}
+}
