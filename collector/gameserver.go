@@ -92,5 +92,6 @@ func gameCollectors() []collector {
 			name: "gameserver", help: "OpenKruiseGame servers and sets", declare: gameServerMetrics,
 			kubernetes: []string{kube.PartPods, kube.PartGameServers, kube.PartGameServerSets},
 		},
+		{name: "agones", help: "Agones servers, fleets and players", declare: agonesMetrics, kubernetes: []string{kube.PartAgonesServers, kube.PartAgonesFleets}},
 	}
 }

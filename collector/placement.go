@@ -38,6 +38,7 @@ func placementMetrics(c *expo.Catalog) fill {
 		down   = share.Gauge("host_loss_workload_down", "1 for each workload of two or more pods that serves from this host alone.", "namespace", "workload_kind", "workload")
 		single = share.Gauge("host_loss_single_pod_workloads", "Workloads whose only pod is on this host.")
 	)
+	writeGames := placementGameMetrics(share)
 	writeNode := func(w *expo.Writer, kubeCluster string, n *placement.Node) {
 		o := node.Of(w, kubeCluster, n.Name)
 		if n.Guest != nil {
@@ -70,6 +71,7 @@ func placementMetrics(c *expo.Catalog) fill {
 			}
 		}
 		o.Set(single, alone)
+		writeGames(o, k.Games)
 	}
 	return func(w *expo.Writer, s *stack.Snapshot) {
 		opsStates := map[*placement.Cluster]map[*placement.Host]*label.Tally{}

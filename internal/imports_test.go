@@ -73,7 +73,7 @@ func TestImportsRunOneWay(t *testing.T) {
 			forbid(imports, name, readers...)
 		}
 		if strings.HasPrefix(name, "internal/outage") || name == "internal/check" || name == "internal/report" {
-			forbid(imports, name, "internal/game/kruise")
+			forbid(imports, name, "internal/game/kruise", "internal/game/agones")
 		}
 	}
 }

@@ -51,8 +51,7 @@ func explainDoubt(r *run, c *outage.Cause) {
 			fmt.Sprintf("Whether %s survives is not known: it would rest on a member that is not known to run elsewhere.", r.of(c.Kube.Cluster.Source, "the control plane")),
 			"Check where each member runs, and that it does.")
 	case outage.GameServersUnknown:
-		r.add(kubeSubject(c.Kube), "Game servers run on the host, and whether they are occupied is not known.",
-			"Turn on the gameserver collector, or add the game servers to the dump.")
+		gameServersUnknown(r, c)
 	}
 }
 

@@ -1,6 +1,10 @@
 package kube
 
-import "unique"
+import (
+	"unique"
+
+	"github.com/pvestack/pvestack_exporter/internal/game"
+)
 
 // Pod is what is kept of a pod that holds resources or waits for a node.
 type Pod struct {
@@ -18,7 +22,7 @@ type Pod struct {
 	Ready       bool
 	Starting    bool // its phase is Pending
 	Terminating bool
-	GameServer  bool
+	Game        game.ID // the system whose server it runs, if any
 
 	Slot int32 // only for the store: its index in the list for its node
 }

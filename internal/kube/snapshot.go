@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/pvestack/pvestack_exporter/internal/game"
+	"github.com/pvestack/pvestack_exporter/internal/game/agones"
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -20,6 +21,8 @@ const (
 	PartUsage          = "usage"
 	PartGameServers    = "gameservers"
 	PartGameServerSets = "gameserversets"
+	PartAgonesServers  = "agones_gameservers"
+	PartAgonesFleets   = "agones_fleets"
 	PartBudgets        = "budgets"
 	PartClaims         = "claims"
 	PartVolumes        = "volumes"
@@ -39,10 +42,12 @@ type Snapshot struct {
 	Skipped health.SkippedParts
 	Known   Known
 
-	Nodes       []Node       // by name
-	Unscheduled *Allocation  // nil unless pods are known
-	Games       []game.Set   // of every system
-	Kruise      []kruise.Set // by namespace, then name; only for its own metrics
+	Nodes       []Node         // by name
+	Unscheduled *Allocation    // nil unless pods are known
+	Games       []game.Set     // of every system
+	Kruise      []kruise.Set   // by namespace, then name; only for its own metrics
+	Agones      []agones.Fleet // likewise
+	PlayersKey  string         // the Agones counter or list that holds players
 
 	Scheduling Scheduling
 }
@@ -60,7 +65,7 @@ type Scheduling struct {
 // Known says which parts have had a complete list and are not stale. Nothing of
 // the others is in the snapshot.
 type Known struct {
-	Nodes, Pods, Events, Usage, GameServers, GameServerSets bool
+	Nodes, Pods, Events, Usage, GameServers, GameServerSets, AgonesServers bool
 }
 
 // Node is a node and what is on it.

@@ -6,53 +6,88 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
 )
 
-// Games are the occupied game servers of one system.
+// Games are the servers of one system on some nodes.
 type Games struct {
-	System   *game.System
-	Occupied int
+	System kube.GameSystem
+	game.Census
+	Unknown       int  // those that may or may not be occupied
+	CountsPlayers bool // some server of the system does, on whatever node
 }
 
-func addGames(all []Games, more Games) []Games {
-	i := slices.IndexFunc(all, func(g Games) bool { return g.System.Name == more.System.Name })
-	if i < 0 {
-		return append(all, more)
-	}
-	all[i].Occupied += more.Occupied
-	return all
+// gameIndex holds the game servers of one cluster by node.
+type gameIndex struct {
+	systems       []kube.GameSystem
+	byNode        map[string][]gameServer
+	countsPlayers map[game.ID]bool
 }
 
-// occupiedServers counts them by node.
-func occupiedServers(sets []game.Set) map[string][]Games {
-	byNode := map[string][]Games{}
-	for _, set := range sets {
-		for _, server := range set.Servers {
-			if server.Occupied == maybe.Yes {
-				byNode[server.Node] = addGames(byNode[server.Node], Games{System: set.System, Occupied: 1})
+type gameServer struct {
+	set *game.Set
+	*game.Server
+}
+
+func newGameIndex(source *kube.Snapshot) gameIndex {
+	index := gameIndex{systems: source.GameSystems(), byNode: map[string][]gameServer{}, countsPlayers: map[game.ID]bool{}}
+	for i := range source.Games {
+		set := &source.Games[i]
+		for j := range set.Servers {
+			server := &set.Servers[j]
+			index.byNode[server.Node] = append(index.byNode[server.Node], gameServer{set, server})
+			if server.Players.Known {
+				index.countsPlayers[set.System.ID] = true
 			}
 		}
 	}
-	return byNode
+	return index
+}
+
+// on returns an entry for each system. The nodes' pods must be known.
+func (index gameIndex) on(nodes []*placement.Node) []Games {
+	all := make([]Games, len(index.systems))
+	for i, system := range index.systems {
+		games, found := Games{System: system, CountsPlayers: index.countsPlayers[system.ID]}, map[kube.Key]bool{}
+		for _, n := range nodes {
+			for _, server := range index.byNode[n.Name] {
+				if server.set.System.ID != system.ID {
+					continue
+				}
+				found[kube.Key{Namespace: server.set.Namespace, Name: server.Name}] = true
+				games.Count(server.Server)
+				if server.Occupied == maybe.Unknown {
+					games.Unknown++
+				}
+			}
+			for _, pod := range n.Allocation.Pods {
+				// Players can stay through a grace period, but not once the server's object has gone.
+				if pod.Game == system.ID && !found[pod.Key()] && (!pod.Terminating || !system.Known) {
+					games.Unknown++
+				}
+			}
+		}
+		all[i] = games
+	}
+	return all
 }
 
 func (c *cluster) stopGames(o *Outcome, k *KubeOutcome) {
-	var lost []Games
-	for _, n := range k.Nodes {
-		for _, games := range c.games[n.Name] {
-			lost = addGames(lost, games)
+	k.Games = c.games.on(k.Nodes)
+	for i := range k.Games {
+		games := &k.Games[i]
+		if games.Occupied > 0 {
+			o.add(Cause{Kind: PlayersDropped, Kube: k, Games: games})
+		}
+		if games.Unknown > 0 && !o.saysDown(c.Source, games.System.Part) {
+			o.add(Cause{Kind: GameServersUnknown, Kube: k, Games: games})
 		}
 	}
-	for i := range lost {
-		o.add(Cause{Kind: PlayersDropped, Kube: k, Games: &lost[i]})
-	}
-	if c.Source.Known.GameServers || c.Source.Parts.Down(kube.PartGameServers) {
-		return
-	}
-	for pod := range k.pods {
-		if pod.GameServer && !pod.Terminating {
-			o.add(Cause{Kind: GameServersUnknown, Kube: k})
-			return
-		}
-	}
+}
+
+// saysDown reports whether the outcome already has the part's failure as a cause.
+func (o *Outcome) saysDown(source *kube.Snapshot, part string) bool {
+	return source.Parts.Down(part) && slices.ContainsFunc(o.Causes, func(c *Cause) bool {
+		return c.Kind == PartsDown && c.KubeSource == source && slices.Contains(c.Parts, part)
+	})
 }

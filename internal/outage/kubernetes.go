@@ -19,7 +19,7 @@ type cluster struct {
 	// These are empty unless what each host holds is known, pods included.
 	free     kube.Resources
 	replicas map[unique.Handle[kube.Workload]]replicas
-	games    map[string][]Games // by node
+	games    gameIndex
 }
 
 // KubeOutcome is what a scenario costs one Kubernetes cluster.
@@ -36,6 +36,7 @@ type KubeOutcome struct {
 	Headroom         kube.Resources // free room elsewhere, less what must move
 	TakesPods        bool           // some node that is left does
 	Workloads        []Workload     // those that stop; sorted
+	Games            []Games        // for each system
 }
 
 func newCluster(placed *placement.Cluster) *cluster {
@@ -51,7 +52,7 @@ func newCluster(placed *placement.Cluster) *cluster {
 		}
 	}
 	if c.podsKnown() {
-		c.free, c.replicas, c.games = freeRoom(c.Nodes), map[unique.Handle[kube.Workload]]replicas{}, occupiedServers(c.Source.Games)
+		c.free, c.replicas, c.games = freeRoom(c.Nodes), map[unique.Handle[kube.Workload]]replicas{}, newGameIndex(c.Source)
 		for i := range c.Nodes {
 			countReplicas(c.replicas, &c.Nodes[i])
 		}

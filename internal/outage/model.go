@@ -56,7 +56,7 @@ func Parts() []string {
 	return []string{
 		proxmox.PartStatus, proxmox.PartStorage, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum,
 		proxmox.PartMetrics, proxmox.PartHostPressure, // they show statistics that have stopped, and the ZFS cache
-		kube.PartNodes, kube.PartPods, kube.PartGameServers,
+		kube.PartNodes, kube.PartPods, kube.PartGameServers, kube.PartAgonesServers,
 	}
 }
 
@@ -98,7 +98,7 @@ func (m *Model) checkSources(o *Outcome, targets []Target) {
 		}
 	}
 	for _, source := range m.snapshot.Kubernetes {
-		vital := []string{kube.PartNodes, kube.PartPods, kube.PartGameServers}
+		vital := append([]string{kube.PartNodes, kube.PartPods}, kube.GameParts()...)
 		if source.Parts.Down(vital...) {
 			o.add(Cause{Kind: PartsDown, KubeSource: source, Parts: vital})
 		}

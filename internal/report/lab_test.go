@@ -9,6 +9,7 @@ import (
 	"time"
 	"unique"
 
+	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
@@ -75,7 +76,7 @@ func (l *lab) run(workload string, millicores float64, nodes ...string) {
 		n := l.kube.Node(node)
 		n.Allocation = kube.NewAllocation(append(n.Allocation.Pods, &kube.Pod{
 			Namespace: "shop", Name: fmt.Sprint(name, "-pod-", i), Node: node, Demand: &kube.Demand{Requests: kube.Resources{{Name: kube.CPU, Value: millicores}}},
-			Workload: unique.Make(kube.Workload{Namespace: "shop", Kind: kind, Name: name}), GameServer: kind == "GameServerSet",
+			Workload: unique.Make(kube.Workload{Namespace: "shop", Kind: kind, Name: name}), Game: map[string]game.ID{"GameServerSet": game.Kruise}[kind],
 		}))
 	}
 }

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/pvestack/pvestack_exporter/internal/config"
@@ -25,7 +26,7 @@ type kubeSource struct {
 
 func (s *Set) newKubernetes(c config.Kubernetes, parts []string) (*kubeSource, error) {
 	options := store.Options{
-		Name: c.Name, Parts: parts, NodeLabels: c.NodeLabels, Detail: s.options.NodeDetail,
+		Name: c.Name, Parts: parts, NodeLabels: c.NodeLabels, PlayersKey: cmp.Or(c.PlayersKey, config.DefaultPlayersKey), Detail: s.options.NodeDetail,
 		Logger: s.options.Logger.With("source", "kubernetes", "cluster", c.Name), Now: s.options.Now,
 	}
 	k := &kubeSource{config: c, parts: parts}

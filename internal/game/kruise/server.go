@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/label"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 )
@@ -110,15 +111,9 @@ type SetRecord struct {
 
 // Record returns what is kept of the object.
 func (o *SetObject) Record(namespace, name string) *SetRecord {
-	count := func(n *int32) maybe.Float {
-		if n == nil {
-			return maybe.Float{}
-		}
-		return maybe.Of(float64(*n))
-	}
 	s := &o.Status
 	return &SetRecord{key{namespace, name}, Replicas{
-		Desired: count(o.Spec.Replicas), Current: count(s.Current), Ready: count(s.Ready), Available: count(s.Available), Updated: count(s.Updated),
-		Maintaining: count(s.Maintaining), WaitToBeDeleted: count(s.WaitToBeDeleted), PreDelete: count(s.PreDelete),
+		Desired: game.Count(o.Spec.Replicas), Current: game.Count(s.Current), Ready: game.Count(s.Ready), Available: game.Count(s.Available), Updated: game.Count(s.Updated),
+		Maintaining: game.Count(s.Maintaining), WaitToBeDeleted: game.Count(s.WaitToBeDeleted), PreDelete: game.Count(s.PreDelete),
 	}}
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pvestack/pvestack_exporter/internal/game/agones"
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -33,8 +34,10 @@ func (s *Store) table() []Feed {
 			Part: kube.PartUsage, APIVersion: "metrics.k8s.io/v1beta1", LaterAPIVersion: "metrics.k8s.io/v1",
 			Kind: "NodeMetrics", Resource: "nodes", AddOn: true, Polled: true, Sink: &s.usage,
 		},
-		{Part: kube.PartGameServers, APIVersion: kruise.APIVersion, Kind: "GameServer", Resource: "gameservers", AddOn: true, Sink: &s.servers},
-		{Part: kube.PartGameServerSets, APIVersion: kruise.APIVersion, Kind: "GameServerSet", Resource: "gameserversets", AddOn: true, Sink: &s.sets},
+		{Part: kube.PartGameServers, APIVersion: kruise.APIVersion, Kind: "GameServer", Resource: "gameservers", AddOn: true, Sink: &s.games.kruiseServers},
+		{Part: kube.PartGameServerSets, APIVersion: kruise.APIVersion, Kind: "GameServerSet", Resource: "gameserversets", AddOn: true, Sink: &s.games.kruiseSets},
+		{Part: kube.PartAgonesServers, APIVersion: agones.APIVersion, Kind: "GameServer", Resource: "gameservers", AddOn: true, Optional: true, Sink: &s.games.agonesServers},
+		{Part: kube.PartAgonesFleets, APIVersion: agones.APIVersion, Kind: "Fleet", Resource: "fleets", AddOn: true, Optional: true, Sink: &s.games.agonesFleets},
 		{Part: kube.PartBudgets, APIVersion: "policy/v1", Kind: "PodDisruptionBudget", Resource: "poddisruptionbudgets", Optional: true, Sink: &s.scheduling.budgets},
 		{Part: kube.PartClaims, APIVersion: "v1", Kind: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Optional: true, Sink: &s.scheduling.claims},
 		{Part: kube.PartVolumes, APIVersion: "v1", Kind: "PersistentVolume", Resource: "persistentvolumes", Optional: true, Sink: &s.scheduling.volumes},

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 
+	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/label"
@@ -46,7 +47,7 @@ func newPod(pod *corev1.Pod, state podState) *kube.Pod {
 	p := &kube.Pod{
 		Namespace: label.Shared(pod.Namespace), Name: pod.Name, Node: label.Shared(pod.Spec.NodeName), Demand: state.demand,
 		Ready: state.ready, Starting: pod.Status.Phase == corev1.PodPending, Terminating: pod.DeletionTimestamp != nil,
-		GameServer: pod.Labels[kruise.SetLabel] != "",
+		Game: gameOf(pod.Labels),
 	}
 	var owner metav1.OwnerReference
 	if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {
@@ -87,6 +88,10 @@ func workloadOf(pod *corev1.Pod, owner metav1.OwnerReference) (kind, name string
 	// A game server's pod is owned by a Kruise StatefulSet, so the label comes first.
 	if set := pod.Labels[kruise.SetLabel]; set != "" {
 		return kruise.SetKind, set
+	}
+	// An Agones pod does not name its fleet, and matters only while its server is occupied.
+	if gameOf(pod.Labels) == game.Agones {
+		return "", ""
 	}
 	if owner.Kind != "ReplicaSet" {
 		return owner.Kind, owner.Name

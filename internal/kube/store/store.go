@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 )
@@ -21,6 +20,7 @@ type Options struct {
 	Parts      []string // what to read
 	Detail     bool     // keep image names and messages, for node detail
 	NodeLabels []string // the keys of those to export
+	PlayersKey string   // the Agones counter or list that holds players
 	Logger     *slog.Logger
 	Now        func() time.Time
 }
@@ -40,13 +40,11 @@ type Store struct {
 	pods       table[kube.Pod]
 	events     table[eventRecord]
 	usage      table[kube.Usage]
-	servers    table[kruise.Server]
-	sets       table[kruise.SetRecord]
+	games      games
 	scheduling scheduling
 
 	podIndex podIndex
 	eventLog eventLog
-	kruise   *kruise.Sets
 }
 
 // New returns an empty Store.
@@ -55,7 +53,6 @@ func New(options Options) *Store {
 		Name: options.Name, detail: options.Detail, nodeLabels: options.NodeLabels,
 		simulated: slices.Contains(options.Parts, kube.PartBudgets),
 		podIndex:  podIndex{},
-		kruise:    kruise.NewSets(options.Now),
 	}
 	s.eventLog = eventLog{
 		nodes:  map[string]*nodeEvents{},
@@ -65,8 +62,7 @@ func New(options Options) *Store {
 	s.pods = table[kube.Pod]{mu: &s.mu, reduce: newPodReducer(s.simulated).reduce, changed: s.podIndex.change}
 	s.events = table[eventRecord]{mu: &s.mu, reduce: s.reduceEvent, changed: s.eventLog.change}
 	s.usage = table[kube.Usage]{mu: &s.mu, reduce: reduceUsage, changed: func(_, _ *kube.Usage, _ bool) {}}
-	s.servers = table[kruise.Server]{mu: &s.mu, reduce: reduceGameServer, changed: s.kruise.ServerChanged}
-	s.sets = table[kruise.SetRecord]{mu: &s.mu, reduce: reduceGameServerSet, changed: s.kruise.SetChanged}
+	s.games.setUp(&s.mu, options)
 	s.scheduling.setUp(&s.mu)
 
 	s.feeds = slices.DeleteFunc(s.table(), func(f Feed) bool { return !slices.Contains(options.Parts, f.Part) })
@@ -95,12 +91,10 @@ func (s *Store) Snapshot(fresh func(health.Part) bool) *kube.Snapshot {
 		return listed && slices.ContainsFunc(snapshot.Parts, func(p health.Part) bool { return p.Name == part && fresh(p) })
 	}
 	snapshot.Known = kube.Known{
-		Nodes:          known(kube.PartNodes, s.nodes.records != nil),
-		Pods:           known(kube.PartPods, s.pods.records != nil),
-		Events:         known(kube.PartEvents, s.events.records != nil),
-		Usage:          known(kube.PartUsage, s.usage.records != nil),
-		GameServers:    known(kube.PartGameServers, s.servers.records != nil),
-		GameServerSets: known(kube.PartGameServerSets, s.sets.records != nil),
+		Nodes:  known(kube.PartNodes, s.nodes.records != nil),
+		Pods:   known(kube.PartPods, s.pods.records != nil),
+		Events: known(kube.PartEvents, s.events.records != nil),
+		Usage:  known(kube.PartUsage, s.usage.records != nil),
 	}
 	if snapshot.Known.Nodes {
 		snapshot.Nodes = s.snapshotNodes(snapshot.Known)
@@ -112,13 +106,12 @@ func (s *Store) Snapshot(fresh func(health.Part) bool) *kube.Snapshot {
 	snapshot.Scheduling.Loading = s.simulated && slices.ContainsFunc(kube.SchedulingParts(), func(part string) bool {
 		return !snapshot.Skipped.Has(part) && !slices.ContainsFunc(snapshot.Parts, func(p health.Part) bool { return p.Name == part })
 	})
-	snapshot.Kruise = s.kruise.Snapshot(snapshot.Known.GameServers, snapshot.Known.GameServerSets, func(namespace, name string) string {
+	s.games.fill(snapshot, known, func(namespace, name string) string {
 		if pod := s.pods.records[Key{Namespace: namespace, Name: name}]; pod != nil && snapshot.Known.Pods {
 			return pod.Node
 		}
 		return ""
 	})
-	snapshot.Games = kruise.Neutral(snapshot.Kruise)
 	return snapshot
 }
 
