@@ -29,6 +29,9 @@ type GuestConfig struct {
 	Protection       bool
 	Memory           maybe.Float // bytes
 	Balloon          maybe.Float // bytes; unknown if there is no floor
+	Agent            bool        // the QEMU guest agent is enabled
+	Created          maybe.Float // seconds since the epoch; only VMs made on PVE 7.1 or later have it
+	Hardware
 }
 
 // Snapshots sums up a guest's snapshots.
@@ -70,6 +73,12 @@ func (c *GuestConfig) Set(key, value string) (err error) {
 		c.Balloon, err = mebibytes(key, value)
 	case "smbios1":
 		c.UUID = strings.Clone(strings.ToLower(property(value, "uuid")))
+	case "agent":
+		c.Agent = ParseBool(mainProperty(value, "enabled"))
+	case "meta":
+		c.Created = ParseNumber(property(value, "ctime")).NonZero()
+	default:
+		c.Hardware.Set(key, value)
 	}
 	return err
 }
@@ -88,16 +97,6 @@ func mebibytes(key, value string) (maybe.Float, error) {
 		return size, fmt.Errorf("%s is %.20q, want a number of MiB", key, value)
 	}
 	return size.NonZero().Mul(maybe.Of(1 << 20)), nil
-}
-
-// property returns one value of a list such as "uuid=...,base64=1".
-func property(list, key string) string {
-	for item := range strings.SplitSeq(list, ",") {
-		if k, v, _ := strings.Cut(item, "="); strings.TrimSpace(k) == key {
-			return strings.TrimSpace(v)
-		}
-	}
-	return ""
 }
 
 // GuaranteedMemory returns the bytes that ballooning cannot take from the guest.

@@ -8,6 +8,7 @@ type Replication struct {
 	VMID           int
 	Source, Target string
 	Enabled        bool
+	Removing       bool // it is marked for removal
 	ReplicationState
 }
 

@@ -26,6 +26,10 @@ const (
 	PartGuestPressure = "guest_pressure" // API only
 	PartSubscription  = "subscription"   // API only
 	PartVersion       = "version"        // API only
+	PartStorageConfig = "storage_config" // API only: the files have it in the part storage
+	PartHARules       = "ha_rules"       // HA's rules, groups and settings
+	PartMappings      = "mappings"       // the hosts that have each mapped device
+	PartHardware      = "hardware"       // API only: each host's CPU flags and bridges
 )
 
 // States of hosts and guests. A guest can also be in any state that Proxmox names.
@@ -72,9 +76,13 @@ type Cluster struct {
 	// member, as after a rename or a removal. They cannot run. By VMID.
 	Orphans []Guest
 
-	HA     *HA     // nil if unknown
-	Quorum *Quorum // nil if unknown
-	Ceph   Ceph
+	StorageConfigs map[string]StorageConfig // by name, disabled ones too; nil if unknown
+	Mappings       map[MappingID]Mapping    // nil if unknown
+
+	HARules *HARules // nil if unknown
+	HA      *HA      // nil if unknown
+	Quorum  *Quorum  // nil if unknown
+	Ceph    Ceph
 	// ConfigsPending is true until every guest's config has been looked up once.
 	ConfigsPending bool
 }
@@ -97,6 +105,8 @@ type Host struct {
 	LRM          LRM
 	Subscription *Subscription // nil if unknown
 	Version      *Version      // nil if unknown
+	CPU          *HostCPU      // nil if unknown
+	Bridges      []string      // and SDN networks, sorted; nil if unknown
 	System       System
 
 	GuestCounts map[GuestClass]int // without templates
@@ -168,9 +178,11 @@ type Guest struct {
 	Config      *GuestConfig // nil if it has never been read
 	ConfigState ConfigState  // why Config is nil
 	Snapshots   Snapshots
+	Inactive    InactiveVolumes
 
-	HAState, HARequested string     // empty unless HA has the guest
-	Expected             maybe.Bool // whether it should be running
+	HAState, HARequested string // empty unless HA has the guest
+	HAPreference
+	Expected maybe.Bool // whether it should be running
 	GuestBackup
 	Agent Agent
 }

@@ -37,3 +37,30 @@ func ParseNumber(value string) maybe.Float {
 	v, err := strconv.ParseFloat(value, 64)
 	return maybe.Of(v).If(err == nil)
 }
+
+// property returns one value of a list such as "uuid=...,base64=1".
+func property(list, key string) string {
+	for item := range strings.SplitSeq(list, ",") {
+		if k, v, _ := strings.Cut(item, "="); strings.TrimSpace(k) == key {
+			return strings.TrimSpace(v)
+		}
+	}
+	return ""
+}
+
+// mainProperty is property for the one value that a list may give without its key.
+func mainProperty(list, key string) string {
+	for item := range strings.SplitSeq(list, ",") {
+		if item != "" && !strings.Contains(item, "=") {
+			return strings.TrimSpace(item)
+		}
+	}
+	return property(list, key)
+}
+
+func boolProperty(list, key string, fallback bool) bool {
+	if value := property(list, key); value != "" {
+		return ParseBool(value)
+	}
+	return fallback
+}

@@ -15,11 +15,6 @@ type managerStatus struct {
 	Quorum map[string]loose.Text `json:"quorum"`
 }
 
-type haResourceRow struct {
-	SID   string `json:"sid"`
-	State string `json:"state"`
-}
-
 // readHA adds the manager's status and the requested states to the view. If the
 // scrape has no call left for the latter, those of the last read stand in.
 func (r *reader) readHA(ctx context.Context, v *view, lastCall bool) error {
@@ -39,10 +34,10 @@ func (r *reader) readHA(ctx context.Context, v *view, lastCall bool) error {
 	}
 	r.mu.Unlock()
 	if !lastCall || status.Requested == nil {
-		status.Requested = map[string]string{}
+		status.Requested = map[string]proxmox.HAResource{}
 		q := request{endpoint: v.endpoint, reader: r, part: proxmox.PartHA}
-		err := getRows(ctx, q, "/cluster/ha/resources", func(row *haResourceRow) error {
-			status.Requested[row.SID] = row.State
+		err := getSettings(ctx, q, "/cluster/ha/resources", func(row map[string]string) error {
+			status.Requested[row["sid"]] = proxmox.NewHAResource(row)
 			return nil
 		})
 		if err != nil {

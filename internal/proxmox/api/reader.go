@@ -35,7 +35,7 @@ type reader struct {
 	views      []*view // of the read under way, by endpoint; nil until one has the resources
 	identity   clusterIdentity
 	privileges checkedPrivileges
-	requested  map[string]string // HA's requested states, as last read
+	requested  map[string]proxmox.HAResource // HA's resources, as last read
 	background
 }
 

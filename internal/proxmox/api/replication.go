@@ -57,6 +57,7 @@ type replicationRow struct {
 	Guest   loose.Number `json:"guest"`
 	Target  loose.Text   `json:"target"`
 	Disable loose.Number `json:"disable"`
+	Remove  loose.Text   `json:"remove_job"`
 }
 
 func compareJobs(a, b proxmox.Replication) int { return cmp.Compare(a.ID, b.ID) }
@@ -70,7 +71,7 @@ func getReplications(ctx context.Context, q request, path string) ([]proxmox.Rep
 		}
 		jobs = append(jobs, proxmox.Replication{
 			ID: row.ID, Kind: cmp.Or(row.Type, "local"), VMID: row.Guest.Int(), Target: string(row.Target),
-			Enabled: !row.Disable.True(), ReplicationState: row.ReplicationState,
+			Enabled: !row.Disable.True(), Removing: row.Remove != "", ReplicationState: row.ReplicationState,
 		})
 		return nil
 	})

@@ -16,8 +16,14 @@ type configCache map[int]*cachedConfig
 type cachedConfig struct {
 	listed      listedGuest
 	daemonStart float64 // guests' versions restart with the daemon
-	config      proxmox.GuestConfig
-	snapshots   proxmox.Snapshots
+	configFile
+}
+
+// configFile is what is kept of a guest's config file.
+type configFile struct {
+	config    proxmox.GuestConfig
+	snapshots proxmox.Snapshots
+	inactive  proxmox.InactiveVolumes
 }
 
 // readConfigs reads nodes/HOST/{qemu-server,lxc}/VMID.conf of each guest that
@@ -42,13 +48,13 @@ func (r *reader) readConfigs(facts *proxmox.Facts) error {
 				failure, g.ConfigState = err, proxmox.ConfigUnreachable
 			case found:
 				cached = &cachedConfig{listed: entry, daemonStart: version.Start.Value}
-				cached.config, cached.snapshots = parseGuestConfig(text, r.skipper(proxmox.PartConfig, configPath(entry)))
+				cached.configFile = parseGuestConfig(text, r.skipper(proxmox.PartConfig, configPath(entry)))
 			}
 		}
 		// A config that has just moved keeps its last content until the next read.
 		if cached != nil && cached.listed.Kind == entry.Kind {
 			cache[entry.VMID] = cached
-			g.Config, g.Snapshots = &cached.config, cached.snapshots
+			g.Config, g.Snapshots, g.Inactive = &cached.config, cached.snapshots, cached.inactive
 			g.Tags, g.Lock = cached.config.Tags, cached.config.Lock
 		}
 	}
@@ -64,29 +70,36 @@ func configPath(g listedGuest) string {
 	return fmt.Sprintf("nodes/%s/%s/%d.conf", g.Host, folder, g.VMID)
 }
 
-func parseGuestConfig(text string, skip skipFunc) (proxmox.GuestConfig, proxmox.Snapshots) {
-	var config proxmox.GuestConfig
-	snapshots := proxmox.Snapshots{Count: maybe.Of(0)}
-	live, inSnapshot := true, false
+func parseGuestConfig(text string, skip skipFunc) configFile {
+	f := configFile{snapshots: proxmox.Snapshots{Count: maybe.Of(0)}, inactive: proxmox.InactiveVolumes{Complete: true}}
+	live, inSnapshot, pending := true, false, false
 	for number, line := range lines(text) {
 		if name, ok := strings.CutPrefix(line, "["); ok {
 			// [PENDING], [pve:pending] and [special:cloudinit] are no snapshots.
-			live, inSnapshot = false, !strings.EqualFold(name, "PENDING]") && !strings.Contains(name, ":")
+			pending = strings.EqualFold(strings.TrimPrefix(name, "pve:"), "pending]")
+			live, inSnapshot = false, !pending && !strings.Contains(name, ":")
 			if inSnapshot {
-				snapshots.Count.Value++
+				f.snapshots.Count.Value++
 			}
 			continue
 		}
 		key, value, _ := strings.Cut(line, ":")
 		value = strings.TrimSpace(value)
-		switch {
-		case live:
-			if err := config.Set(key, value); err != nil {
+		if live {
+			if err := f.config.Set(key, value); err != nil {
 				skip(number, key, err)
 			}
+			continue
+		}
+		switch volume, isVolume := proxmox.ParseVolume(key, value); {
 		case inSnapshot && key == "snaptime":
-			snapshots.Taken(proxmox.ParseNumber(value))
+			f.snapshots.Taken(proxmox.ParseNumber(value))
+		case inSnapshot && isVolume:
+			f.inactive.InSnapshots = append(f.inactive.InSnapshots, volume)
+		case pending && isVolume:
+			f.inactive.Pending = append(f.inactive.Pending, volume)
 		}
 	}
-	return config, snapshots
+	f.inactive.InSnapshots = proxmox.SortVolumes(f.inactive.InSnapshots)
+	return f
 }

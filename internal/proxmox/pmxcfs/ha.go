@@ -8,7 +8,7 @@ import (
 // readHA reads ha/manager_status, ha/resources.cfg and the lrm_status of each
 // host that the manager knows.
 func (r *reader) readHA(facts *proxmox.Facts) error {
-	ha := &proxmox.HAFacts{LRM: map[string]proxmox.LRM{}, Requested: map[string]string{}}
+	ha := &proxmox.HAFacts{LRM: map[string]proxmox.LRM{}, Requested: map[string]proxmox.HAResource{}}
 	if err := readJSON(r, "ha/manager_status", &ha.Manager); err != nil {
 		return err
 	}
@@ -18,7 +18,7 @@ func (r *reader) readHA(facts *proxmox.Facts) error {
 	}
 	for _, s := range resources {
 		if s.kind == "vm" || s.kind == "ct" {
-			ha.Requested[s.kind+":"+s.id] = s.settings["state"]
+			ha.Requested[s.kind+":"+s.id] = proxmox.NewHAResource(s.settings)
 		}
 	}
 	for host := range ha.Manager.Hosts {

@@ -84,7 +84,7 @@ func TestVMListBadEntryLosesOnlyItself(t *testing.T) {
 
 func TestGuestConfigEndsAtTheFirstSection(t *testing.T) {
 	var bad skipped
-	config, snapshots := parseGuestConfig(`#name: a description
+	file := parseGuestConfig(`#name: a description
 name: web
 memory: current=4096
 balloon: 0
@@ -110,11 +110,11 @@ snaptime: 200
 	if !cmp.Equal(bad, skipped{6, 7}) {
 		t.Errorf("skipped lines %v", bad)
 	}
-	if diff := cmp.Diff(proxmox.GuestConfig{Name: "web", UUID: "ab-cd", OnBoot: maybe.Yes, Memory: maybe.Of(4 << 30)}, config); diff != "" {
+	if diff := cmp.Diff(proxmox.GuestConfig{Name: "web", UUID: "ab-cd", OnBoot: maybe.Yes, Memory: maybe.Of(4 << 30)}, file.config); diff != "" {
 		t.Error(diff)
 	}
-	if want := (proxmox.Snapshots{Count: maybe.Of(2), Oldest: maybe.Of(200)}); snapshots != want {
-		t.Errorf("got %v, want %v", snapshots, want)
+	if want := (proxmox.Snapshots{Count: maybe.Of(2), Oldest: maybe.Of(200)}); file.snapshots != want {
+		t.Errorf("got %v, want %v", file.snapshots, want)
 	}
 }
 

@@ -32,6 +32,7 @@ func newTracker(options proxmox.Options, rows []part) *health.Tracker {
 	unlisted := []string{
 		proxmox.PartSnapshots, proxmox.PartMetrics, proxmox.PartHostPressure,
 		proxmox.PartGuestPressure, proxmox.PartSubscription, proxmox.PartVersion,
+		proxmox.PartStorageConfig, // the part storage has it
 	}
 	specs := []health.Spec{{Name: proxmox.PartStatus}}
 	for _, row := range rows {

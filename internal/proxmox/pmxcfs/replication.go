@@ -37,7 +37,7 @@ func (r *reader) readReplications(facts *proxmox.Facts) error {
 		}
 		job := proxmox.Replication{
 			ID: s.id, Kind: s.kind, VMID: vmid, Source: g.Host, Target: s.settings["target"],
-			Enabled: !proxmox.ParseBool(s.settings["disable"]),
+			Enabled: !proxmox.ParseBool(s.settings["disable"]), Removing: s.settings["remove_job"] != "",
 		}
 		if job.Source == facts.Local {
 			job.ReplicationState = states[id][job.Kind+"/"+job.Target]

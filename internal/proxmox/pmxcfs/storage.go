@@ -25,36 +25,22 @@ func (r *reader) readStorages(facts *proxmox.Facts) error {
 	for _, s := range facts.Storages {
 		sampled[storageKey{s.Host, s.Name}] = s
 	}
-	facts.Storages = nil
+	facts.Storages, facts.StorageConfigs = nil, map[string]proxmox.StorageConfig{}
 	for _, sec := range sections {
-		if proxmox.ParseBool(sec.settings["disable"]) {
-			continue
-		}
-		hosts, content := proxmox.ParseList(sec.settings["nodes"]), proxmox.ParseList(sec.settings["content"])
-		if sec.id == "local" {
-			hosts = nil // Proxmox ignores the key there
-		}
+		config := proxmox.NewStorageConfig(sec.kind, sec.id, sec.settings)
+		facts.StorageConfigs[sec.id] = config
 		for i := range facts.Hosts {
 			host := facts.Hosts[i].Name
-			if len(hosts) > 0 && !slices.Contains(hosts, host) {
+			if !config.EnabledOn(host) {
 				continue
 			}
 			s, ok := sampled[storageKey{host, sec.id}]
 			if !ok {
 				s = proxmox.Storage{Host: host, Name: sec.id, Active: maybe.No}
 			}
-			s.Kind, s.Content = sec.kind, content
-			s.Shared = maybe.Is(alwaysShared(sec.kind) || proxmox.ParseBool(sec.settings["shared"]))
+			s.Kind, s.Content, s.Shared = config.Kind, config.Content, maybe.Is(config.Shared)
 			facts.Storages = append(facts.Storages, s)
 		}
 	}
 	return nil
-}
-
-func alwaysShared(kind string) bool {
-	switch kind {
-	case "nfs", "cifs", "rbd", "cephfs", "glusterfs", "iscsi", "iscsidirect", "zfs", "drbd", "pbs":
-		return true
-	}
-	return false
 }

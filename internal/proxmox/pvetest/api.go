@@ -58,8 +58,12 @@ func (v view) answer(path string, query url.Values) (any, *refusal) {
 	case "/cluster/ha/resources":
 		for i := range v.Guests {
 			if g := &v.Guests[i]; g.HA != "" {
-				rows = append(rows, object{"sid": g.sid(), "state": g.HA})
+				rows = append(rows, object{"sid": g.sid(), "state": g.HA}.with(g.HAConfig))
 			}
+		}
+	case "/storage":
+		for _, s := range v.Storages[:len(v.Storages)*digit(v.can("Datastore.Audit"))] {
+			rows = append(rows, s.config().with(map[string]string{"storage": s.Name, "type": s.Kind}))
 		}
 	case "/cluster/replication":
 		for _, r := range v.Replications {

@@ -71,14 +71,21 @@ type Guest struct {
 	Balloon            int64
 	Snapshots          []int64 // their times
 	HA, HAState        string  // requested and actual; the latter defaults to the former
+	// Config has more keys of its config, such as scsi0 or usb0, over those that follow from the above.
+	Config map[string]string
+	// SnapshotConfig has the keys of each of its snapshots; nil for those of Config.
+	SnapshotConfig map[string]string
+	HAConfig       map[string]string // more keys of its HA resource, such as group or failback
 }
 
-// Storage describes a storage that every host has.
+// Storage describes a storage.
 type Storage struct {
 	Name, Kind, Content string
 	Shared              bool
 	Total, Used         int64
 	InactiveOn          []string
+	Disabled            bool
+	Hosts               []string // that have it; empty for all
 }
 
 // Replication describes a replication job.

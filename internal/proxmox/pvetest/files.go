@@ -35,6 +35,12 @@ func (f files) settings(name, format string, settings object) {
 	}
 }
 
+func (f files) section(name, header string, settings object) {
+	f.printf(name, "%s\n", header)
+	f.settings(name, "\t%s %v\n", settings)
+	f.printf(name, "\n")
+}
+
 // Files returns /etc/pve as the first host has it.
 func (c *Cluster) Files() fstest.MapFS {
 	c = c.seenFrom(c.Hosts[0].Name)
@@ -42,7 +48,7 @@ func (c *Cluster) Files() fstest.MapFS {
 	c.writeHosts(f)
 	c.writeGuests(f)
 	for _, s := range c.Storages {
-		f.printf("storage.cfg", "%s: %s\n\tcontent %s\n\tshared %d\n\n", s.Kind, s.Name, s.Content, digit(s.Shared))
+		f.section("storage.cfg", s.Kind+": "+s.Name, s.config())
 	}
 	c.writeBackups(f)
 	c.writeHealth(f)
@@ -72,7 +78,7 @@ func (c *Cluster) writeHosts(f files) {
 			h.Name, c.uptime(h), at, h.CPUs, h.CPU, h.Memory, h.MemoryUsed, 8*GiB, GiB, rootSize, rootSize/5,
 			h.Memory-h.MemoryUsed, h.arc(), strings.Repeat(fmt.Sprint(":", h.Pressure), 5))
 		for _, s := range c.Storages {
-			if !slices.Contains(s.InactiveOn, h.Name) {
+			if s.enabledOn(h.Name) && !slices.Contains(s.InactiveOn, h.Name) {
 				f.printf(".rrd", "pve-storage-9.0/%s/%s:%d:%d:%d\n", h.Name, s.Name, at, s.Total, s.Used)
 			}
 		}
@@ -95,8 +101,9 @@ func (c *Cluster) writeGuests(f files) {
 		g := &c.Guests[i]
 		name := fmt.Sprintf("nodes/%s/%s/%d.conf", g.Host, strings.Replace(g.kind(), "qemu", "qemu-server", 1), g.VMID)
 		f.settings(name, "%s: %v\n", g.config())
-		for n, at := range g.Snapshots {
-			f.printf(name, "\n[snap%d]\nonboot: 1\nsmbios1: uuid=%s\nsnaptime: %d\n", n, UUID(0), at)
+		for n := range g.Snapshots {
+			f.printf(name, "\n[snap%d]\n", n)
+			f.settings(name, "%s: %v\n", g.snapshotConfig(n))
 		}
 		ids[fmt.Sprint(g.VMID)] = object{"node": g.Host, "type": g.kind(), "version": crc32.ChecksumIEEE(f[name].Data)}
 		if h := c.Host(g.Host); !h.Silent {
@@ -106,7 +113,7 @@ func (c *Cluster) writeGuests(f files) {
 			pools[g.Pool] = append(pools[g.Pool], fmt.Sprint(g.VMID))
 		}
 		if g.HA != "" {
-			f.printf("ha/resources.cfg", "%s\n\tstate %s\n\n", strings.Replace(g.sid(), ":", ": ", 1), g.HA)
+			f.section("ha/resources.cfg", strings.Replace(g.sid(), ":", ": ", 1), object{"state": g.HA}.with(g.HAConfig))
 		}
 	}
 	f.json(".vmlist", object{"version": 1, "ids": ids})

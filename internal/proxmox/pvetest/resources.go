@@ -28,7 +28,7 @@ func (v view) resources(only string) []object {
 			rows = append(rows, v.hostRow(h), object{"type": "network", "id": "network/" + h.Name + "/zone/localnetwork", "node": h.Name, "status": "ok"})
 		}
 		for _, s := range v.Storages {
-			if (only == "" || only == "storage") && v.can("Datastore.Audit") {
+			if (only == "" || only == "storage") && v.can("Datastore.Audit") && s.enabledOn(h.Name) {
 				rows = append(rows, storageRow(s, h))
 			}
 		}

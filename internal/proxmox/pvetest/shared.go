@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // object is a JSON object, or the settings of a config file, in no order.
@@ -35,7 +36,37 @@ func (g *Guest) config() object {
 	optional("onboot", g.OnBoot, 1)
 	optional("protection", g.Protection, 1)
 	optional("template", g.Template, 1)
+	return config.with(g.Config)
+}
+
+func (g *Guest) snapshotConfig(n int) object {
+	config := object{"onboot": 1, "smbios1": "uuid=" + UUID(0), "snaptime": g.Snapshots[n]}
+	if g.SnapshotConfig == nil {
+		return config.with(g.Config)
+	}
+	return config.with(g.SnapshotConfig)
+}
+
+func (o object) with(settings map[string]string) object {
+	for key, value := range settings {
+		o[key] = value
+	}
+	return o
+}
+
+func (s *Storage) config() object {
+	config := object{"content": s.Content, "shared": digit(s.Shared)}
+	if s.Disabled {
+		config["disable"] = 1
+	}
+	if len(s.Hosts) > 0 {
+		config["nodes"] = strings.Join(s.Hosts, ",")
+	}
 	return config
+}
+
+func (s *Storage) enabledOn(host string) bool {
+	return !s.Disabled && (len(s.Hosts) == 0 || slices.Contains(s.Hosts, host))
 }
 
 func (g *Guest) diskUsed() int64 {

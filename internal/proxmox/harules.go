@@ -1,0 +1,99 @@
+package proxmox
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// HARuleKind says what a rule asks for.
+type HARuleKind uint8
+
+// The kinds of rule.
+const (
+	OnHosts  HARuleKind = iota // node affinity
+	Together                   // positive resource affinity
+	Apart                      // negative resource affinity
+)
+
+// HARule is a rule of PVE 9 that is not disabled, whether or not it conflicts with others.
+type HARule struct {
+	ID       string
+	Kind     HARuleKind
+	Services []string       // service IDs, sorted
+	Hosts    map[string]int // their priorities
+	Strict   bool
+}
+
+// HAGroup is a group of PVE 7 and 8.
+type HAGroup struct {
+	Hosts                  map[string]int // their priorities
+	Restricted, NoFailback bool
+}
+
+// HARules is what steers HA's choice of a host.
+type HARules struct {
+	Rules  []HARule
+	Groups map[string]HAGroup
+	// From datacenter.cfg; each is empty for Proxmox's default.
+	Scheduler      string // basic, static or dynamic
+	ShutdownPolicy string // conditional, freeze, failover or migrate
+}
+
+// Add takes a rule or a group by its settings, which the files and the API name
+// alike. It ignores other kinds.
+func (r *HARules) Add(kind, id string, settings map[string]string) error {
+	// HA looks only at whether the key is there.
+	if _, disabled := settings["disable"]; disabled {
+		return nil
+	}
+	hosts, err := parsePriorities(settings["nodes"])
+	if err != nil {
+		return err
+	}
+	rule := HARule{ID: id, Services: ParseList(settings["resources"])}
+	switch affinity := settings["affinity"]; {
+	case kind == "group":
+		if r.Groups == nil {
+			r.Groups = map[string]HAGroup{}
+		}
+		r.Groups[id] = HAGroup{Hosts: hosts, Restricted: ParseBool(settings["restricted"]), NoFailback: ParseBool(settings["nofailback"])}
+		return nil
+	case kind == "node-affinity":
+		rule.Hosts, rule.Strict = hosts, ParseBool(settings["strict"])
+	case kind != "resource-affinity":
+		return nil
+	case affinity == "positive":
+		rule.Kind = Together
+	case affinity == "negative":
+		rule.Kind = Apart
+	default:
+		return fmt.Errorf("affinity is %.20q, want positive or negative", affinity)
+	}
+	r.Rules = append(r.Rules, rule)
+	return nil
+}
+
+// SetOption takes one key of datacenter.cfg.
+func (r *HARules) SetOption(key, value string) {
+	switch key {
+	case "crs":
+		r.Scheduler = property(value, "ha")
+	case "ha":
+		r.ShutdownPolicy = property(value, "shutdown_policy")
+	}
+}
+
+// parsePriorities reads a list such as "pve1:2,pve2".
+func parsePriorities(list string) (map[string]int, error) {
+	hosts := map[string]int{}
+	for _, item := range ParseList(list) {
+		host, number, given := strings.Cut(item, ":")
+		priority, err := strconv.ParseUint(number, 10, 31)
+		if given && err != nil {
+			return nil, fmt.Errorf("nodes has %.40q, want HOST or HOST:PRIORITY", item)
+		}
+		hosts[host] = int(priority)
+	}
+	return hosts, nil
+}
