@@ -31,6 +31,7 @@ type GuestConfig struct {
 	Balloon          maybe.Float // bytes; unknown if there is no floor
 	Agent            bool        // the QEMU guest agent is enabled
 	Created          maybe.Float // seconds since the epoch; only VMs made on PVE 7.1 or later have it
+	StartOrder       maybe.Float // guests start by it, those without one last, and stop in reverse
 	Hardware
 }
 
@@ -75,6 +76,8 @@ func (c *GuestConfig) Set(key, value string) (err error) {
 		c.UUID = strings.Clone(strings.ToLower(property(value, "uuid")))
 	case "agent":
 		c.Agent = ParseBool(mainProperty(value, "enabled"))
+	case "startup":
+		c.StartOrder = ParseNumber(mainProperty(value, "order"))
 	case "meta":
 		c.Created = ParseNumber(property(value, "ctime")).NonZero()
 	default:

@@ -90,7 +90,8 @@ func (f *HAFacts) apply(c *Cluster) {
 		h := &c.Hosts[i]
 		h.HAState, h.LRM = string(f.Manager.Hosts[h.Name]), f.LRM[h.Name]
 		// The request comes first, and outlasts a reboot of the host.
-		h.Maintenance = maybe.Is(h.HAState == "maintenance" || f.Manager.Requests[h.Name].Maintenance.True())
+		h.MaintenanceRequested = maybe.Is(f.Manager.Requests[h.Name].Maintenance.True())
+		h.Maintenance = maybe.Is(h.HAState == "maintenance" || h.MaintenanceRequested == maybe.Yes)
 	}
 	if len(f.Requested)+len(f.Manager.Services) == 0 {
 		return

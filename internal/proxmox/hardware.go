@@ -210,20 +210,20 @@ func (v *Volume) CloudInit() bool {
 	return v.CDROM && strings.Contains(v.Name, "vm-") && strings.Contains(v.Name, "-cloudinit")
 }
 
-// BackupDisks counts the disks and mount points that a backup takes, and those
-// that the config leaves out. It counts no CD drive, unused disk, EFI or TPM
-// state, and no bind mount, which no setting could include.
-func (h *Hardware) BackupDisks() (included, excluded int) {
+// BackupDisks counts the disks and mount points that a backup takes, and returns
+// the keys of those that it leaves out, which a bind mount always is. CD drives,
+// unused disks, and EFI and TPM state are neither.
+func (h *Hardware) BackupDisks() (included int, excluded []string) {
 	for i := range h.Volumes {
 		v := &h.Volumes[i]
 		name := keyName(v.Key)
-		if v.CDROM || !v.Attached() || name == "efidisk" || name == "tpmstate" || name == "mp" && v.Storage == "" {
+		if v.CDROM || !v.Attached() || name == "efidisk" || name == "tpmstate" {
 			continue
 		}
-		if v.Backup {
+		if v.Backup && (name != "mp" || v.Storage != "") {
 			included++
 		} else {
-			excluded++
+			excluded = append(excluded, v.Key)
 		}
 	}
 	return included, excluded

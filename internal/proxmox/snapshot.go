@@ -100,14 +100,16 @@ type Host struct {
 	SampleTime maybe.Float
 	Stats      HostStats // all unknown unless the host is online and they are fresh
 
-	HAState      string // empty without HA
-	Maintenance  maybe.Bool
-	LRM          LRM
-	Subscription *Subscription // nil if unknown
-	Version      *Version      // nil if unknown
-	CPU          *HostCPU      // nil if unknown
-	Bridges      []string      // and SDN networks, sorted; nil if unknown
-	System       System
+	HAState     string // empty without HA
+	Maintenance maybe.Bool
+	// MaintenanceRequested tells an operator's request from the maintenance that the shutdown policy migrate starts.
+	MaintenanceRequested maybe.Bool
+	LRM                  LRM
+	Subscription         *Subscription // nil if unknown
+	Version              *Version      // nil if unknown
+	CPU                  *HostCPU      // nil if unknown
+	Bridges              []string      // and SDN networks, sorted; nil if unknown
+	System               System
 
 	GuestCounts map[GuestClass]int // without templates
 	// CPUs of the running guests, and memory of those that hold it, over the host's.

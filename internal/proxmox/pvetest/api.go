@@ -41,13 +41,13 @@ func (v view) answer(path string, query url.Values) (any, *refusal) {
 	case strings.HasPrefix(path, "/nodes/") && !v.online(v.Host(strings.Split(path, "/")[2])):
 		return nil, &refusal{595, "No route to host"}
 	}
-	for _, topic := range []func(string, url.Values) (any, *refusal, bool){v.answerBackups, v.answerHealth} {
+	for _, topic := range []func(string, url.Values) (any, *refusal, bool){v.answerBackups, v.answerHealth, v.answerMoves} {
 		if data, refused, ok := topic(path, query); ok {
 			return data, refused
 		}
 	}
 	if strings.HasPrefix(path, "/nodes/") {
-		return v.answerHost(strings.Split(path, "/")[2:])
+		return v.answerHost(strings.Split(path, "/")[2:], query)
 	}
 	rows := []object{}
 	switch path {
@@ -161,12 +161,14 @@ func pressures(percent float64) object {
 }
 
 // answerHost answers /nodes/HOST/..., given the path's elements from HOST on.
-func (v view) answerHost(path []string) (any, *refusal) {
+func (v view) answerHost(path []string, query url.Values) (any, *refusal) {
 	h := v.Host(path[0])
 	rows := []object{}
 	switch path[1] {
 	case "version":
 		return version(), nil
+	case "status":
+		return object{"cpuinfo": h.cpuInfo()}, nil
 	case "subscription":
 		return object{"status": "active", "level": "c", "nextduedate": "2030-01-01", "key": SubscriptionKey}, nil
 	case "rrddata":
@@ -189,7 +191,7 @@ func (v view) answerHost(path []string) (any, *refusal) {
 		}
 	case "qemu", "lxc":
 		if len(path) == 4 {
-			return v.answerGuest(h, path[2], path[3])
+			return v.answerGuest(h, path[2], path[3], query.Get("snapshot"))
 		}
 		for i := range v.Guests {
 			if g := &v.Guests[i]; g.Host == h.Name && g.kind() == path[1] {
@@ -208,12 +210,18 @@ func (v view) answerHost(path []string) (any, *refusal) {
 	return rows, nil
 }
 
-func (v view) answerGuest(h *Host, id, what string) (any, *refusal) {
+func (v view) answerGuest(h *Host, id, what, snapshot string) (any, *refusal) {
 	vmid, _ := strconv.Atoi(id)
 	g := v.Guest(vmid)
 	switch {
 	case g == nil || g.Host != h.Name:
 		return nil, &refusal{500, "Configuration file does not exist"}
+	case what == "config" && snapshot != "":
+		n, _ := strconv.Atoi(strings.TrimPrefix(snapshot, "snap"))
+		if n >= len(g.Snapshots) {
+			return nil, &refusal{500, "snapshot '" + snapshot + "' does not exist"}
+		}
+		return g.snapshotConfig(n), nil
 	case what == "config":
 		return g.config(), nil
 	}

@@ -28,6 +28,8 @@ type Cluster struct {
 	BackupJobs   []BackupJob
 	Backups      Backups
 	Replications []Replication
+	HA           HA
+	Mappings     []Mapping
 	Health       Health
 	Time         int64 // of every sample; 0 for the present
 }
@@ -44,10 +46,12 @@ type Host struct {
 	CPUs               int
 	CPU                float64
 	Memory, MemoryUsed int64
-	ARC                int64   // the ZFS cache, a part of MemoryUsed; 0 for one that cannot shrink
-	Pressure           float64 // in percent, for every resource
-	Skew               int64   // how far its clock is ahead, in seconds
-	ExportAge          int64   // how far the metrics export is behind its statistics, in seconds
+	ARC                int64    // the ZFS cache, a part of MemoryUsed; 0 for one that cannot shrink
+	Pressure           float64  // in percent, for every resource
+	Skew               int64    // how far its clock is ahead, in seconds
+	CPUModel, CPUFlags string   // empty for those of an EPYC
+	Bridges            []string // nil for vmbr0
+	ExportAge          int64    // how far the metrics export is behind its statistics, in seconds
 
 	// Without corosync a host seems offline to its peers, and still answers.
 	NoCorosync bool     // its pmxcfs has not reached corosync yet

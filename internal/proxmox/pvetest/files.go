@@ -52,6 +52,7 @@ func (c *Cluster) Files() fstest.MapFS {
 	}
 	c.writeBackups(f)
 	c.writeHealth(f)
+	c.writeMoves(f)
 	for _, r := range c.Replications {
 		f.printf("replication.cfg", "local: %d-0\n\ttarget %s\n\n", r.VMID, r.Target)
 	}

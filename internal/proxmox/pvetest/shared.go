@@ -100,16 +100,23 @@ func (c *Cluster) managerStatus() object {
 	if !c.hasHA() {
 		return object{}
 	}
-	hosts, services := object{}, object{}
+	hosts, requests, services := object{}, object{}, object{}
 	for i := range c.Hosts {
 		hosts[c.Hosts[i].Name] = c.Hosts[i].haState()
+		if c.Hosts[i].Maintenance {
+			requests[c.Hosts[i].Name] = object{"maintenance": 1}
+		}
 	}
 	for i := range c.Guests {
-		if g := &c.Guests[i]; g.HA != "" {
+		if g := &c.Guests[i]; g.HA != "" && g.HA != "ignored" {
 			services[g.sid()] = object{"node": g.Host, "state": cmp.Or(g.HAState, g.HA)}
 		}
 	}
-	return object{"master_node": c.Hosts[len(c.Hosts)-1].Name, "timestamp": c.now(), "node_status": hosts, "service_status": services}
+	status := object{"master_node": c.Hosts[len(c.Hosts)-1].Name, "timestamp": c.now(), "node_status": hosts, "service_status": services, "node_request": requests}
+	if c.HA.Disarmed != "" {
+		status["disarm"] = object{"mode": c.HA.Disarmed, "state": "disarmed"}
+	}
+	return status
 }
 
 func (c *Cluster) lrmStatus(h *Host) object {
