@@ -1,19 +1,23 @@
 package server
 
 import (
-	"cmp"
-	"log/slog"
+	"context"
+	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
+
+var errProxmoxDown = errors.New("the Proxmox source is down")
 
 func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
@@ -22,8 +26,9 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 		sendError(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	snapshot := s.Sources.Snapshot(r.Context(), collectors.Needs())
-	s.expose(w, r, s.Own, collectors.Scrape(snapshot))
+	s.expose(w, r, s.Own, func(ctx context.Context) (expo.Scrape, error) {
+		return collectors.Scrape(s.Sources.Snapshot(ctx, collectors.Needs())), nil
+	})
 }
 
 // pve stands in for prometheus-pve-exporter. Its module parameter picks
@@ -38,44 +43,64 @@ func (s *server) pve(w http.ResponseWriter, r *http.Request) {
 		sendError(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	snapshot, host := target.Snapshot(r.Context())
-	if snapshot.Cluster == nil {
-		message := "The Proxmox source is down"
-		if failure := snapshot.Parts.Failure(proxmox.PartStatus); failure != nil {
-			message += ": " + failure.Error()
+	s.expose(w, r, prometheus.Gatherers{}, func(ctx context.Context) (expo.Scrape, error) {
+		snapshot, host := target.Snapshot(ctx)
+		if snapshot.Cluster == nil {
+			if failure := snapshot.Parts.Failure(proxmox.PartStatus); failure != nil {
+				return expo.Scrape{}, fmt.Errorf("%w: %w", errProxmoxDown, failure)
+			}
+			return expo.Scrape{}, errProxmoxDown
 		}
-		sendError(w, http.StatusServiceUnavailable, message)
-		return
-	}
-	hosts := enabled("node")
-	s.expose(w, r, prometheus.Gatherers{}, s.compat.Scrape(snapshot.Cluster, enabled("cluster"), func(name string) bool {
-		return hosts && (host == "" || host == name)
-	}))
+		hosts := enabled("node")
+		return s.compat.Scrape(snapshot.Cluster, enabled("cluster"), func(name string) bool {
+			return hosts && (host == "" || host == name)
+		}), nil
+	})
 }
 
-// expose leaves to promhttp the formats that the fast writer lacks. OpenMetrics
-// is not offered: Prometheus would prefer it to them, and the names of /pve collide in it.
-func (s *server) expose(w http.ResponseWriter, r *http.Request, own prometheus.Gatherer, scrape expo.Scrape) {
-	w.Header().Add("Vary", "Accept")
+// expose does not offer OpenMetrics: Prometheus would prefer it to the formats
+// of the fast writer, and the names of /pve collide in it.
+func (s *server) expose(w http.ResponseWriter, r *http.Request, own prometheus.Gatherer, read func(context.Context) (expo.Scrape, error)) {
 	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
-	encoding := expo.EncodingOf(format)
-	if encoding == nil {
-		registry := prometheus.NewRegistry()
-		registry.MustRegister(scrape)
-		promhttp.HandlerFor(prometheus.Gatherers{own, registry}, promhttp.HandlerOpts{
-			DisableCompression: true, // every route has it already
-			ErrorHandling:      promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
-		}).ServeHTTP(w, r)
+	// Each timeout has a read of its own, so that an impatient scraper fails no other.
+	key := fmt.Sprint(r.URL.RequestURI(), " ", format, " ", scrapeTimeout(r))
+	body, err := s.scrapes.do(r.Context(), key, read, func(out io.Writer, scrape expo.Scrape) error {
+		return s.encode(out, format, own, scrape)
+	})
+	switch {
+	case errors.Is(err, errProxmoxDown):
+		sendError(w, http.StatusServiceUnavailable, words.Capital(err.Error()))
+		return
+	case errors.Is(err, context.Canceled):
+		return
+	case err != nil:
+		s.Logger.Error("A scrape could not be encoded", "err", err)
+		sendError(w, http.StatusInternalServerError, "The scrape could not be encoded, which is a bug; the log has the cause")
 		return
 	}
-	families, err := own.Gather()
-	if err != nil {
-		s.Logger.Warn("Some of the exporter's own metrics are missing", "err", err)
-	}
+	w.Header().Add("Vary", "Accept")
 	w.Header().Set("Content-Type", string(format))
-	if err := cmp.Or(expo.EncodeFamilies(w, format, families), scrape.Encode(w, encoding)); err != nil {
+	if err := s.scrapes.send(w, r, body); err != nil {
 		s.Logger.Debug("A scrape was not sent in full", "err", err)
 		// A body that ended cleanly would pass for a whole scrape.
 		panic(http.ErrAbortHandler)
 	}
+}
+
+// encode leaves to a registry the formats that the fast writer lacks.
+func (s *server) encode(out io.Writer, format expfmt.Format, own prometheus.Gatherer, scrape expo.Scrape) error {
+	gatherers, encoding := prometheus.Gatherers{own}, expo.EncodingOf(format)
+	if encoding == nil {
+		registry := prometheus.NewRegistry()
+		registry.MustRegister(scrape)
+		gatherers = append(gatherers, registry)
+	}
+	families, err := gatherers.Gather()
+	if err != nil {
+		s.Logger.Warn("Some metrics are missing", "err", err)
+	}
+	if err := expo.EncodeFamilies(out, format, families); err != nil || encoding == nil {
+		return err
+	}
+	return scrape.Encode(out, encoding)
 }

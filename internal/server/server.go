@@ -33,6 +33,8 @@ const (
 	writeTime = 20 * time.Second
 	// maxBodySize is generous, since no route reads a body.
 	maxBodySize = 64 << 10
+	// compressionLevel takes a tenth of the default's time on a large scrape.
+	compressionLevel = gzip.BestSpeed
 )
 
 // Options are what the routes serve.
@@ -51,6 +53,7 @@ type Options struct {
 type server struct {
 	Options
 	compat   *collector.Compat
+	scrapes  *scrapeQueue
 	slots    chan struct{}  // one for each request under way; nil for no limit
 	refusals rate.Sometimes // logs requests past the limit
 	ready    atomic.Bool
@@ -59,7 +62,11 @@ type server struct {
 
 // New returns the handler of every route.
 func New(options Options) (http.Handler, error) {
-	s := &server{Options: options, compat: collector.NewCompat(), refusals: rate.Sometimes{Interval: time.Minute}}
+	scrapes, err := newScrapeQueue()
+	if err != nil {
+		return nil, err
+	}
+	s := &server{Options: options, compat: collector.NewCompat(), scrapes: scrapes, refusals: rate.Sometimes{Interval: time.Minute}}
 	s.pages = sync.OnceValue(s.parsePages)
 	if s.MaxRequests > 0 {
 		s.slots = make(chan struct{}, s.MaxRequests)
@@ -79,8 +86,7 @@ func New(options Options) (http.Handler, error) {
 	mux.HandleFunc("GET /-/ready", s.readiness)
 	mux.HandleFunc("POST /-/reload", s.reload)
 
-	// The fastest level takes a tenth of the default's time on a large scrape.
-	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed))
+	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(compressionLevel))
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +110,7 @@ func (s *server) limited(next http.HandlerFunc) http.HandlerFunc {
 				return
 			}
 		}
-		timeout := scrapeTimeout(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"))
+		timeout := scrapeTimeout(r)
 		// Only a test's recorder has no deadline to set.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(timeout + writeTime))
 		ctx, cancel := context.WithTimeout(r.Context(), timeout)
@@ -127,9 +133,9 @@ func sendError(w http.ResponseWriter, status int, message string) {
 }
 
 // scrapeTimeout returns how long the sources may take.
-func scrapeTimeout(header string) time.Duration {
+func scrapeTimeout(r *http.Request) time.Duration {
 	timeout := defaultTimeout
-	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
+	if seconds, err := strconv.ParseFloat(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"), 64); err == nil && seconds > 0 {
 		timeout = time.Duration(min(seconds, maxTimeout.Seconds()) * float64(time.Second))
 	}
 	return max(timeout-timeoutOffset, timeout/2)
