@@ -167,7 +167,7 @@ func TestReboot(t *testing.T) {
 		{"game servers not read", func(l *lab) {
 			l.kube.Known.GameServers = false
 			l.run("GameServerSet/arena", 100, "worker1", "worker2")
-		}, maybe.Unknown, []string{"critical loss_unknown Game servers run on the host"}},
+		}, maybe.Unknown, []string{"critical loss_unknown Whether players are on 1 OpenKruiseGame server on pve1"}},
 		{"pending node", func(l *lab) { l.after = pending }, maybe.Unknown, []string{"critical loss_unknown Node worker3"}},
 		{"mismatched node", mismatch, maybe.Unknown, []string{"critical loss_unknown Node worker3"}},
 		{"ambiguous node", func(l *lab) { l.Guest(200).UUID = pvetest.UUID(113) }, maybe.Unknown, []string{"critical loss_unknown Node worker3"}},
