@@ -12,6 +12,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
@@ -26,8 +27,8 @@ type collector struct {
 	declare             func(*expo.Catalog) fill
 }
 
-func table() []collector {
-	return slices.Concat(proxmoxCollectors(), healthCollectors(), kubeCollectors(), gameCollectors(), []collector{placementCollector()})
+func table(summarize summarizer) []collector {
+	return slices.Concat(proxmoxCollectors(), healthCollectors(), kubeCollectors(), gameCollectors(), []collector{placementCollector(summarize)})
 }
 
 func proxmoxCollectors() []collector {
@@ -60,7 +61,7 @@ func kubeCollectors() []collector {
 
 // All yields the name of each collector, and what it covers.
 func All(yield func(name, help string) bool) {
-	for _, c := range table() {
+	for _, c := range table(nil) {
 		if !yield(c.name, c.help) {
 			return
 		}
@@ -69,7 +70,7 @@ func All(yield func(name, help string) bool) {
 
 // OnByDefault reports whether the named collector runs unless it is turned off.
 func OnByDefault(name string) bool {
-	return slices.ContainsFunc(table(), func(c collector) bool { return c.name == name && !c.off })
+	return slices.ContainsFunc(table(nil), func(c collector) bool { return c.name == name && !c.off })
 }
 
 // Set is some of the collectors. It is safe for concurrent use.
@@ -85,11 +86,20 @@ type member struct {
 	fill fill
 }
 
-// New returns the collectors whose names enabled accepts.
+// New returns the collectors whose names enabled accepts. Each scrape runs a simulation.
 func New(enabled func(name string) bool, now func() time.Time) *Set {
+	return newSet(enabled, now, outage.Summarize)
+}
+
+// NewServing is New for a server, whose scrapes take the latest simulation, or nil, and run none.
+func NewServing(enabled func(name string) bool, now func() time.Time, latest func() *outage.Summary) *Set {
+	return newSet(enabled, now, func(*stack.Snapshot) *outage.Summary { return latest() })
+}
+
+func newSet(enabled func(name string) bool, now func() time.Time, summarize summarizer) *Set {
 	c := expo.NewCatalog("pvestack_")
 	s := &Set{health: newHealthMetrics(c), now: now, catalog: c}
-	for _, entry := range table() {
+	for _, entry := range table(summarize) {
 		if enabled(entry.name) {
 			s.members = append(s.members, member{entry, entry.declare(c)})
 		}

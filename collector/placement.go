@@ -12,7 +12,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-func placementMetrics(c *expo.Catalog) fill {
+func placementMetrics(c *expo.Catalog, summarize summarizer) fill {
 	host, node := c.Subject("pve_cluster", "pve_host"), c.Subject("kube_cluster", "node")
 	share := c.Subject("kube_cluster", "pve_cluster", "pve_host")
 	var (
@@ -37,6 +37,8 @@ func placementMetrics(c *expo.Catalog) fill {
 			"Free room on the Ready, schedulable nodes not on this host, less what must move. It is a sum that ignores packing, affinity and most taints, so a positive value is no guarantee.", "resource", "unit")
 		down   = share.Gauge("host_loss_workload_down", "1 for each workload of two or more pods that serves from this host alone.", "namespace", "workload_kind", "workload")
 		single = share.Gauge("host_loss_single_pod_workloads", "Workloads whose only pod is on this host.")
+
+		simulated = newSimulationMetrics(c, host, share)
 	)
 	writeGames := placementGameMetrics(share)
 	writeNode := func(w *expo.Writer, kubeCluster string, n *placement.Node) {
@@ -82,10 +84,22 @@ func placementMetrics(c *expo.Catalog) fill {
 				writeNode(w, cluster.Source.Name, &cluster.Nodes[j])
 			}
 		}
-		model := outage.New(s)
+		if len(s.Placement.Hosts) == 0 {
+			return
+		}
+		model, summary := outage.New(s), summarize(s)
+		if summary == nil {
+			summary = &outage.Summary{}
+		} else {
+			simulated.writeTime(w, summary)
+		}
 		for i := range s.Placement.Hosts {
 			h := &s.Placement.Hosts[i]
-			loss, o := model.Assess(outage.LossOf(h)), host.Of(w, h.Source.Name, h.Name)
+			loss, o := model.Estimate(outage.LossOf(h)), host.Of(w, h.Source.Name, h.Name)
+			fates, ok := summary.Hosts[outage.HostKey{PVECluster: h.Source.Name, Name: h.Name}]
+			if ok {
+				simulated.writeHost(&o, fates, loss)
+			}
 			o.Reading(quorum, loss.Proxmox[0].QuorumSurvives.Float())
 			o.Reading(guestRoom, loss.Proxmox[0].Headroom, "all")
 			o.Reading(guestRoom, loss.Proxmox[0].HAHeadroom, "ha")
@@ -95,6 +109,9 @@ func placementMetrics(c *expo.Catalog) fill {
 				}
 				o := share.Of(w, k.Cluster.Source.Name, h.Source.Name, h.Name)
 				writeShare(&o, k)
+				if k.PodsKnown {
+					simulated.writePods(&o, fates.Pods[k.Cluster.Source.Name])
+				}
 				if tally := opsStates[k.Cluster][h]; tally != nil {
 					writeTally(&o, gameServers, *tally)
 				}
@@ -103,9 +120,10 @@ func placementMetrics(c *expo.Catalog) fill {
 	}
 }
 
-func placementCollector() collector {
+func placementCollector(summarize summarizer) collector {
 	return collector{
-		name: "placement", help: "which host each node is on, and what losing a host costs", declare: placementMetrics,
+		name: "placement", help: "which host each node is on, and what losing a host costs",
+		declare:    func(c *expo.Catalog) fill { return placementMetrics(c, summarize) },
 		proxmox:    []string{proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum},
 		kubernetes: append([]string{kube.PartNodes, kube.PartPods}, kube.SchedulingParts()...),
 	}

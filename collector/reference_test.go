@@ -45,7 +45,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 	doc.WriteString(referenceHead)
 	section("Health", "In every scrape. A source has either a ~pve_cluster~ or a ~kube_cluster~. [faults.md](faults.md) lists the reasons.",
 		func(c *expo.Catalog) { newHealthMetrics(c) })
-	for _, entry := range table() {
+	for _, entry := range table(nil) {
 		parts := strings.Join(append(entry.proxmox, entry.kubernetes...), "~, ~")
 		section("Collector "+entry.name, fmt.Sprintf("Covers %s. Reads the parts ~%s~.", entry.help, parts), func(c *expo.Catalog) { entry.declare(c) })
 	}

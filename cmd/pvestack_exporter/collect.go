@@ -48,7 +48,7 @@ func (a *app) loadedSnapshot(ctx context.Context, observe func(health.Progress))
 	// What has loaded is of no use without one last read, so that has its own time.
 	read, cancelRead := context.WithTimeout(ctx, max(time.Until(deadline), minLastRead+2*a.sources.ReadTime()))
 	defer cancelRead()
-	return a.sources.Snapshot(read, a.collectors.Needs()), context.Cause(ctx)
+	return a.sources.Snapshot(read, a.needs), context.Cause(ctx)
 }
 
 func newRegistry() *prometheus.Registry {

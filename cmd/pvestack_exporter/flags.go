@@ -83,13 +83,16 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 		return nil, err
 	case !metricsPathForm.MatchString(f.metricsPath) || f.metricsPath == "/pve" || strings.HasPrefix(f.metricsPath, "/api/"):
 		return nil, errors.New("--web.telemetry-path must be a path such as /metrics that no other route has")
-	case f.report.hostGiven && f.report.host == "":
-		return nil, errors.New("--host must name a host")
 	case f.maxRequests < 0:
 		return nil, errors.New("--web.max-requests must not be negative")
+	}
+	if err := f.report.validate(); err != nil {
+		return nil, err
 	}
 	if err := web.Validate(*f.web.WebConfigFile); err != nil {
 		return nil, fmt.Errorf("cannot use --web.config.file: %w", err)
 	}
 	return f, nil
 }
+
+func (f *flags) enabled(collector string) bool { return *f.collectors[collector] }

@@ -18,8 +18,12 @@ import (
 	"github.com/prometheus/common/version"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/secret"
+	"github.com/pvestack/pvestack_exporter/internal/simulator"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
@@ -64,7 +68,9 @@ type app struct {
 	flags          *flags
 	logger         *slog.Logger
 	collectors     *collector.Set
+	needs          stack.Needs // what the command reads
 	sources        *sources.Set
+	simulator      simulator.Simulator // only serve runs it
 	stdout, stderr io.Writer
 	console        *console // stderr of the report command; nil for the others
 }
@@ -88,8 +94,15 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		a.stderr = a.console
 	}
 	a.logger = newLogger(a.stderr, f.logLevel, f.logFormat)
-	a.collectors = collector.New(func(name string) bool { return *f.collectors[name] }, time.Now)
-	a.sources = sources.New(sources.Options{Needs: a.collectors.Needs(), NodeDetail: f.nodeDetail, Logger: a.logger, Now: time.Now})
+	a.collectors = collector.New(f.enabled, time.Now)
+	a.needs = a.collectors.Needs()
+	switch f.command {
+	case "serve":
+		a.collectors = collector.NewServing(f.enabled, time.Now, func() *outage.Summary { return a.simulator.Latest(time.Now()) })
+	case "report":
+		a.needs = report.Needs(a.needs, len(f.report.hosts) > 0)
+	}
+	a.sources = sources.New(sources.Options{Needs: a.needs, NodeDetail: f.nodeDetail, Logger: a.logger, Now: time.Now})
 	if f.check {
 		if err := a.sources.Check(c); err != nil {
 			return usageError{err}

@@ -1,15 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"os"
-	"sync"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
-	"golang.org/x/term"
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/health"
@@ -18,123 +19,128 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
+// askEvery is how often --wait asks again.
+const askEvery = 2 * time.Second
+
+// questionFlags are those that report and plan share.
+type questionFlags struct {
+	output string
+	hosts  []string
+	terms  check.Terms
+}
+
+func (q *questionFlags) register(command *kingpin.CmdClause, hostHelp string) {
+	command.Flag("output", "Format: text or json.").Default("text").EnumVar(&q.output, "text", "json")
+	command.Flag("host", hostHelp+" Give CLUSTER/HOST if two clusters have the name.").PlaceHolder("HOST").StringsVar(&q.hosts)
+	command.Flag("strict", "Answer unknown if anything that could change the answer was not checked.").BoolVar(&q.terms.Strict)
+	command.Flag("accept", "Let findings of this check, with these labels, not count. Repeatable.").PlaceHolder("CHECK[:LABEL=VALUE,...]").SetValue(&q.terms.Accept)
+}
+
 type reportFlags struct {
-	output, host, failOn string
-	hostGiven            bool // an empty variable in a script must not pass for a yes
+	questionFlags
+	failOn string
+	wait   time.Duration
 }
 
 func (r *reportFlags) register(command *kingpin.CmdClause) {
-	command.Flag("output", "Format of the report: text or json.").Default("text").EnumVar(&r.output, "text", "json")
-	command.Flag("host", "Say only whether this host can be rebooted now. Give CLUSTER/HOST if two clusters have the name.").
-		PlaceHolder("HOST").IsSetByUser(&r.hostGiven).StringVar(&r.host)
+	r.questionFlags.register(command, "Say only whether this host can be rebooted now. Repeat it for hosts that stop together.")
 	command.Flag("fail-on", "Exit 1 on a finding of this severity or worse: warning or critical. With --host the default is warning.").
 		PlaceHolder("SEVERITY").EnumVar(&r.failOn, string(check.Warning), string(check.Critical))
+	command.Flag("wait", "With --host, ask again for this long, until the answer is yes.").PlaceHolder("DURATION").DurationVar(&r.wait)
 }
 
-func (a *app) report(ctx context.Context) error {
-	start := time.Now()
-	snapshot, err := a.loadedSnapshot(ctx, func(p health.Progress) { a.console.progress(p, time.Since(start)) })
-	a.console.erase()
-	if err != nil {
-		return err
+func (r *reportFlags) validate() error {
+	switch {
+	case slices.Contains(r.hosts, ""): // an empty variable in a script must not pass for a yes
+		return errors.New("--host must name a host")
+	case r.wait < 0:
+		return errors.New("--wait must not be negative")
+	case len(r.hosts) == 0 && (r.terms.Strict || r.wait > 0):
+		return errors.New("--strict and --wait need --host")
 	}
-	facts, err := a.newReport(snapshot)
-	if err != nil {
-		return usageError{err}
-	}
-	options := a.flags.report
-	if options.output == "json" {
-		err = report.WriteJSON(a.stdout, facts)
-	} else {
-		err = report.WriteText(a.stdout, facts, wantsColor(isTerminal(a.stdout), os.Getenv))
-	}
-	if err != nil {
-		return err
-	}
+	return nil
+}
 
-	failOn := check.Severity(options.failOn)
-	if failOn == "" && options.hostGiven {
+// failure returns why the report does not pass, or nil.
+func (r *reportFlags) failure(facts *report.Report) error {
+	failOn := check.Severity(r.failOn)
+	if failOn == "" && len(r.hosts) > 0 {
 		failOn = check.Warning
 	}
 	if n := facts.Count(failOn); failOn != "" && n > 0 {
 		return fmt.Errorf("%s at or above %s", words.Plural(n, "finding"), failOn)
 	}
+	if open := check.Unchecked(facts.Findings); r.terms.Strict && len(open) > 0 {
+		return fmt.Errorf("not checked: %s; to go on regardless, add --accept=%s:what=%s", strings.Join(open, ", "), check.NotChecked, open[0])
+	}
 	return nil
 }
 
+func (a *app) report(ctx context.Context) error {
+	deadline := time.Now().Add(a.flags.report.wait)
+	snapshot, err := a.loadWithProgress(ctx)
+	if err != nil {
+		return err
+	}
+	facts, err := a.awaitYes(ctx, snapshot, deadline)
+	if err != nil {
+		return err
+	}
+	if a.flags.report.output == "json" {
+		err = report.WriteJSON(a.stdout, facts)
+	} else {
+		err = report.WriteText(a.stdout, facts, wantsColor(isTerminal(a.stdout), os.Getenv))
+	}
+	return cmp.Or(err, a.flags.report.failure(facts))
+}
+
+func (a *app) loadWithProgress(ctx context.Context) (*stack.Snapshot, error) {
+	start := time.Now()
+	defer a.console.erase()
+	return a.loadedSnapshot(ctx, func(p health.Progress) { a.console.progress(p, time.Since(start)) })
+}
+
+// awaitYes reports anew until the report passes or the deadline has come, and returns the last.
+func (a *app) awaitYes(ctx context.Context, snapshot *stack.Snapshot, deadline time.Time) (*report.Report, error) {
+	var shown string
+	for {
+		facts, err := a.newReport(snapshot)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		failure, left := a.flags.report.failure(facts), time.Until(deadline)
+		if failure == nil || left <= 0 {
+			return facts, nil
+		}
+		if reason := obstacle(facts, failure); reason != shown {
+			shown = reason
+			fmt.Fprintf(a.console, "Waiting for up to %v: %s\n", left.Round(time.Second), reason)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(min(askEvery, left)):
+		}
+		snapshot = a.sources.Snapshot(ctx, a.needs)
+	}
+}
+
+// obstacle says what a report that does not pass waits for.
+func obstacle(facts *report.Report, failure error) string {
+	for _, f := range facts.Findings {
+		if !f.Accepted && f.Severity != check.Info {
+			return f.Message
+		}
+	}
+	return failure.Error()
+}
+
 func (a *app) newReport(snapshot *stack.Snapshot) (*report.Report, error) {
-	enabled := func(collector string) bool { return *a.flags.collectors[collector] }
-	if a.flags.report.hostGiven {
-		return report.ForHost(snapshot, enabled, a.flags.report.host)
+	flags := &a.flags.report
+	if len(flags.hosts) > 0 {
+		return report.ForHosts(snapshot, check.Options{Enabled: a.flags.enabled, PodNames: true, Terms: flags.terms}, flags.hosts...)
 	}
-	return report.New(snapshot, enabled), nil
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-func wantsColor(terminal bool, getenv func(string) string) bool {
-	return terminal && getenv("NO_COLOR") == "" && getenv("TERM") != "dumb"
-}
-
-// console is stderr, shared by the log and a line of progress.
-type console struct {
-	out      io.Writer
-	terminal bool
-
-	mu    sync.Mutex
-	shown time.Duration // how long loading had taken when progress was last shown
-	open  int           // the width of the line of progress that is on the terminal
-}
-
-// Write takes a line of the log, which can quote a source.
-func (c *console) Write(line []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.eraseLocked()
-	if _, err := io.WriteString(c.out, words.PrintableLines(string(line))); err != nil {
-		return 0, err
-	}
-	return len(line), nil
-}
-
-// progress rewrites one line on a terminal, and elsewhere adds one now and then.
-// A small stack loads before the first.
-func (c *console) progress(p health.Progress, took time.Duration) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	every := 2 * time.Second
-	if c.terminal {
-		every = 250 * time.Millisecond
-	}
-	if took < c.shown+every {
-		return
-	}
-	c.shown = took
-	line := fmt.Sprintf("Loading the sources: %v", took.Truncate(time.Second))
-	if p.Pending > 0 {
-		line += ", " + words.Plural(p.Pending, "lookup") + " to go"
-	}
-	if !c.terminal {
-		fmt.Fprintln(c.out, line)
-		return
-	}
-	c.eraseLocked()
-	c.open, _ = io.WriteString(c.out, line)
-}
-
-func (c *console) erase() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.eraseLocked()
-}
-
-// eraseLocked writes spaces, which even a dumb terminal takes.
-func (c *console) eraseLocked() {
-	if c.open > 0 {
-		fmt.Fprintf(c.out, "\r%*s\r", c.open, "")
-		c.open = 0
-	}
+	facts := report.New(snapshot, a.flags.enabled)
+	flags.terms.Accept.Mark(facts.Findings)
+	return facts, nil
 }

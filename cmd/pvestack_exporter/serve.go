@@ -43,6 +43,12 @@ func (a *app) serve(ctx context.Context) error {
 		return err
 	}
 
+	if a.needs.Placement {
+		background, stop := context.WithCancel(ctx)
+		defer stop()
+		go a.simulator.Repeat(background, a.simulate)
+	}
+
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)

@@ -81,7 +81,7 @@ func (s *sourceFlags) choose() (*config.Config, error) {
 		return nil, errors.New("give --demo or sources of your own, not both")
 	case s.demo:
 		c := demo.Config(p.Name, k.Name)
-		c.Kubernetes[0].NodeLabels = k.NodeLabels
+		c.Kubernetes[0].NodeLabels, c.Kubernetes[0].PlayersKey = k.NodeLabels, k.PlayersKey
 		return c, nil
 	case p.Dir != "" && len(p.URLs) > 0:
 		return nil, errors.New("give --proxmox.dir or --proxmox.url, not both; use --config.file for several clusters")

@@ -37,7 +37,9 @@ func Table() []Check {
 type Options struct {
 	// Enabled says whether the named collector is on. What only a disabled
 	// collector would export is left out of the findings too.
-	Enabled func(collector string) bool
+	Enabled  func(collector string) bool
+	PodNames bool // findings may name single pods
+	Terms
 }
 
 // run gathers the findings about one snapshot.
@@ -54,13 +56,12 @@ type run struct {
 
 // Stack looks at the whole stack, and returns the findings from the worst.
 func Stack(snapshot *stack.Snapshot, options Options) []Finding {
-	r := &run{Snapshot: snapshot, Options: options, placed: snapshot.Placement.ByNode()}
-	if snapshot.Placement != nil {
-		model := outage.New(snapshot)
-		for i := range snapshot.Placement.Hosts {
-			r.losses = append(r.losses, model.Assess(outage.LossOf(&snapshot.Placement.Hosts[i])))
-		}
-	}
+	return StackWith(snapshot, options, outage.EachHost(snapshot))
+}
+
+// StackWith is Stack for those who have the loss of each host already.
+func StackWith(snapshot *stack.Snapshot, options Options, losses []*outage.Outcome) []Finding {
+	r := &run{Snapshot: snapshot, Options: options, placed: snapshot.Placement.ByNode(), losses: losses}
 	return r.each(func(c *Check) {
 		if c.Run != nil && (c.Collector == "" || r.Enabled(c.Collector)) {
 			c.Run(r)
@@ -87,6 +88,7 @@ func (r *run) each(apply func(*Check)) []Finding {
 		apply(&c)
 	}
 	slices.SortStableFunc(r.findings, func(a, b Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
+	r.Accept.Mark(r.findings)
 	return r.findings
 }
 

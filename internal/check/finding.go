@@ -1,7 +1,10 @@
 package check
 
 import (
+	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 )
@@ -24,6 +27,7 @@ const (
 	SourceDown  = "source_down"
 	LossUnknown = "loss_unknown"
 	LossGuests  = "loss_guests"
+	NotChecked  = "not_checked"
 )
 
 // Finding is one thing that is wrong or at risk. Programs should go by Check
@@ -33,6 +37,7 @@ type Finding struct {
 	Check    string   `json:"check"`
 	Message  string   `json:"message"`
 	Fix      string   `json:"fix"`
+	Accepted bool     `json:"accepted,omitempty"` // it counts against no verdict or exit status
 	Subject
 
 	cause *outage.Cause // nil unless it words one
@@ -49,6 +54,23 @@ type Subject struct {
 	Namespace    string `json:"namespace,omitempty"`
 	WorkloadKind string `json:"workload_kind,omitempty"`
 	Workload     string `json:"workload,omitempty"`
+	Pod          string `json:"pod,omitempty"`
+	Budget       string `json:"budget,omitempty"`
+	What         string `json:"what,omitempty"`
+}
+
+// labels yields every label by its name in JSON. One that does not apply is empty.
+func (s Subject) labels(yield func(name, value string) bool) {
+	for field, value := range reflect.ValueOf(s).Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		text := ""
+		if !value.IsZero() {
+			text = fmt.Sprint(value)
+		}
+		if !yield(name, text) {
+			return
+		}
+	}
 }
 
 func severityOf(weight outage.Weight) Severity {

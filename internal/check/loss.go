@@ -26,9 +26,11 @@ func lossChecks() []Check {
 			Causes: []outage.Kind{outage.WorkloadStops}, CauseDoc: "a workload of two or more pods serves from there alone", Explain: workloadStops,
 		},
 		{ID: "loss_single_pod", Causes: []outage.Kind{outage.OnlyPodStops}, CauseDoc: "a workload's only pod runs there", Explain: onlyPodStops},
+		{ID: "loss_budget", Causes: []outage.Kind{outage.BudgetBroken}, CauseDoc: "fewer healthy pods would be left than a PodDisruptionBudget needs", Explain: budgetBroken},
+		{ID: "loss_bare_pod", Causes: []outage.Kind{outage.BarePodStops}, CauseDoc: "a pod with no controller runs there", Explain: barePodStops},
 		{
-			ID: "loss_pod_room", Severity: Warning, Collector: "placement", Doc: "a host's pods would not fit on the others", Run: eachLoss(outage.NoRoomForPods, podRoomAtRisk),
-			Causes: []outage.Kind{outage.NoRoomForPods}, CauseDoc: "its pods would not fit on the others", Explain: noRoomForPods,
+			ID: "loss_pod_room", Severity: Warning, Collector: "placement", Doc: "pods of a host would be left without a node, for lack of resources", Run: eachLoss(outage.NoRoomForPods, podRoomAtRisk),
+			Causes: []outage.Kind{outage.NoRoomForPods}, CauseDoc: "pods would be left without a node, for lack of resources", Explain: noRoomForPods,
 		},
 		{
 			ID: "loss_ha_room", Severity: Warning, Collector: "placement", Run: eachLoss(outage.NoRoomForGuests, noRoomForGuests),
@@ -39,12 +41,18 @@ func lossChecks() []Check {
 		{
 			ID: LossUnknown, Severity: Warning, Collector: "placement", Doc: "a node could be on any host; info if the votes are not known", Run: lossesUnknown,
 			Causes: []outage.Kind{
-				outage.ObjectsMissing, outage.QuorumUnknown, outage.HostNotOnline, outage.GuestsUnknown, outage.GuestRoomUnknown,
+				outage.ObjectsMissing, outage.ObjectsLoading, outage.QuorumUnknown, outage.HostNotOnline, outage.GuestsUnknown, outage.GuestRoomUnknown,
 				outage.NodeHostUnknown, outage.ControlPlaneUnknown, outage.GameServersUnknown,
 			},
-			CauseDoc: "a host or guest is in an unknown state, the votes are not known, a dump lacks pods, game servers are not read, or a node is unmatched for any reason but `not_found`",
+			CauseDoc: "a host or guest is in an unknown state, the votes are not known, a dump lacks pods, a source is still loading, game servers are not read, or a node is unmatched for any reason but `not_found`",
 			Explain:  explainDoubt,
 		},
+		{ID: NotChecked, Causes: []outage.Kind{outage.NotChecked}, CauseDoc: "something that could change the answer was not checked; the label `what` names it", Explain: notChecked},
+		{ID: "drain_refused", Causes: []outage.Kind{outage.DrainRefused}, CauseDoc: "a PodDisruptionBudget would refuse a drain of its nodes", Explain: drainRefused},
+		{ID: "volume_pinned", Causes: []outage.Kind{outage.VolumePinned}, CauseDoc: "a pod cannot move, since its volume can be used only there", Explain: volumePinned},
+		{ID: "other_hosts_down", Causes: []outage.Kind{outage.OtherHostsDown}, CauseDoc: "other hosts are down already", Explain: otherHostsDown},
+		{ID: "pods_waiting", Causes: []outage.Kind{outage.PodsWaiting}, CauseDoc: "pods wait for a node already", Explain: podsWaiting},
+		{ID: "assumed_zfs_cache", Causes: []outage.Kind{outage.CacheGivesWay}, CauseDoc: "its HA guests fit only if the ZFS cache of the other hosts shrinks", Explain: assumedZFSCache},
 		{ID: LossGuests, Causes: []outage.Kind{outage.GuestsStop, outage.HAGuestsStop}, CauseDoc: "the guests that stop with it", Explain: guestsStop},
 		{ID: "assumed_bare_metal", Causes: []outage.Kind{outage.BareMetal}, CauseDoc: "a `not_found` node is taken to be bare metal, which outlives any host", Explain: assumedBareMetal},
 		{

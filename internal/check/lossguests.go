@@ -29,3 +29,14 @@ func guestsStop(r *run, c *outage.Cause) {
 	r.add(hostsSubject(c.Host), fmt.Sprintf("%s interrupts %s, which HA manages.", r.losing(c.Host), r.guestNames(c.Guests)),
 		"Put the host in HA maintenance first, so that HA migrates its guests.")
 }
+
+func otherHostsDown(r *run, c *outage.Cause) {
+	p := c.Proxmox
+	r.add(Subject{PVECluster: p.Source.Name}, fmt.Sprintf("%s %s down already, and this answer counts on nothing there.", words.Join(p.Absent, "and"), isOrAre(len(p.Absent))),
+		"Wait until the cluster is whole, if you can.")
+}
+
+func assumedZFSCache(r *run, c *outage.Cause) {
+	r.add(hostsSubject(c.Proxmox.Hosts...), "The HA guests fit on the other hosts only if the ZFS cache there shrinks, which this answer takes it to do.",
+		"Check that zfs_arc_min is not set high on them.")
+}

@@ -35,6 +35,9 @@ func explainDoubt(r *run, c *outage.Cause) {
 	case outage.ObjectsMissing:
 		r.add(Subject{KubeCluster: c.KubeSource.Name},
 			fmt.Sprintf("Kubernetes source %s lacks its nodes or its pods, so what would stop is not known.", c.KubeSource.Name), "Add them to the dump.")
+	case outage.ObjectsLoading:
+		r.add(Subject{KubeCluster: c.KubeSource.Name},
+			fmt.Sprintf("Kubernetes source %s has not given its budgets and volumes yet.", c.KubeSource.Name), "Wait for it, or give the command a longer --timeout.")
 	case outage.QuorumUnknown:
 		r.quorumUnknown(Critical, c.Proxmox.Hosts)
 	case outage.HostNotOnline:

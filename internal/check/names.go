@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
@@ -68,4 +70,35 @@ func hostsSubject(hosts ...*placement.Host) Subject {
 		subject.PVEHost = hosts[0].Name
 	}
 	return subject
+}
+
+func isOrAre(n int) string {
+	if n == 1 {
+		return "is"
+	}
+	return "are"
+}
+
+func ownerName(w kube.Workload) string {
+	if w.Name == "" {
+		return "namespace " + w.Namespace
+	}
+	return w.Kind + " " + w.Namespace + "/" + w.Name
+}
+
+// podNames names pods or, where that is not allowed, what they belong to.
+func (r *run) podNames(fates []pods.Result) string {
+	if r.PodNames {
+		noun := "pods "
+		if len(fates) == 1 {
+			noun = "pod "
+		}
+		return noun + list(fates, func(f pods.Result) string { return f.Pod.Key().String() })
+	}
+	owners := make([]string, len(fates))
+	for i, f := range fates {
+		owners[i] = ownerName(outage.Owner(f.Pod))
+	}
+	slices.Sort(owners)
+	return words.Plural(len(fates), "pod") + " of " + words.Join(slices.Compact(owners), "and")
 }

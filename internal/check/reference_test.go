@@ -34,7 +34,7 @@ These make up the answer of ~report --host~.
 
 func TestReferenceIsCurrent(t *testing.T) {
 	stack, hosts := referenceHead, referenceHosts
-	answers := map[outage.Weight]string{outage.Harm: "no", outage.Cost: "no, only at a cost", outage.Doubt: "unknown"}
+	answers := map[outage.Weight]string{outage.Harm: "no", outage.Cost: "no, only at a cost", outage.Doubt: "unknown", outage.Unchecked: "unknown, with ~--strict~"}
 	for _, c := range Table() {
 		if c.Run != nil {
 			stack += fmt.Sprintf("| ~%s~ | %s | %s | %s |\n", c.ID, c.Severity, c.Collector, c.Doc)

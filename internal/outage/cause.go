@@ -1,8 +1,11 @@
 package outage
 
 import (
+	"slices"
+
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
@@ -17,6 +20,7 @@ const (
 	ControlPlaneDegraded             // Kube
 	ControlPlaneStops                // Kube
 	WorkloadStops                    // Kube, Workload
+	BudgetBroken                     // Kube, Budget
 	PlayersDropped                   // Kube, Games
 
 	firstCost
@@ -28,7 +32,8 @@ const (
 	NoRoomForGuests                        // Proxmox
 	TaskInterrupted                        // Proxmox, Host, Guests
 	OnlyPodStops                           // Kube, Workload
-	NoRoomForPods                          // Kube
+	BarePodStops                           // Kube, Pods
+	NoRoomForPods                          // Kube, Pods
 
 	firstDoubt
 )
@@ -37,6 +42,7 @@ const (
 const (
 	PartsDown           = firstDoubt + iota // PVESource or KubeSource, Parts
 	ObjectsMissing                          // KubeSource
+	ObjectsLoading                          // KubeSource
 	QuorumUnknown                           // Proxmox
 	HostNotOnline                           // Proxmox, Host
 	GuestsUnknown                           // Proxmox, Host, Guests
@@ -45,15 +51,23 @@ const (
 	ControlPlaneUnknown                     // Kube
 	GameServersUnknown                      // Kube
 
-	firstNote
+	lastDoubt = GameServersUnknown
 )
+
+// NotChecked makes it unknown for those who are strict. It has What.
+const NotChecked = lastDoubt + 1
 
 // What is assumed, or good to know.
 const (
-	GuestsStop         = firstNote + iota // Proxmox, Host, Guests
-	HAGuestsStop                          // Proxmox, Host, Guests
-	BareMetal                             // Kube, Nodes
-	HostedControlPlane                    // Kube
+	GuestsStop         = NotChecked + 1 + iota // Proxmox, Host, Guests
+	HAGuestsStop                               // Proxmox, Host, Guests
+	OtherHostsDown                             // Proxmox
+	DrainRefused                               // Kube, Pods, Budget
+	VolumePinned                               // Kube, Pods
+	PodsWaiting                                // Kube, Pods
+	CacheGivesWay                              // Proxmox
+	BareMetal                                  // Kube, Nodes
+	HostedControlPlane                         // Kube
 
 	// Kinds is the number of kinds.
 	Kinds
@@ -67,6 +81,7 @@ const (
 	Harm Weight = iota
 	Cost
 	Doubt
+	Unchecked
 	Note
 )
 
@@ -77,8 +92,10 @@ func (k Kind) Weight() Weight {
 		return Harm
 	case k < firstDoubt:
 		return Cost
-	case k < firstNote:
+	case k <= lastDoubt:
 		return Doubt
+	case k == NotChecked:
+		return Unchecked
 	}
 	return Note
 }
@@ -90,6 +107,7 @@ type Cause struct {
 	PVESource  *proxmox.Snapshot
 	KubeSource *kube.Snapshot
 	Parts      []string // those that the answer needs
+	What       string   // one word
 
 	Proxmox *ProxmoxOutcome
 	Host    *placement.Host
@@ -98,19 +116,44 @@ type Cause struct {
 	Kube     *KubeOutcome
 	Nodes    []*placement.Node
 	Workload *Workload
+	Pods     []pods.Result // by name; those that are waiting have no fate
+	Budget   *pods.BudgetLoss
 	Games    *Games
 }
 
 func (o *Outcome) add(c Cause) { o.Causes = append(o.Causes, &c) }
 
-// Safe is the verdict: no if some cost is known, whatever else is not.
-func (o *Outcome) Safe() maybe.Bool {
+// GapKubernetes is not checked without a Kubernetes source. The packages beneath name the other gaps.
+const GapKubernetes = "kubernetes"
+
+// notChecked notes something that could change the answer, once.
+func (o *Outcome) notChecked(what string) {
+	if !slices.Contains(o.NotChecked, what) {
+		o.NotChecked = append(o.NotChecked, what)
+		o.add(Cause{Kind: NotChecked, What: what})
+	}
+}
+
+// Terms are what somebody asks of an answer.
+type Terms struct {
+	Strict   bool            // what is not checked makes it unknown
+	Accepted map[*Cause]bool // these do not count
+}
+
+// Safe is the verdict on nobody's terms.
+func (o *Outcome) Safe() maybe.Bool { return o.Verdict(Terms{}) }
+
+// Verdict is no if some cost is known, whatever else is not.
+func (o *Outcome) Verdict(terms Terms) maybe.Bool {
 	answer := maybe.Yes
 	for _, c := range o.Causes {
-		switch c.Kind.Weight() {
-		case Harm, Cost:
+		if terms.Accepted[c] {
+			continue
+		}
+		switch weight := c.Kind.Weight(); {
+		case weight == Harm, weight == Cost:
 			return maybe.No
-		case Doubt:
+		case weight == Doubt, weight == Unchecked && terms.Strict:
 			answer = maybe.Unknown
 		}
 	}

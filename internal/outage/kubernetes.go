@@ -5,6 +5,7 @@ import (
 	"unique"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 )
 
@@ -20,6 +21,7 @@ type cluster struct {
 	free     kube.Resources
 	replicas map[unique.Handle[kube.Workload]]replicas
 	games    gameIndex
+	pods     *pods.Cluster // nil until the first simulation
 }
 
 // KubeOutcome is what a scenario costs one Kubernetes cluster.
@@ -37,6 +39,11 @@ type KubeOutcome struct {
 	TakesPods        bool           // some node that is left does
 	Workloads        []Workload     // those that stop; sorted
 	Games            []Games        // for each system
+	// The fates of the pods, by name, if the nodes are lost and if they are drained.
+	Lost, Drained []pods.Result
+
+	index   *cluster
+	drainOf map[kube.Workload][]pods.Result
 }
 
 func newCluster(placed *placement.Cluster) *cluster {
@@ -54,8 +61,9 @@ func newCluster(placed *placement.Cluster) *cluster {
 	if c.podsKnown() {
 		c.free, c.replicas, c.games = freeRoom(c.Nodes), map[unique.Handle[kube.Workload]]replicas{}, newGameIndex(c.Source)
 		for i := range c.Nodes {
-			countReplicas(c.replicas, &c.Nodes[i])
+			countReplicas(c.replicas, c.Nodes[i].Allocation, c.Nodes[i].Up())
 		}
+		countReplicas(c.replicas, c.Source.Unscheduled, false)
 	}
 	return c
 }
@@ -63,7 +71,7 @@ func newCluster(placed *placement.Cluster) *cluster {
 func (c *cluster) podsKnown() bool { return !c.Incomplete && c.Source.Known.Pods }
 
 func (c *cluster) assess(o *Outcome, hosts []*placement.Host) {
-	k := &KubeOutcome{Cluster: c.Cluster, Hosts: hosts, ControlPlane: c.plane.without(hosts), PodsKnown: c.podsKnown()}
+	k := &KubeOutcome{Cluster: c.Cluster, Hosts: hosts, ControlPlane: c.plane.without(hosts), PodsKnown: c.podsKnown(), index: c}
 	o.Kubernetes = append(o.Kubernetes, k)
 	for _, h := range hosts {
 		k.Nodes = append(k.Nodes, c.byHost[h]...)
@@ -82,9 +90,6 @@ func (c *cluster) assess(o *Outcome, hosts []*placement.Host) {
 		return
 	}
 	c.sum(k)
-	if slices.ContainsFunc(k.Headroom, func(a kube.Amount) bool { return a.Value < 0 }) {
-		o.add(Cause{Kind: NoRoomForPods, Kube: k})
-	}
 	c.stopWorkloads(o, k)
 	c.stopGames(o, k)
 }

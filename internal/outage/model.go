@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/outage/ceph"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -30,6 +31,7 @@ type Outcome struct {
 	Proxmox    []*ProxmoxOutcome // of the clusters that lose a host
 	Kubernetes []*KubeOutcome
 	Causes     []*Cause // all that bears on the verdict
+	NotChecked []string // what could change it, in a word each
 }
 
 // New indexes a snapshot, which must have a placement.
@@ -53,15 +55,38 @@ func New(snapshot *stack.Snapshot) *Model {
 
 // Parts returns the parts that an outcome rests on.
 func Parts() []string {
-	return []string{
+	return slices.Concat([]string{
 		proxmox.PartStatus, proxmox.PartStorage, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum,
 		proxmox.PartMetrics, proxmox.PartHostPressure, // they show statistics that have stopped, and the ZFS cache
-		kube.PartNodes, kube.PartPods, kube.PartGameServers, kube.PartAgonesServers,
-	}
+		kube.PartNodes, kube.PartPods,
+	}, kube.GameParts(), kube.SchedulingParts(), ceph.Parts())
 }
 
 // Assess works out a scenario.
 func (m *Model) Assess(s Scenario) *Outcome {
+	o := m.Estimate(s)
+	for _, k := range o.Kubernetes {
+		k.simulateLoss(o)
+	}
+	return o
+}
+
+// EachHost assesses the loss of each host alone, in the placement's order. It gives none without a placement.
+func EachHost(snapshot *stack.Snapshot) []*Outcome {
+	if snapshot.Placement == nil {
+		return nil
+	}
+	m, hosts := New(snapshot), snapshot.Placement.Hosts
+	outcomes := make([]*Outcome, len(hosts))
+	for i := range hosts {
+		outcomes[i] = m.Assess(LossOf(&hosts[i]))
+	}
+	return outcomes
+}
+
+// Estimate is the part of Assess that is cheap enough for a scrape. It has no
+// fates, and only some of the causes: its no stands, and its yes does not.
+func (m *Model) Estimate(s Scenario) *Outcome {
 	o := &Outcome{}
 	var lost []*placement.Host
 	for _, t := range s.Hosts {
@@ -97,14 +122,20 @@ func (m *Model) checkSources(o *Outcome, targets []Target) {
 			o.add(Cause{Kind: PartsDown, PVESource: source, Parts: vital})
 		}
 	}
+	if len(m.snapshot.Kubernetes) == 0 {
+		o.notChecked(GapKubernetes)
+	}
 	for _, source := range m.snapshot.Kubernetes {
-		vital := append([]string{kube.PartNodes, kube.PartPods}, kube.GameParts()...)
+		vital := slices.Concat([]string{kube.PartNodes, kube.PartPods}, kube.GameParts(), kube.SchedulingParts())
 		if source.Parts.Down(vital...) {
 			o.add(Cause{Kind: PartsDown, KubeSource: source, Parts: vital})
 		}
 		// A dump can lack a kind of object, and then no part is down.
 		if (!source.Known.Nodes || !source.Known.Pods) && !source.Parts.Down(kube.PartNodes, kube.PartPods) {
 			o.add(Cause{Kind: ObjectsMissing, KubeSource: source})
+		}
+		if source.Scheduling.Loading && !source.Parts.Down(vital...) {
+			o.add(Cause{Kind: ObjectsLoading, KubeSource: source})
 		}
 	}
 }

@@ -36,6 +36,7 @@ type modelNode struct {
 type modelPod struct {
 	kind, owner string
 	cpus        int
+	ready       bool
 }
 
 type model struct {
@@ -65,7 +66,7 @@ func drawModel(t *rapid.T) model {
 		for range rapid.IntRange(0, 4).Draw(t, "pods") {
 			n.pods = append(n.pods, modelPod{
 				kind:  rapid.SampledFrom([]string{"Deployment", "StatefulSet", "GameServerSet", "DaemonSet", "Node", "Job"}).Draw(t, "kind"),
-				owner: rapid.SampledFrom([]string{"a", "b-1"}).Draw(t, "owner"), cpus: rapid.IntRange(0, 3).Draw(t, "request"),
+				owner: rapid.SampledFrom([]string{"a", "b-1"}).Draw(t, "owner"), cpus: rapid.IntRange(0, 3).Draw(t, "request"), ready: !oneIn(4, "pod not ready"),
 			})
 		}
 		n.guestRuns = !oneIn(3, "stopped")
@@ -105,7 +106,8 @@ func (m model) dump() string {
 			}
 			encoded, _ := json.Marshal(labels)
 			fmt.Fprintf(&dump, `{"kind": "Pod", "metadata": {"name": "p%d-%d", "labels": %s, "ownerReferences": [{"kind": %q, "name": %q, "controller": true}]},
-				"spec": {"nodeName": "n%[1]d", "containers": [{"resources": {"requests": {"cpu": %[6]d}}}]}}`, i, j, encoded, kind, owner, p.cpus)
+				"spec": {"nodeName": "n%[1]d", "containers": [{"resources": {"requests": {"cpu": %[6]d}}}]},
+				"status": {"conditions": [{"type": "Ready", "status": %[7]q}]}}`, i, j, encoded, kind, owner, p.cpus, map[bool]string{true: "True", false: "False"}[p.ready])
 		}
 	}
 	return dump.String()
@@ -204,8 +206,8 @@ func (m model) stoppedWorkloads(lost ...string) map[[2]string]int {
 			key, left := [2]string{p.kind, p.owner}, !slices.Contains(lost, n.host)
 			pods[key]++
 			podsLeft[key] = podsLeft[key] || left
-			served[key] = served[key] || m.works(n)
-			servedStill[key] = servedStill[key] || m.works(n) && left
+			served[key] = served[key] || m.works(n) && p.ready
+			servedStill[key] = servedStill[key] || m.works(n) && p.ready && left
 		}
 	}
 	maps.DeleteFunc(pods, func(key [2]string, _ int) bool {

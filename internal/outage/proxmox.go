@@ -28,19 +28,23 @@ func (m *Model) assessProxmox(o *Outcome, hosts []*placement.Host) {
 	o.Proxmox = append(o.Proxmox, p)
 	c := p.Source.Cluster
 	p.QuorumSurvives = quorumSurvives(c, p.loses)
-	free := maybe.Of(0).If(c.Quorate && c.HA != nil)
+	free, cache := maybe.Of(0).If(c.Quorate && c.HA != nil), 0.0
 	for i := range c.Hosts {
 		switch h := &c.Hosts[i]; {
 		case p.loses(h):
 			free = free.If(h.Stats.MemoryTotal.Known)
 		case h.Usable():
 			free = free.Add(h.FreeMemory())
+			cache += h.ReclaimableCache().Value
 		case h.State != proxmox.Online:
 			p.Absent = append(p.Absent, h.Name)
 		}
 	}
 	p.HAHeadroom, p.Headroom = free, free
 	p.checkQuorum(o)
+	if len(p.Absent) > 0 {
+		o.add(Cause{Kind: OtherHostsDown, Proxmox: p})
+	}
 
 	managed := false
 	for _, h := range hosts {
@@ -51,6 +55,8 @@ func (m *Model) assessProxmox(o *Outcome, hosts []*placement.Host) {
 		o.add(Cause{Kind: NoRoomForGuests, Proxmox: p})
 	case managed && !p.HAHeadroom.Known:
 		o.add(Cause{Kind: GuestRoomUnknown, Proxmox: p})
+	case managed && p.HAHeadroom.Value < cache:
+		o.add(Cause{Kind: CacheGivesWay, Proxmox: p})
 	}
 }
 

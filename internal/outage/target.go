@@ -8,6 +8,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // Target is a host that somebody asks about.
@@ -66,4 +67,15 @@ func (m *Model) Find(name string) (Target, error) {
 		t.sources = append(t.sources, unread...)
 	}
 	return t, nil
+}
+
+// Is reports whether it is the host with these labels.
+func (t Target) Is(pveCluster, host string) bool { return t.PVECluster == pveCluster && t.Name == host }
+
+// In returns its name as --host takes it.
+func (t Target) In(snapshot *stack.Snapshot) string {
+	if t.PVECluster == "" {
+		return t.Name
+	}
+	return snapshot.HostName(&proxmox.Snapshot{Name: t.PVECluster}, t.Name)
 }

@@ -6,28 +6,26 @@ import (
 	"unique"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
-	"github.com/pvestack/pvestack_exporter/internal/placement"
 )
 
 // Workload is a workload that stops, since no pod of it serves elsewhere.
 type Workload struct {
 	kube.Workload
-	Pods      int // in all
+	Pods      int // in all, with those that wait for a node
 	Elsewhere int // of those, the ones that are left and do not serve
 }
 
 // replicas counts the pods of a workload on some nodes.
 type replicas struct{ pods, serving int32 }
 
-func countReplicas(counts map[unique.Handle[kube.Workload]]replicas, n *placement.Node) {
-	up := n.Up()
-	for _, pod := range n.Allocation.Pods {
+func countReplicas(counts map[unique.Handle[kube.Workload]]replicas, on *kube.Allocation, up bool) {
+	for _, pod := range on.Pods {
 		if !pod.IsReplica() {
 			continue
 		}
 		r := counts[pod.Workload]
 		r.pods++
-		if up {
+		if up && pod.Ready {
 			r.serving++
 		}
 		counts[pod.Workload] = r
@@ -37,7 +35,7 @@ func countReplicas(counts map[unique.Handle[kube.Workload]]replicas, n *placemen
 func (c *cluster) stopWorkloads(o *Outcome, k *KubeOutcome) {
 	lost := make(map[unique.Handle[kube.Workload]]replicas, k.Pods)
 	for _, n := range k.Nodes {
-		countReplicas(lost, n)
+		countReplicas(lost, n.Allocation, n.Up())
 	}
 	for workload, here := range lost {
 		// One that serves nowhere loses nothing, unless all that is left of it is here.

@@ -179,7 +179,7 @@ func TestReboot(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			l := newLab()
 			tt.change(l)
-			r, err := report.ForHost(l.snapshot(t), l.enabled, "pve1")
+			r, err := report.ForHosts(l.snapshot(t), l.options(), "pve1")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -202,12 +202,12 @@ func TestRebootNeedsOneHost(t *testing.T) {
 		"pve9":     "one of: lab/pve1, lab/pve2, lab/pve3, twin/pve1, twin/pve2, twin/pve3",
 		"lap/pve1": `there is no host "lap/pve1"`,
 	} {
-		if _, err := report.ForHost(snapshot, l.enabled, host); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := report.ForHosts(snapshot, l.options(), host); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", host, err, want)
 		}
 	}
 	for host, want := range map[string]maybe.Bool{"lab/pve1": maybe.No, "twin/pve1": maybe.Yes} {
-		if r, err := report.ForHost(snapshot, l.enabled, host); err != nil || r.Reboot.Safe != want {
+		if r, err := report.ForHosts(snapshot, l.options(), host); err != nil || r.Reboot.Safe != want {
 			t.Errorf("%s: got %+v, %v", host, r, err)
 		}
 	}

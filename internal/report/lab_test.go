@@ -9,6 +9,7 @@ import (
 	"time"
 	"unique"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
@@ -49,6 +50,7 @@ func newLab() *lab {
 
 func newKube() *kube.Snapshot {
 	return &kube.Snapshot{
+		Unscheduled: kube.NewAllocation(nil), Scheduling: kube.Scheduling{Budgets: map[kube.Key]*kube.Budget{}},
 		Name: "prod", Known: kube.Known{Nodes: true, Pods: true, Events: true, GameServers: true},
 		Parts: health.Parts{{Name: kube.PartNodes, Up: true}, {Name: kube.PartPods, Up: true}, {Name: kube.PartEvents, Up: true}, {Name: kube.PartGameServers, Up: true}},
 	}
@@ -72,10 +74,17 @@ func (l *lab) removeNodes(names ...string) {
 // run puts one pod of a workload, such as Deployment/web, on each of the nodes.
 func (l *lab) run(workload string, millicores float64, nodes ...string) {
 	kind, name, _ := strings.Cut(workload, "/")
+	requests, controller := kube.Resources{{Name: kube.CPU, Value: millicores}}, kube.ReplicaSet
+	if kind != "Deployment" {
+		controller = kube.StatefulSet
+	}
+	// Admission gives every pod these.
+	constraints := &kube.Constraints{Tolerations: []kube.Toleration{{Key: "node.kubernetes.io/unreachable", Effect: "NoExecute", AnyValue: true, Timed: true}}}
 	for i, node := range nodes {
 		n := l.kube.Node(node)
 		n.Allocation = kube.NewAllocation(append(n.Allocation.Pods, &kube.Pod{
-			Namespace: "shop", Name: fmt.Sprint(name, "-pod-", i), Node: node, Demand: &kube.Demand{Requests: kube.Resources{{Name: kube.CPU, Value: millicores}}},
+			Namespace: "shop", Name: fmt.Sprint(name, "-pod-", i), Node: node, Demand: &kube.Demand{Requests: requests, SpecRequests: requests},
+			Ready: true, Controller: controller, Constraints: constraints,
 			Workload: unique.Make(kube.Workload{Namespace: "shop", Kind: kind, Name: name}), Game: map[string]game.ID{"GameServerSet": game.Kruise}[kind],
 		}))
 	}
@@ -107,6 +116,8 @@ func proxmoxDown(s *proxmox.Snapshot) {
 }
 
 func (l *lab) enabled(collector string) bool { return !slices.Contains(l.off, collector) }
+
+func (l *lab) options() check.Options { return check.Options{Enabled: l.enabled, PodNames: true} }
 
 func (l *lab) snapshot(t *testing.T) *stack.Snapshot {
 	t.Helper()

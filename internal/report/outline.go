@@ -8,6 +8,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
@@ -105,7 +106,7 @@ func (r *Report) Focus(on Subject) bool {
 		}
 		return f.PVECluster != on.PVECluster || f.PVEHost != on.PVEHost
 	})
-	r.narrow(on.PVECluster, on.PVEHost)
+	r.narrow([]outage.Target{{PVECluster: on.PVECluster, Name: on.PVEHost}})
 	return len(r.PVEClusters) > 0 && (r.PVEClusters[0].Hosts == nil || len(r.PVEClusters[0].Hosts) > 0)
 }
 

@@ -21,11 +21,14 @@ import (
 // Report is the whole stack, or one host of it, at one moment.
 type Report struct {
 	Time         time.Time     `json:"time"`
-	Reboot       *Reboot       `json:"reboot,omitempty"` // only in a report on one host
+	Reboot       *Reboot       `json:"reboot,omitempty"` // only in a report on hosts
 	Findings     []Finding     `json:"findings"`         // worst first
 	Sources      []Source      `json:"sources"`
 	PVEClusters  []PVECluster  `json:"pve_clusters"`
 	KubeClusters []KubeCluster `json:"kube_clusters"`
+
+	// Verdicts has the answer for each host alone, without fates, in a report on the whole stack.
+	Verdicts map[outage.HostKey]*Reboot `json:"-"`
 
 	narrowed bool // to one host, so its counts are not the clusters'
 }
@@ -83,7 +86,14 @@ type Enabled func(collector string) bool
 
 // New reports on the whole stack.
 func New(snapshot *stack.Snapshot, enabled Enabled) *Report {
-	return newBuilder(snapshot, enabled).report(check.Stack(snapshot, check.Options{Enabled: enabled}))
+	options, losses := check.Options{Enabled: enabled}, outage.EachHost(snapshot)
+	r := newBuilder(snapshot, enabled).report(check.StackWith(snapshot, options, losses))
+	r.Verdicts = map[outage.HostKey]*Reboot{}
+	for i, o := range losses {
+		t := outage.TargetOf(&snapshot.Placement.Hosts[i])
+		r.Verdicts[outage.HostKey{PVECluster: t.PVECluster, Name: t.Name}] = newReboot(snapshot, check.Terms{}, []outage.Target{t}, o, check.Outcome(snapshot, options, o))
+	}
+	return r
 }
 
 // Needs narrows what the collectors read to what a report needs, be it on hosts or on the whole stack.
@@ -98,11 +108,13 @@ func Needs(collectors stack.Needs, onHosts bool) stack.Needs {
 	return collectors
 }
 
-// Count returns the number of findings that are at least as bad as least.
-func (r *Report) Count(least check.Severity) int {
+// Count returns the number of findings that are at least as bad as least, and not accepted.
+func (r *Report) Count(least check.Severity) int { return count(r.Findings, least) }
+
+func count(findings []Finding, least check.Severity) int {
 	n := 0
-	for i := range r.Findings {
-		if r.Findings[i].Severity.Rank() >= least.Rank() {
+	for i := range findings {
+		if findings[i].Severity.Rank() >= least.Rank() && !findings[i].Accepted {
 			n++
 		}
 	}

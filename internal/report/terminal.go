@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -47,7 +46,7 @@ func WriteText(w io.Writer, r *Report, color bool) error {
 	limits := Limits{Findings: 3, Guests: 60, Nodes: 20}
 	if r.Reboot != nil {
 		limits = Limits{Findings: 20, Nodes: 20}
-		t.verdict(r)
+		t.verdict(r.Reboot)
 	}
 	o := r.Outline(limits)
 
@@ -83,29 +82,25 @@ func (t *terminal) paragraph(style lipgloss.Style, text string) {
 	}
 }
 
-func (t *terminal) verdict(r *Report) {
-	answer, style := "No.", t.severities[check.Critical]
+// verdict is never wrapped, so that the first line is the whole answer.
+func (t *terminal) verdict(r *Reboot) {
+	style := t.severities[check.Critical]
 	switch {
-	case r.Reboot.Safe == maybe.Unknown:
-		answer = "That cannot be known, so take it as no."
-	case r.Reboot.Safe == maybe.Yes:
-		answer, style = "Yes.", t.bold
-		if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Check == check.LossGuests }) {
-			answer = "Yes, though its guests stop with it."
-		}
-		if len(r.KubeClusters) == 0 {
-			answer += " No Kubernetes source was asked."
-		}
-	case r.Count(check.Critical) == 0:
-		answer, style = "Only at a cost.", t.severities[check.Warning]
+	case r.Safe == maybe.Yes:
+		style = t.bold
+	case r.Bearable:
+		style = t.severities[check.Warning]
 	}
-	t.paragraph(style, fmt.Sprintf("Can %s be rebooted now? %s", r.Reboot.PVEHost, answer))
+	t.line(style.Render(words.Printable(fmt.Sprintf("Can %s be rebooted now? %s", words.Join(r.Hosts, "and"), r.Answer))))
 	t.line("")
 }
 
 func (t *terminal) group(g Group) {
 	indent, width := strings.Repeat(" ", severityWidth), lineWidth-severityWidth
 	for _, f := range g.Shown {
+		if f.Accepted {
+			f.Fix = "Accepted."
+		}
 		// A fix that does not fit on the line starts its own, where it is easy to find.
 		lines := wrap(f.Message+" "+f.Fix, width)
 		if len(lines) > 1 {

@@ -2,6 +2,8 @@ package sources
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -24,4 +26,21 @@ func (s *Set) CachedSnapshot(ctx context.Context, needs stack.Needs) *stack.Snap
 		snapshot.Placement = placement.Place(snapshot.Proxmox, snapshot.Kubernetes, current.overrides)
 	}
 	return snapshot
+}
+
+// ProxmoxReadAt returns the time of the oldest last read of a Proxmox source,
+// which is zero if one has had none, and false without such a source.
+func (s *Set) ProxmoxReadAt() (time.Time, bool) {
+	var times []time.Time
+	for _, p := range s.current.Load().proxmox {
+		for _, part := range p.reader.Known().Parts {
+			if part.Name == proxmox.PartStatus {
+				times = append(times, part.LastSuccess)
+			}
+		}
+	}
+	if len(times) == 0 {
+		return time.Time{}, false
+	}
+	return slices.MinFunc(times, time.Time.Compare), true
 }

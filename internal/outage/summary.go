@@ -1,0 +1,77 @@
+package outage
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+)
+
+// Summary is the loss of each host alone, as counts. It holds on to no snapshot,
+// and must not be changed.
+type Summary struct {
+	Time  time.Time // of the snapshot
+	Hosts map[HostKey]HostSummary
+}
+
+// HostKey names a host.
+type HostKey struct{ PVECluster, Name string }
+
+// HostSummary is the loss of one host.
+type HostSummary struct {
+	Safe maybe.Bool
+	Pods map[string]PodCounts // by Kubernetes cluster; none while its pods are not known
+}
+
+// PodCounts are the pods of a host's nodes, if those are lost and if they are drained.
+type PodCounts struct{ Lost, Drained []PodCount }
+
+// PodCount is how many pods share a fate.
+type PodCount struct {
+	Fate   pods.Fate
+	Reason pods.Reason
+	Pods   int
+}
+
+// Summarize assesses the loss of each host of a snapshot, which must have a placement.
+func Summarize(snapshot *stack.Snapshot) *Summary {
+	s, m := &Summary{Time: snapshot.Time, Hosts: map[HostKey]HostSummary{}}, New(snapshot)
+	for i := range snapshot.Placement.Hosts {
+		h := &snapshot.Placement.Hosts[i]
+		o := m.Assess(LossOf(h))
+		host := HostSummary{Safe: o.Safe(), Pods: map[string]PodCounts{}}
+		for _, k := range o.Kubernetes {
+			if k.PodsKnown {
+				host.Pods[k.Cluster.Source.Name] = PodCounts{Lost: countPods(k.Lost), Drained: countPods(k.Drained)}
+			}
+		}
+		s.Hosts[HostKey{h.Source.Name, h.Name}] = host
+	}
+	return s
+}
+
+// countPods always counts those that move, so that an empty host differs from one that is not known.
+func countPods(fates []pods.Result) []PodCount {
+	counts := []PodCount{{Fate: pods.Moves}}
+	for _, r := range fates {
+		i := slices.IndexFunc(counts, func(c PodCount) bool { return c.Fate == r.Fate && c.Reason == r.Reason })
+		if i < 0 {
+			i = len(counts)
+			counts = append(counts, PodCount{Fate: r.Fate, Reason: r.Reason})
+		}
+		counts[i].Pods++
+	}
+	slices.SortFunc(counts, func(a, b PodCount) int { return cmp.Or(cmp.Compare(a.Fate, b.Fate), cmp.Compare(a.Reason, b.Reason)) })
+	return counts
+}
+
+// SafeNow is the verdict, given an estimate that may be newer. A yes must still hold in that.
+func (h HostSummary) SafeNow(estimate *Outcome) maybe.Bool {
+	if now := estimate.Safe(); now == maybe.No || h.Safe == maybe.Yes {
+		return now
+	}
+	return h.Safe
+}

@@ -1,0 +1,44 @@
+package report
+
+import (
+	"github.com/pvestack/pvestack_exporter/internal/check"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
+)
+
+// Fates are what becomes of the pods and guests of some hosts. A list is nil if it is not known.
+type Fates struct {
+	Pods []PodFate `json:"pods"`
+}
+
+// PodFate is what becomes of one pod.
+type PodFate struct {
+	KubeCluster  string `json:"kube_cluster"`
+	Namespace    string `json:"namespace"`
+	Pod          Word   `json:"pod"` // empty where pod names are not shown
+	Node         string `json:"node"`
+	WorkloadKind Word   `json:"workload_kind"`
+	Workload     Word   `json:"workload"`
+	Fate         string `json:"fate"`
+	Reason       Word   `json:"reason"`
+}
+
+func newFates(o *outage.Outcome, options check.Options) Fates {
+	var f Fates
+	for _, k := range o.Kubernetes {
+		if k.PodsKnown && f.Pods == nil {
+			f.Pods = []PodFate{}
+		}
+		for _, r := range k.Lost {
+			owner := outage.Owner(r.Pod)
+			pod := PodFate{
+				KubeCluster: k.Cluster.Source.Name, Namespace: r.Pod.Namespace, Node: r.Pod.Node,
+				WorkloadKind: Word(owner.Kind), Workload: Word(owner.Name), Fate: string(r.Fate), Reason: Word(r.Reason),
+			}
+			if options.PodNames {
+				pod.Pod = Word(r.Pod.Name)
+			}
+			f.Pods = append(f.Pods, pod)
+		}
+	}
+	return f
+}
