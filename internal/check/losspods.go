@@ -70,7 +70,7 @@ func (r *run) pinnedTo(k *outage.KubeOutcome) string {
 func whyPending(f pods.Result) string {
 	switch f.Reason {
 	case pods.Resources:
-		return "no other node has the " + words.Join(f.Lacks, "and")
+		return "no other node has room for its " + words.Join(f.Lacks, "and")
 	case pods.Taint:
 		return "every other node is down, is cordoned, or has a taint that it does not tolerate"
 	case pods.NodeAffinity:
@@ -102,7 +102,7 @@ func volumePinned(r *run, c *outage.Cause) {
 	}
 	r.add(workloadSubject(c.Kube, outage.Owner(c.Pods[0].Pod)),
 		fmt.Sprintf("%s cannot move: %s %s.", words.Capital(r.of(c.Kube.Cluster.Source, r.podNames(c.Pods))), whose, r.pinnedTo(c.Kube)),
-		"That is normal for a replica whose siblings serve until the host is back.")
+		"Such a pod waits until the host is back, which is normal while its siblings serve.")
 }
 
 func podsWaiting(r *run, c *outage.Cause) {
@@ -140,6 +140,6 @@ func noRoomForPods(r *run, c *outage.Cause) {
 	if !sure {
 		who = "some of " + who
 	}
-	r.add(kubeSubject(c.Kube), fmt.Sprintf("%s leaves %s with nowhere to go: the nodes that could take them are short of %s.", r.losing(c.Kube.Hosts...), who, words.Join(lacks, "and")),
+	r.add(kubeSubject(c.Kube), fmt.Sprintf("%s leaves %s with nowhere to go: the nodes that would do are short of %s.", r.losing(c.Kube.Hosts...), who, words.Join(lacks, "and")),
 		"Add or grow such a node on another host, or lower requests.")
 }

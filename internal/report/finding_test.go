@@ -37,7 +37,7 @@ func TestFindings(t *testing.T) {
 			l.Name = ""
 			l.run("Deployment/web", 100, "worker1", "worker2")
 		}, nil},
-		{"standalone host with a guest of a former peer", func(l *lab) { l.Name, l.Hosts, l.Guests, l.kube = "", l.Hosts[:2], l.Guests[:4], nil }, []string{"warning host_unknown"}},
+		{"standalone host with a guest of a former peer", func(l *lab) { l.Name, l.Hosts, l.Guests, l.kube = "", l.Hosts[:2], l.Guests[:4], nil }, []string{"warning guest_orphaned", "warning guest_orphaned"}},
 
 		{"two members on a host", crowd, []string{"critical loss_control_plane Losing pve1 stops the control plane: cp1 and cp2 both run there. Move one to pve2."}},
 		{"three members on a host", func(l *lab) { crowd(l); l.Guest(103).Host = "pve1" }, []string{"cp1, cp2 and cp3 all run there. Move one to pve2 and one to pve3."}},
@@ -61,7 +61,10 @@ func TestFindings(t *testing.T) {
 			l.run("Deployment/spread", 100, "worker1", "worker2")
 			l.run("StatefulSet/single", 100, "worker1")
 		}, []string{"warning loss_workload Losing pve1 stops Deployment shop/web"}},
-		{"nowhere to spread to", func(l *lab) { l.removeNodes("worker2", "worker3"); l.run("Deployment/web", 750, "worker1", "worker1") }, []string{"loss_pod_room … cpu (1.5 cores) and pods (2)"}},
+		{"nowhere to spread to", func(l *lab) { l.removeNodes("worker2", "worker3"); l.run("Deployment/web", 750, "worker1", "worker1") }, nil},
+		{"no room for pods", func(l *lab) { l.run("Deployment/web", 2500, "worker1", "worker2", "worker3") }, []string{
+			"loss_pod_room Losing pve1 leaves 1 pod of Deployment shop/web … cpu (up to 2.5 cores a pod)", "loss_pod_room Losing pve2", "loss_pod_room Losing pve3",
+		}},
 		{"no room for HA guests", func(l *lab) { l.Guest(200).Memory = 200 * gib }, []string{"loss_ha_room Losing pve1 leaves the other hosts 56 GiB short"}},
 		{"pending node", func(l *lab) { l.after = pending }, []string{"warning loss_unknown Node worker3 … still being looked up"}},
 		{"mismatched node", mismatch, []string{"warning loss_unknown Node worker3 … another UUID"}},
@@ -71,7 +74,7 @@ func TestFindings(t *testing.T) {
 		{"events down", func(l *lab) { fail(l.kube.Parts, kube.PartEvents) }, []string{"warning source_down Kubernetes source prod cannot give its events: connection refused. Check"}},
 		{"still loading", func(l *lab) { l.kube.Parts[1].Up = false }, []string{"critical source_down … pods: The first read has not ended."}},
 
-		{"no quorum", func(l *lab) { l.NoQuorum, l.Host("pve3").Offline = true, true }, []string{"critical quorum_lost", "warning host_unknown"}},
+		{"no quorum", func(l *lab) { l.NoQuorum, l.Host("pve3").Offline = true, true }, []string{"critical quorum_lost", "warning host_unknown Host pve2", "warning host_unknown Host pve3"}},
 		{"old statistics", func(l *lab) { l.Host("pve2").Age = 600 }, []string{"warning host_silent Host pve2"}},
 		{"just under the thresholds", func(l *lab) { l.Host("pve1").MemoryUsed, l.Storages[1].Used = 115*gib, 3399*gib }, nil},
 		{"at the thresholds", func(l *lab) { l.Host("pve1").MemoryUsed, l.Storages[1].Used = 116*gib, 3400*gib }, []string{"host_memory_full … 91%", "warning storage_full Storage nas of lab is 85% full."}},
@@ -152,7 +155,7 @@ func TestReboot(t *testing.T) {
 			l.notReady("worker2")
 			l.run("Deployment/pair", 100, "worker1", "worker2")
 			l.run("Deployment/trio", 100, "worker1", "worker2", "worker3")
-		}, maybe.No, []string{"critical loss_workload … shop/pair: its other pods are on nodes that are down"}},
+		}, maybe.No, []string{"critical loss_workload … shop/pair: its other pods are not Ready, or are on nodes that are down"}},
 		{"backup under way", func(l *lab) { l.Guest(200).Lock = "backup" }, maybe.No, []string{"warning loss_guest_task … backup lock of VM 200"}},
 		{"players", func(l *lab) {
 			l.kube.Games = kruise.Neutral([]kruise.Set{{Servers: []kruise.Server{{Node: "worker1", OpsState: "Allocated"}, {Node: "worker1", OpsState: "None"}, {Node: "worker2", OpsState: "Allocated"}}}})
