@@ -16,8 +16,9 @@ func placementMetrics(c *expo.Catalog, summarize summarizer) fill {
 	host, node := c.Subject("pve_cluster", "pve_host"), c.Subject("kube_cluster", "node")
 	share := c.Subject("kube_cluster", "pve_cluster", "pve_host")
 	var (
-		quorum    = host.Gauge("host_loss_quorum_survives", "Whether Proxmox keeps its own quorum without this host. No series if that cannot be known.")
-		guestRoom = host.Gauge("host_loss_guest_headroom_bytes",
+		quorum       = host.Gauge("host_loss_quorum_survives", "Whether Proxmox keeps its own quorum without this host. No series if that cannot be known.")
+		cephSurvives = host.Gauge("host_loss_ceph_survives", "Whether Ceph's placement groups are clean, and every pool and the monitors keep working without this host. No series without a Ceph that is read.")
+		guestRoom    = host.Gauge("host_loss_guest_headroom_bytes",
 			"Free memory on the other usable hosts, less the capacity of this host's guests that hold memory (ha or all). It is a sum that ignores packing and HA rules, so a positive value is no guarantee.", "guests")
 
 		info      = node.Gauge("placement_info", "The guest and host that a node runs in, and how they were matched. The vmid is empty for a node that is the host itself.", "pve_cluster", "pve_host", "vmid", "method")
@@ -101,6 +102,7 @@ func placementMetrics(c *expo.Catalog, summarize summarizer) fill {
 				simulated.writeHost(&o, fates, loss)
 			}
 			o.Reading(quorum, loss.Proxmox[0].QuorumSurvives.Float())
+			o.Reading(cephSurvives, loss.Proxmox[0].Ceph.Survives.Float())
 			o.Reading(guestRoom, loss.Proxmox[0].Headroom, "all")
 			o.Reading(guestRoom, loss.Proxmox[0].HAHeadroom, "ha")
 			for _, k := range loss.Kubernetes {
@@ -124,7 +126,7 @@ func placementCollector(summarize summarizer) collector {
 	return collector{
 		name: "placement", help: "which host each node is on, and what losing a host costs",
 		declare:    func(c *expo.Catalog) fill { return placementMetrics(c, summarize) },
-		proxmox:    []string{proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum},
+		proxmox:    []string{proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum, proxmox.PartCeph},
 		kubernetes: append([]string{kube.PartNodes, kube.PartPods}, kube.SchedulingParts()...),
 	}
 }

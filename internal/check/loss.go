@@ -20,6 +20,7 @@ func lossChecks() []Check {
 			Causes: []outage.Kind{outage.QuorumStops}, CauseDoc: "Proxmox would lose its quorum",
 			Explain: func(r *run, c *outage.Cause) { quorumStops(r, c.Proxmox, c.Proxmox.Hosts) },
 		},
+		{ID: "loss_ceph", Causes: []outage.Kind{outage.CephStops}, CauseDoc: "Ceph's placement groups are not clean, or it would lose its monitors' majority or a pool's `min_size`", Explain: cephStops},
 		{
 			ID: "loss_workload", Severity: Warning, Collector: "placement", Run: eachLoss(outage.WorkloadStops, workloadAtRisk),
 			Doc:    "a workload of two or more pods serves from one host alone, though a node elsewhere takes pods",
@@ -41,10 +42,10 @@ func lossChecks() []Check {
 		{
 			ID: LossUnknown, Severity: Warning, Collector: "placement", Doc: "a node could be on any host; info if the votes are not known", Run: lossesUnknown,
 			Causes: []outage.Kind{
-				outage.ObjectsMissing, outage.ObjectsLoading, outage.QuorumUnknown, outage.HostNotOnline, outage.GuestsUnknown, outage.GuestRoomUnknown,
+				outage.ObjectsMissing, outage.ObjectsLoading, outage.QuorumUnknown, outage.CephUnknown, outage.HostNotOnline, outage.GuestsUnknown, outage.GuestRoomUnknown,
 				outage.NodeHostUnknown, outage.ControlPlaneUnknown, outage.GameServersUnknown,
 			},
-			CauseDoc: "a host or guest is in an unknown state, the votes are not known, a dump lacks pods, a source is still loading, game servers are not read, or a node is unmatched for any reason but `not_found`",
+			CauseDoc: "a host or guest is in an unknown state, the votes are not known, Ceph cannot tell or is not read while a host is down, a dump lacks pods, a source is still loading, game servers are not read, or a node is unmatched for any reason but `not_found`",
 			Explain:  explainDoubt,
 		},
 		{ID: NotChecked, Causes: []outage.Kind{outage.NotChecked}, CauseDoc: "something that could change the answer was not checked; the label `what` names it", Explain: notChecked},

@@ -40,6 +40,8 @@ func explainDoubt(r *run, c *outage.Cause) {
 			fmt.Sprintf("Kubernetes source %s has not given its budgets and volumes yet.", c.KubeSource.Name), "Wait for it, or give the command a longer --timeout.")
 	case outage.QuorumUnknown:
 		r.quorumUnknown(Critical, c.Proxmox.Hosts)
+	case outage.CephUnknown:
+		cephUnknown(r, c)
 	case outage.HostNotOnline:
 		r.add(hostsSubject(c.Host), fmt.Sprintf("Host %s is %s, so what runs on it is not known.", r.hostName(c.Host), c.Host.State), "Look at its console.")
 	case outage.GuestsUnknown:

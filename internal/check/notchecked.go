@@ -11,6 +11,8 @@ func notChecked(r *run, c *outage.Cause) {
 	switch c.What {
 	case outage.GapKubernetes:
 		message, fix = "No Kubernetes source was asked.", "If Kubernetes runs here, give --kubernetes.kubeconfig or --kubernetes.dump."
+	case outage.GapCeph:
+		message, fix = "Ceph was not checked, since it is not read.", readCeph
 	case string(pods.GapBudgets):
 		message, fix = "PodDisruptionBudgets were not checked: they are not read, or the status of one is out of date.", grant
 	case string(pods.GapVolumes):

@@ -17,6 +17,7 @@ type Kind uint8
 const (
 	NoQuorum             Kind = iota // Proxmox
 	QuorumStops                      // Proxmox
+	CephStops                        // Proxmox
 	ControlPlaneDegraded             // Kube
 	ControlPlaneStops                // Kube
 	WorkloadStops                    // Kube, Workload
@@ -44,6 +45,7 @@ const (
 	ObjectsMissing                          // KubeSource
 	ObjectsLoading                          // KubeSource
 	QuorumUnknown                           // Proxmox
+	CephUnknown                             // Proxmox
 	HostNotOnline                           // Proxmox, Host
 	GuestsUnknown                           // Proxmox, Host, Guests
 	GuestRoomUnknown                        // Proxmox
@@ -123,8 +125,11 @@ type Cause struct {
 
 func (o *Outcome) add(c Cause) { o.Causes = append(o.Causes, &c) }
 
-// GapKubernetes is not checked without a Kubernetes source. The packages beneath name the other gaps.
-const GapKubernetes = "kubernetes"
+// What can go unchecked, besides what the packages beneath name.
+const (
+	GapKubernetes = "kubernetes"
+	GapCeph       = "ceph"
+)
 
 // notChecked notes something that could change the answer, once.
 func (o *Outcome) notChecked(what string) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage/ceph"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
@@ -14,6 +15,7 @@ type ProxmoxOutcome struct {
 	Hosts          []*placement.Host // those that go
 	Absent         []string          // the others that are not online
 	QuorumSurvives maybe.Bool
+	Ceph           ceph.Outcome
 	// Free bytes on the usable hosts that are left, less the memory of the guests
 	// that stop: those that HA would restart, and all of them.
 	HAHeadroom, Headroom maybe.Float
@@ -42,6 +44,7 @@ func (m *Model) assessProxmox(o *Outcome, hosts []*placement.Host) {
 	}
 	p.HAHeadroom, p.Headroom = free, free
 	p.checkQuorum(o)
+	p.checkCeph(o)
 	if len(p.Absent) > 0 {
 		o.add(Cause{Kind: OtherHostsDown, Proxmox: p})
 	}
@@ -79,6 +82,29 @@ func (p *ProxmoxOutcome) checkQuorum(o *Outcome) {
 		o.add(Cause{Kind: QuorumStops, Proxmox: p})
 	case maybe.Unknown:
 		o.add(Cause{Kind: QuorumUnknown, Proxmox: p})
+	}
+}
+
+func (p *ProxmoxOutcome) hostNames() []string {
+	names := make([]string, len(p.Hosts))
+	for i, h := range p.Hosts {
+		names[i] = h.Name
+	}
+	return names
+}
+
+func (p *ProxmoxOutcome) checkCeph(o *Outcome) {
+	p.Ceph = ceph.Assess(p.Source.Cluster, p.hostNames())
+	unread := p.Ceph.Presence == ceph.Unread
+	if unread {
+		o.notChecked(GapCeph)
+	}
+	switch {
+	case p.Ceph.Survives == maybe.No:
+		o.add(Cause{Kind: CephStops, Proxmox: p})
+	// With a host down already, the next one is what stops a Ceph.
+	case unread && len(p.Absent) > 0, p.Ceph.Presence == ceph.Read && p.Ceph.Survives == maybe.Unknown:
+		o.add(Cause{Kind: CephUnknown, Proxmox: p})
 	}
 }
 

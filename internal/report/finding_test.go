@@ -74,7 +74,7 @@ func TestFindings(t *testing.T) {
 		{"events down", func(l *lab) { fail(l.kube.Parts, kube.PartEvents) }, []string{"warning source_down Kubernetes source prod cannot give its events: connection refused. Check"}},
 		{"still loading", func(l *lab) { l.kube.Parts[1].Up = false }, []string{"critical source_down … pods: The first read has not ended."}},
 
-		{"no quorum", func(l *lab) { l.NoQuorum, l.Host("pve3").Offline = true, true }, []string{"critical quorum_lost", "warning host_unknown Host pve2", "warning host_unknown Host pve3"}},
+		{"no quorum", func(l *lab) { l.NoQuorum, l.Host("pve3").Offline = true, true }, []string{"critical quorum_lost", "warning host_unknown … host pve2", "warning host_unknown … host pve3"}},
 		{"old statistics", func(l *lab) { l.Host("pve2").Age = 600 }, []string{"warning host_silent Host pve2"}},
 		{"just under the thresholds", func(l *lab) { l.Host("pve1").MemoryUsed, l.Storages[1].Used = 115*gib, 3399*gib }, nil},
 		{"at the thresholds", func(l *lab) { l.Host("pve1").MemoryUsed, l.Storages[1].Used = 116*gib, 3400*gib }, []string{"host_memory_full … 91%", "warning storage_full Storage nas of lab is 85% full."}},
