@@ -49,13 +49,15 @@ groups:
         annotations:
           summary: All pods of a workload are on one host.
           description: >-
-            {{ $labels.workload_kind }} {{ $labels.namespace }}/{{ $labels.workload }} in {{ $labels.kube_cluster }} has
-            all its pods on host {{ $labels.pve_host }} of {{ $labels.pve_cluster }}.
+            {{ $labels.workload_kind }} {{ $labels.namespace }}/{{ $labels.workload }} in {{ $labels.kube_cluster }} serves
+            only from host {{ $labels.pve_host }} of {{ $labels.pve_cluster }}.
           runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossstopsworkload
 
       - alert: PvestackHostLossLeavesNoRoomForPods
         expr: |
-          -max by (kube_cluster, pve_cluster, pve_host, resource) (pvestack_host_loss_headroom{resource=~"cpu|memory"}) > 0
+          sum by (kube_cluster, pve_cluster, pve_host) (
+            max by (kube_cluster, pve_cluster, pve_host, fate) (pvestack_host_loss_pods{reason="resources"})
+          ) > 0
           and on (kube_cluster) kube_cluster:pvestack_possible_hosts:count >= 2
           unless on (pve_cluster) host:pvestack_host_maintenance:last == 1
         for: 30m
@@ -64,8 +66,8 @@ groups:
         annotations:
           summary: The pods of a host would not fit elsewhere.
           description: >-
-            Without host {{ $labels.pve_host }} of {{ $labels.pve_cluster }}, the other nodes of {{ $labels.kube_cluster }} would lack
-            {{ if eq $labels.resource "cpu" }}{{ printf "%.1f" $value }} cores{{ else }}{{ $value | humanize1024 }}B of memory{{ end }}.
+            Without host {{ $labels.pve_host }} of {{ $labels.pve_cluster }}, the nodes of {{ $labels.kube_cluster }} would lack
+            the resources for up to {{ $value }} of its pods.
           runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforpods
 
       - alert: PvestackHostLossLeavesNoRoomForGuests

@@ -22,9 +22,12 @@ tests:
       - {series: 'pvestack_host_loss_control_plane_survives{kube_cluster="prod", pve_cluster="lab", pve_host="pve1"}', values: 0x40}
       - {series: 'pvestack_host_loss_control_plane_survives{kube_cluster="prod", pve_cluster="lab", pve_host="pve2"}', values: 1x40}
       - {series: 'pvestack_host_loss_workload_down{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", namespace="shop", workload_kind="Deployment", workload="cart"}', values: 1x40}
-      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", resource="cpu"}', values: -1.5x40}
-      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", resource="memory"}', values: -2147483648x40}
-      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve2", resource="cpu"}', values: 0x40}
+      - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", fate="pending", reason="resources", instance="a"}', values: 1x40}
+      - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", fate="pending", reason="resources", instance="b"}', values: 1x40}
+      - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", fate="may_move", reason="resources"}', values: 2x40}
+      # A replica that waits for its volume is normal, and the sum alone proves nothing.
+      - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="lab", pve_host="pve2", fate="pending", reason="volume"}', values: 1x40}
+      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve2", resource="cpu"}', values: -1x40}
       - {series: 'pvestack_host_loss_guest_headroom_bytes{pve_cluster="lab", pve_host="pve1", guests="ha"}', values: -1073741824x40}
       - {series: 'pvestack_host_loss_guest_headroom_bytes{pve_cluster="lab", pve_host="pve2", guests="ha"}', values: 1073741824x40}
       - {series: 'pvestack_host_loss_guest_headroom_bytes{pve_cluster="lab", pve_host="pve2", guests="all"}', values: -1073741824x40}
@@ -54,21 +57,16 @@ tests:
           - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve1, namespace: shop, workload_kind: Deployment, workload: cart}
             exp_annotations:
               summary: All pods of a workload are on one host.
-              description: Deployment shop/cart in prod has all its pods on host pve1 of lab.
+              description: Deployment shop/cart in prod serves only from host pve1 of lab.
               runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossstopsworkload
       - {eval_time: 29m, alertname: PvestackHostLossLeavesNoRoomForPods}
       - eval_time: 30m
         alertname: PvestackHostLossLeavesNoRoomForPods
         exp_alerts:
-          - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve1, resource: cpu}
+          - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve1}
             exp_annotations:
               summary: The pods of a host would not fit elsewhere.
-              description: Without host pve1 of lab, the other nodes of prod would lack 1.5 cores.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforpods
-          - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve1, resource: memory}
-            exp_annotations:
-              summary: The pods of a host would not fit elsewhere.
-              description: Without host pve1 of lab, the other nodes of prod would lack 2GiB of memory.
+              description: Without host pve1 of lab, the nodes of prod would lack the resources for up to 3 of its pods.
               runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforpods
       - {eval_time: 29m, alertname: PvestackHostLossLeavesNoRoomForGuests}
       - eval_time: 30m
@@ -95,7 +93,7 @@ tests:
       - {series: 'pvestack_placement_control_plane_nodes{kube_cluster="prod", pve_cluster="solo", pve_host="solo"}', values: 3x40}
       - {series: 'pvestack_host_loss_control_plane_survives{kube_cluster="prod", pve_cluster="solo", pve_host="solo"}', values: 0x40}
       - {series: 'pvestack_host_loss_workload_down{kube_cluster="prod", pve_cluster="solo", pve_host="solo", workload="cart"}', values: 1x40}
-      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="solo", pve_host="solo", resource="cpu"}', values: -4x40}
+      - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="solo", pve_host="solo", fate="pending", reason="resources"}', values: 4x40}
       - {series: 'pvestack_host_loss_guest_headroom_bytes{pve_cluster="solo", pve_host="solo", guests="ha"}', values: -1024x40}
     promql_expr_test:
       - {eval_time: 40m, expr: ALERTS}
@@ -110,7 +108,7 @@ tests:
       - {series: 'pvestack_placement_control_plane_nodes{kube_cluster="prod", pve_cluster="lab", pve_host="pve1"}', values: 1x40}
       - {series: 'pvestack_host_loss_control_plane_survives{kube_cluster="prod", pve_cluster="lab", pve_host="pve1"}', values: 0x40}
       - {series: 'pvestack_host_loss_workload_down{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", workload="cart"}', values: 1x40}
-      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", resource="cpu"}', values: -4x40}
+      - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", fate="pending", reason="resources"}', values: 4x40}
     promql_expr_test:
       - {eval_time: 40m, expr: ALERTS}
 

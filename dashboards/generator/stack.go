@@ -28,7 +28,7 @@ func stackBoard() Board {
 		Name: "stack", title: "Stack",
 		variables: []*dashboard.QueryVariableBuilder{several(pveClusterVariable()), several(kubeClusterVariable())},
 		rows: []row{
-			{"What is wrong now, and what would the loss of each host cost?", append(stackFigures(), firingAlerts(), lostWithHosts(), hostLossCosts())},
+			{"What is wrong now, and what would the loss of each host cost?", append(stackFigures(), firingAlerts(), lostWithHosts(), hostLossCosts(), fatesByHost())},
 			{"What stands on what", placementLists()},
 			{"Capacity trends", capacityTrends()},
 		},
@@ -98,16 +98,40 @@ func hostLossCosts() panel {
 			"packing and affinity. With several Kubernetes clusters, the worst one is shown. An empty cell is unknown.",
 		[]string{"pve_host", "pve_cluster"},
 		column{"Online", verdict("no", "yes"), hostOnline(allProxmox, hostKey)},
+		column{"Can be rebooted", verdict("no", "yes"), by("min", hostKey, allProxmox.series("host_loss_safe"))},
 		column{"Guests", number(), by("sum", hostKey, allProxmox.gauge("kind, "+hostKey, "host_guests", `state="running"`))},
 		column{"Nodes", number(), total("placement_nodes")},
 		column{"Pods", number(), total("placement_pods")},
 		column{"Game servers", number(), by("sum", hostKey, bothLayers.gauge("ops_state, "+shareKey, "placement_gameservers"))},
 		column{"Quorum", verdict("lost", "kept"), allProxmox.gauge(hostKey, "host_loss_quorum_survives")},
+		column{"Ceph", verdict("at risk", "kept"), allProxmox.gauge(hostKey, "host_loss_ceph_survives")},
 		column{"Control plane", verdict("lost", "kept"), worst("host_loss_control_plane_survives")},
 		column{"Workloads down", faults(), workloads + " or 0 * " + total("placement_pods")},
 		column{"Room for HA guests", room(size()), allProxmox.gauge(hostKey, "host_loss_guest_headroom_bytes", `guests="ha"`)},
 		column{"CPU room for pods", room(cores()), worst("host_loss_headroom", `resource="cpu"`)},
 		column{"Memory room for pods", room(size()), worst("host_loss_headroom", `resource="memory"`)},
+	)
+}
+
+func fatesByHost() panel {
+	// A fate that nothing has is 0, on a host for which the metric is known.
+	count := func(s scope, key, metric string, matchers ...string) string {
+		return fmt.Sprintf("%s or 0 * %s", by("sum", hostKey, s.gauge(key, metric, matchers...)), by("group", hostKey, s.series(metric)))
+	}
+	pods := func(metric string, matchers ...string) string {
+		return count(bothLayers, "fate, reason, "+shareKey, metric, matchers...)
+	}
+	return list("What would become of its pods and guests",
+		"From a simulation of the scheduler, the Eviction API and HA. pvestack_exporter report --host and plan name the pods and guests. An empty cell is unknown.",
+		[]string{"pve_host", "pve_cluster"},
+		column{"Loss: pods move", number(), pods("host_loss_pods", `fate="moves"`)},
+		column{"Loss: pods stay down", number(), pods("host_loss_pods", `fate=~"stays|gone|pending"`)},
+		column{"Loss: no room", faults(), pods("host_loss_pods", `reason="resources"`)},
+		column{"Loss: HA guests stuck", faults(), count(allProxmox, "fate, "+hostKey, "host_loss_guests", `fate="stuck"`)},
+		column{"Drain: pods move", number(), pods("host_drain_pods", `fate="moves"`)},
+		column{"Drain: refused", faults(), pods("host_drain_pods", `reason="budget"`)},
+		column{"Drain: held by a volume", number(), pods("host_drain_pods", `reason="volume"`)},
+		column{"Drain: open", number(), pods("host_drain_pods", `fate=~"may_move|unknown"`)},
 	)
 }
 
@@ -124,7 +148,7 @@ func placementLists() []panel {
 			column{"Unbacked memory", size().colored("green").from(1, "orange"), fmt.Sprintf("%s and on (%s) %s",
 				allKubernetes.gauge(nodeKey, "node_memory_unbacked_bytes"), nodeKey, bothLayers.series("placement_info"))},
 		),
-		list("Workloads on one host", "Workloads of two or more pods that have them all on one host.",
+		list("Workloads on one host", "Workloads of two or more pods that serve from one host alone.",
 			[]string{"workload", "namespace", "workload_kind", "pve_host", "kube_cluster", "pve_cluster"},
 			labelsOf(workloadsOnOneHost()),
 		).sized(16, 8),
