@@ -39,6 +39,7 @@ func (f *Facts) normalize(last *Cluster, lastHA *HAFacts) *Cluster {
 		g.normalize(c.Host(g.Host))
 		if before := last.Guest(g.VMID); before != nil && before.Kind == g.Kind {
 			g.keepIdentity(before, f.PoolsKnown)
+			g.measureRates(before)
 		}
 		// The requested state is identity, so it outlasts a failed read of HA.
 		if lastHA != nil {

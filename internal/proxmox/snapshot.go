@@ -194,6 +194,7 @@ type GuestStats struct {
 	Usage
 	MemoryOnHost          maybe.Float
 	DiskRead, DiskWritten maybe.Float
+	Rates                 Rates
 }
 
 // Running is unknown for a template and for a guest in state Unknown.
