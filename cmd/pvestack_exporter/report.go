@@ -40,10 +40,12 @@ type reportFlags struct {
 	questionFlags
 	failOn string
 	wait   time.Duration
+	node   nodeFlags
 }
 
 func (r *reportFlags) register(command *kingpin.CmdClause) {
 	r.questionFlags.register(command, "Say only whether this host can be rebooted now. Repeat it for hosts that stop together.")
+	r.node.register(command, &r.hosts)
 	command.Flag("fail-on", "Exit 1 on a finding of this severity or worse: warning or critical. With --host the default is warning.").
 		PlaceHolder("SEVERITY").EnumVar(&r.failOn, string(check.Warning), string(check.Critical))
 	command.Flag("wait", "With --host, ask again for this long, until the answer is yes.").PlaceHolder("DURATION").DurationVar(&r.wait)
@@ -81,6 +83,9 @@ func (a *app) report(ctx context.Context) error {
 	snapshot, err := a.loadWithProgress(ctx)
 	if err != nil {
 		return err
+	}
+	if a.flags.report.node.given {
+		return a.reportNode(ctx, snapshot)
 	}
 	facts, err := a.awaitYes(ctx, snapshot, deadline)
 	if err != nil {

@@ -12,10 +12,10 @@ import (
 const hostMemoryWarning = 0.90
 
 func hostChecks() []Check {
-	return []Check{
-		{ID: "host_offline", Severity: Critical, Collector: "host", Doc: "a host is offline, and not in HA maintenance", Run: eachHost(hostOffline)},
+	return append(offlineChecks(), []Check{
 		{ID: "host_unknown", Severity: Warning, Collector: "host", Doc: "its state is unknown", Run: eachHost(hostUnknown)},
 		{ID: "host_silent", Severity: Warning, Collector: "host", Doc: "it has no recent statistics", Run: eachHost(hostSilent)},
+		pressureCheck(),
 		{
 			ID: "host_memory_full", Severity: Warning, Collector: "host", Run: eachHost(hostMemoryFull),
 			Doc: fmt.Sprintf("it uses %v%% of its memory or more, besides ZFS cache that gives way. A VM above its capacity is normal, and no finding", 100*hostMemoryWarning),
@@ -29,7 +29,7 @@ func hostChecks() []Check {
 			Doc: "the hosts have an even number of votes and the API shows no QDevice, as it also does when the device's daemon is dead",
 		},
 		{ID: "host_maintenance", Severity: Info, Collector: "ha", Doc: "it is in HA maintenance", Run: eachHost(hostMaintenance)},
-	}
+	}...)
 }
 
 // inMaintenance says that what is wrong with the host and its guests is deliberate.
@@ -37,12 +37,6 @@ func hostChecks() []Check {
 func (r *run) inMaintenance(source *proxmox.Snapshot, name string) bool {
 	h := source.Cluster.Host(name)
 	return h != nil && h.Maintenance == maybe.Yes && r.Enabled("ha")
-}
-
-func hostOffline(r *run, h host) {
-	if h.State == proxmox.Offline && !r.inMaintenance(h.source, h.Name) {
-		r.add(h.subject, fmt.Sprintf("Host %s is offline.", h.name), "Check its power, its network and corosync.")
-	}
 }
 
 func hostUnknown(r *run, h host) {
@@ -98,5 +92,5 @@ func hostMaintenance(r *run, h host) {
 		state = "offline in HA maintenance"
 	}
 	r.add(h.subject, fmt.Sprintf("Host %s is %s, so HA puts no guest there.", h.name, state),
-		"When the work is done, run ha-manager crm-command node-maintenance disable "+h.Name+".")
+		"When the work is done, run ha-manager crm-command node-maintenance disable "+words.Shell(h.Name)+".")
 }

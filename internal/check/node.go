@@ -7,15 +7,19 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
+
+// ControlPlaneDegraded is the check that concerns every node of a cluster.
+const ControlPlaneDegraded = "control_plane_degraded"
 
 func nodeChecks() []Check {
 	const noMajority = "no majority of its members is Ready"
 	return []Check{
 		{
-			ID: "control_plane_degraded", Severity: Critical, Collector: "placement", Doc: noMajority, Run: controlPlanesDegraded,
+			ID: ControlPlaneDegraded, Severity: Critical, Doc: noMajority + "; it takes `node` or `placement`, and no Proxmox", Run: eachKubernetes(controlPlaneNotReady),
 			Causes: []outage.Kind{outage.ControlPlaneDegraded}, CauseDoc: noMajority,
 			Explain: func(r *run, c *outage.Cause) {
 				controlPlaneDegraded(r, c.Kube.Cluster.Source, c.Kube.ControlPlane.ControlPlane)
@@ -31,11 +35,15 @@ func nodeChecks() []Check {
 	}
 }
 
-func controlPlanesDegraded(r *run) {
-	for i := range r.Placement.Clusters {
-		c := &r.Placement.Clusters[i]
-		controlPlaneDegraded(r, c.Source, outage.NewControlPlane(c))
+func controlPlaneNotReady(r *run, source *kube.Snapshot) {
+	if !r.Enabled("node") && !r.Enabled("placement") {
+		return
 	}
+	unplaced := &placement.Cluster{Source: source, Nodes: make([]placement.Node, len(source.Nodes))}
+	for i := range source.Nodes {
+		unplaced.Nodes[i].Node = &source.Nodes[i]
+	}
+	controlPlaneDegraded(r, source, outage.NewControlPlane(unplaced))
 }
 
 func controlPlaneDegraded(r *run, source *kube.Snapshot, plane *outage.ControlPlane) {
@@ -67,15 +75,23 @@ func revive(g *proxmox.Guest) string {
 	return "Start the guest"
 }
 
+// Unhealthy reports whether a node's condition is known to mean trouble.
+func Unhealthy(condition, status string) bool {
+	if condition == "Ready" {
+		return status != "true"
+	}
+	return status == "true" && slices.Contains([]string{"MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable"}, condition)
+}
+
 func nodeCondition(r *run, n node) {
 	var troubles []string
 	for _, c := range n.Conditions {
-		if c.Status == "true" && slices.Contains([]string{"MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable"}, c.Type) {
+		if c.Type != "Ready" && Unhealthy(c.Type, c.Status) {
 			troubles = append(troubles, c.Type)
 		}
 	}
 	if len(troubles) > 0 {
-		r.add(n.subject(), fmt.Sprintf("%s reports %s.", r.nodeName(n), words.Join(troubles, "and")), "Run kubectl describe node "+n.Name+".")
+		r.add(n.subject(), fmt.Sprintf("%s reports %s.", r.nodeName(n), words.Join(troubles, "and")), "Run kubectl describe node "+words.Shell(n.Name)+".")
 	}
 }
 
@@ -110,7 +126,7 @@ func nodeZoneStale(r *run, n node) {
 
 func nodeCordoned(r *run, n node) {
 	if n.Unschedulable {
-		r.add(n.subject(), r.nodeName(n)+" is cordoned.", "When the work is done, run kubectl uncordon "+n.Name+".")
+		r.add(n.subject(), r.nodeName(n)+" is cordoned.", "When the work is done, run kubectl uncordon "+words.Shell(n.Name)+".")
 	}
 }
 

@@ -2,30 +2,19 @@ package report
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
-	"github.com/pvestack/pvestack_exporter/internal/placement"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
-// maxReadingAge is how long after a read of Proxmox node detail shows its states and usage.
-const maxReadingAge = 2 * time.Minute
-
-// ErrNoSuchNode is for a node or a cluster that is known not to exist.
-var ErrNoSuchNode = errors.New("no such node")
-
 // NodeDetail is all that is known of a node. A list that is not known is nil.
 type NodeDetail struct {
-	Time        time.Time `json:"time"`
-	KubeCluster string    `json:"kube_cluster"`
-	Node
+	NodeReport
 	UID        Word        `json:"uid"`
 	Created    *time.Time  `json:"created"`
 	ProviderID Word        `json:"provider_id"`
@@ -37,13 +26,6 @@ type NodeDetail struct {
 	Images     []Image     `json:"images"`
 	Pods       []Pod       `json:"pods"`
 	Events     []Event     `json:"events"` // newest first
-
-	// These are nil unless the node is matched. A node that is the host itself has no guest.
-	Guest       *Guest      `json:"guest"`
-	Host        *HostStatus `json:"host"`
-	ProxmoxTime *time.Time  `json:"proxmox_time"` // when they were read
-
-	Sources []Source `json:"sources"`
 }
 
 // System is what the kubelet says of its machine.
@@ -108,38 +90,19 @@ type Event struct {
 	Message  string     `json:"message"`
 }
 
-// Detail describes one node. The error is ErrNoSuchNode, or says why the nodes are not known.
+// Detail is ForNode, with the names of pods and the messages of events.
 func Detail(snapshot *stack.Snapshot, enabled Enabled, kubeCluster, node string) (*NodeDetail, error) {
-	i := slices.IndexFunc(snapshot.Kubernetes, func(k *kube.Snapshot) bool { return k.Name == kubeCluster })
-	if i < 0 {
-		return nil, fmt.Errorf("%w: no Kubernetes source is named %.253q; the overview lists the sources", ErrNoSuchNode, kubeCluster)
+	source, n, err := findNode(snapshot, kubeCluster, node)
+	if err != nil {
+		return nil, err
 	}
-	source := snapshot.Kubernetes[i]
-	if !source.Known.Nodes {
-		if failure := source.Parts.Failure(kube.PartNodes); failure != nil {
-			return nil, fmt.Errorf("the nodes of %s are not known: %w", source.Name, failure)
-		}
-		return nil, fmt.Errorf("the nodes of %s have not been read; wait for the first read, and keep the node collector on", source.Name)
-	}
-	n := source.Node(node)
-	if n == nil {
-		return nil, fmt.Errorf("%w: %s has none named %.253q; the overview lists its nodes", ErrNoSuchNode, source.Name, node)
-	}
-
-	b := newBuilder(snapshot, enabled)
-	b.on.node = true // node detail has a switch of its own
 	d := describe(n)
-	d.Time, d.KubeCluster, d.Node, d.Sources = snapshot.Time.UTC(), source.Name, b.node(n), []Source{kubeSource(source)}
-	for _, p := range snapshot.Proxmox {
-		d.Sources = append(d.Sources, proxmoxSource(p))
-	}
+	// Node detail has a switch of its own.
+	d.NodeReport = *nodeReport(snapshot, func(collector string) bool { return collector == "node" || enabled(collector) }, source, n)
 	if source.Known.Events {
 		d.Events = convert(n.RecentEvents, func(e *kube.Event) Event {
 			return Event{Reason: e.Reason, Severity: e.Severity, Count: e.Count, Last: moment(e.Last), Message: e.Message}
 		})
-	}
-	if placed := b.placed[n]; placed != nil && placed.Host != nil {
-		b.addGuestAndHost(d, placed)
 	}
 	return d, nil
 }
@@ -169,28 +132,6 @@ func describe(n *kube.Node) *NodeDetail {
 	return d
 }
 
-// addGuestAndHost adds the guest and the host. Proxmox is not read for node detail,
-// so after a while only their identity is left, with the time that it is from.
-func (b *builder) addGuestAndHost(d *NodeDetail, n *placement.Node) {
-	d.Host = new(b.host(n.Host.Host))
-	if n.Guest != nil {
-		d.Guest = new(b.guest(n.Guest))
-	}
-	for _, p := range n.Host.Source.Parts {
-		if p.Name != proxmox.PartStatus {
-			continue
-		}
-		d.ProxmoxTime = moment(p.LastSuccess)
-		if b.Time.Sub(p.LastSuccess) <= maxReadingAge {
-			return
-		}
-		d.Host = &HostStatus{Name: d.Host.Name}
-		if d.Guest != nil {
-			d.Guest.State, d.Guest.Usage = "", Usage{}
-		}
-	}
-}
-
 func amounts(resources kube.Resources) Amounts {
 	a := make(Amounts, len(resources))
 	for _, r := range resources {
@@ -207,6 +148,9 @@ func (a Amounts) Text(resource string) string {
 	}
 	return words.Quantity(maybe.Of(value), kube.Unit(resource))
 }
+
+// Unhealthy reports whether the condition is known to mean trouble.
+func (c Condition) Unhealthy() bool { return check.Unhealthy(c.Type, c.Status) }
 
 // Size writes the image's size.
 func (i Image) Size() string { return words.Quantity(maybe.Of(float64(i.Bytes)), words.Byte) }

@@ -52,7 +52,7 @@ func TestFindings(t *testing.T) {
 		{"two hosts", func(l *lab) { l.keepHosts(2) }, []string{"warning loss_quorum Losing pve1 or pve2 … QDevice", "info loss_control_plane … it takes three hosts"}},
 		{"host offline", func(l *lab) { l.Host("pve3").Offline = true; l.notReady("cp3") }, []string{
 			"critical host_offline", "Losing pve1 … Bring back cp3 first.", "Losing pve2 … Bring back cp3 first.",
-			"node_not_ready Node cp3 is not Ready: its host pve3 is offline.", "loss_quorum … Bring back pve3 first.",
+			"node_not_ready Node cp3 is not Ready: its host pve3 is offline.", "loss_quorum … Bring back pve3 first.", "info host_offline_guests",
 		}},
 		{"majority gone", func(l *lab) { l.notReady("cp2"); l.notReady("cp3") }, []string{"critical control_plane_degraded … cp2 and cp3", "Node cp2", "Node cp3"}},
 

@@ -26,6 +26,7 @@ type Group struct {
 	Severity check.Severity
 	Shown    []Finding
 	Hidden   int
+	Beneath  []Group // what followed from the one finding that is shown
 }
 
 // Section is one cluster.
@@ -41,6 +42,7 @@ type Row struct {
 	Subject
 	Label, Name string // such as "VM 101" and "cp1"
 	State, Note string
+	Unmatched   Word           // why a node is in no guest
 	Severity    check.Severity // of the worst finding about it, if that is more than info
 	CPU, Memory Bar            // usage, but a node's requests
 	Rows        []Row
@@ -65,7 +67,7 @@ const leastGuests = 2
 
 // Outline sums up what the limits leave out, and keeps what has findings.
 func (r *Report) Outline(limits Limits) *Outline {
-	o := &Outline{Headline: r.headline(), Groups: groups(r.Findings, limits.Findings)}
+	o := OutlineOf(r.Findings, limits.Findings)
 	t := newTree(r)
 	if limits.Guests > 0 && t.guests > limits.Guests {
 		t.perHost = max(limits.Guests/t.hosts, leastGuests)
@@ -110,19 +112,52 @@ func (r *Report) Focus(on Subject) bool {
 	return len(r.PVEClusters) > 0 && (r.PVEClusters[0].Hosts == nil || len(r.PVEClusters[0].Hosts) > 0)
 }
 
-func (r *Report) headline() string {
-	critical, serious := r.Count(check.Critical), r.Count(check.Warning)
-	var counts []string
-	if critical > 0 {
-		counts = append(counts, fmt.Sprintf("%d critical", critical))
+// OutlineOf groups findings, and puts those that follow from another beneath it.
+// The limit is that of Limits.
+func OutlineOf(findings []Finding, limit int) *Outline {
+	var causes, top []Finding
+	for _, f := range findings {
+		if f.Check == check.HostOffline {
+			causes = append(causes, f)
+		}
 	}
-	if serious > critical {
-		counts = append(counts, words.Plural(serious-critical, "warning"))
+	beneath := map[Subject][]Finding{}
+	for _, f := range findings {
+		if i := slices.IndexFunc(causes, func(cause Finding) bool { return f.FollowsFrom(&cause) }); i >= 0 {
+			beneath[causes[i].Subject] = append(beneath[causes[i].Subject], f)
+		} else {
+			top = append(top, f)
+		}
 	}
-	if len(r.Findings) > serious {
-		counts = append(counts, fmt.Sprintf("%d info", len(r.Findings)-serious))
+	o := &Outline{Headline: headline(top)}
+	for _, g := range groups(top, limit) {
+		if g.Shown[0].Check != check.HostOffline {
+			o.Groups = append(o.Groups, g)
+			continue
+		}
+		for i, cause := range g.Shown {
+			o.Groups = append(o.Groups, Group{Severity: g.Severity, Shown: g.Shown[i : i+1], Beneath: groups(beneath[cause.Subject], limit)})
+		}
 	}
-	return cmp.Or(strings.Join(counts, ", "), "none")
+	return o
+}
+
+func headline(findings []Finding) string {
+	counts := map[check.Severity]int{}
+	for i := range findings {
+		counts[findings[i].Severity]++
+	}
+	var parts []string
+	if n := counts[check.Critical]; n > 0 {
+		parts = append(parts, fmt.Sprintf("%d critical", n))
+	}
+	if n := counts[check.Warning]; n > 0 {
+		parts = append(parts, words.Plural(n, "warning"))
+	}
+	if n := counts[check.Info]; n > 0 {
+		parts = append(parts, fmt.Sprintf("%d info", n))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
 func groups(findings []Finding, limit int) []Group {
@@ -133,8 +168,8 @@ func groups(findings []Finding, limit int) []Group {
 			end++
 		}
 		g := Group{Severity: first.Severity, Shown: findings[start:end]}
-		// To say "1 more" takes as much room as to show it. Sources are few, and no two are alike.
-		if limit > 0 && len(g.Shown) > limit+1 && first.Check != check.SourceDown {
+		// To say "1 more" takes as much room as to show it. Sources and hosts are few, and no two are alike.
+		if limit > 0 && len(g.Shown) > limit+1 && first.Check != check.SourceDown && first.Check != check.HostOffline {
 			g.Shown, g.Hidden = g.Shown[:limit], len(g.Shown)-limit
 		}
 		all = append(all, g)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -122,18 +121,5 @@ func TestDisabledCollectorsShowNothing(t *testing.T) {
 		if !strings.Contains(on, secret) || strings.Contains(jsonOf(t, r)+text(t, r, false), secret) {
 			t.Errorf("%q should show with the %s collector, and only with it", secret, collector)
 		}
-	}
-}
-
-func TestDetailDropsOldReadings(t *testing.T) {
-	l := newLab()
-	snapshot := l.snapshot(t)
-	snapshot.Time = snapshot.Time.Add(3 * time.Minute)
-	d, err := report.Detail(snapshot, l.enabled, "prod", "worker1")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if *d.Guest != (report.Guest{VMID: 111, Name: "worker1", Kind: "qemu", Template: d.Guest.Template}) || *d.Host != (report.HostStatus{Name: "pve1"}) || !d.ProxmoxTime.Equal(noon()) {
-		t.Errorf("want identity and its time alone, got %+v on %+v at %v", d.Guest, d.Host, d.ProxmoxTime)
 	}
 }

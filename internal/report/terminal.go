@@ -31,9 +31,7 @@ type terminal struct {
 	severities                   map[check.Severity]lipgloss.Style
 }
 
-// WriteText writes the report for a terminal of 100 columns. Without color it
-// holds no escape sequence.
-func WriteText(w io.Writer, r *Report, color bool) error {
+func newTerminal(color bool) *terminal {
 	t := &terminal{}
 	if color {
 		// The basic colors follow the terminal's theme, be it light or dark.
@@ -43,6 +41,13 @@ func WriteText(w io.Writer, r *Report, color bool) error {
 			check.Critical: t.bold.Foreground(lipgloss.Red), check.Warning: t.bold.Foreground(lipgloss.Yellow), check.Info: plain.Foreground(lipgloss.Blue),
 		}
 	}
+	return t
+}
+
+// WriteText writes the report for a terminal of 100 columns. Without color it
+// holds no escape sequence.
+func WriteText(w io.Writer, r *Report, color bool) error {
+	t := newTerminal(color)
 	limits := Limits{Findings: 3, Guests: 60, Nodes: 20}
 	if r.Reboot != nil {
 		limits = Limits{Findings: 20, Nodes: 20}
@@ -114,6 +119,7 @@ func (t *terminal) group(g Group) {
 	if g.Hidden > 0 {
 		t.line(indent + t.faint.Render(fmt.Sprintf("… and %d more like this; --output=json lists them all.", g.Hidden)))
 	}
+	t.beneath(g.Beneath)
 }
 
 func (t *terminal) section(kind, heading string, s Section) {

@@ -126,7 +126,7 @@ func (t *tree) nodeRow(kubeCluster string, n *Node) Row {
 	row := Row{Subject: Subject{KubeCluster: kubeCluster, Node: n.Name}, Label: "node", Name: n.Name, State: n.State()}
 	row.Severity, row.CPU, row.Memory = t.worst[row.Subject], n.Resource(kube.CPU).RequestsBar(), n.Resource(kube.Memory).RequestsBar()
 	if n.Unmatched != "" {
-		row.Note = string(n.Unmatched) + ": " + n.Unmatched.Explained()
+		row.Unmatched, row.Note = n.Unmatched, string(n.Unmatched)+": "+n.Unmatched.Explained()
 	}
 	return row
 }

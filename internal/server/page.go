@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/report"
@@ -81,7 +82,7 @@ func (s *server) nodeDetail(w http.ResponseWriter, r *http.Request) *report.Node
 		sendError(w, http.StatusForbidden, "Node detail shows pod names and event messages; start the exporter with --web.enable-node-detail")
 		return nil
 	}
-	snapshot := s.Sources.CachedSnapshot(r.Context(), s.Collectors.Needs())
+	snapshot := s.Sources.RecentSnapshot(r.Context(), s.Collectors.Needs(), 10*time.Second)
 	detail, err := report.Detail(snapshot, s.enabled, r.PathValue("kube_cluster"), r.PathValue("node"))
 	switch {
 	case errors.Is(err, report.ErrNoSuchNode):

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/pvestack/pvestack_exporter/internal/report"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+)
+
+const (
+	// sampleWait is three of the periods in which a host writes its statistics.
+	sampleWait = 30 * time.Second
+	sampleGap  = 2 * time.Second
+)
+
+type nodeFlags struct {
+	name         string
+	given, rates bool
+}
+
+func (n *nodeFlags) register(command *kingpin.CmdClause, hosts *[]string) {
+	command.Flag("node", "Say only what is wrong with this node, and which guests slow it. Give CLUSTER/NODE if two clusters have the name.").
+		PlaceHolder("NODE").IsSetByUser(&n.given).StringVar(&n.name)
+	command.Flag("rates", "With --node, wait about 10 s for a second sample, which disk and network rates take.").BoolVar(&n.rates)
+	command.PreAction(func(*kingpin.ParseContext) error {
+		switch {
+		case n.given && len(*hosts) > 0:
+			return errors.New("give --host or --node, not both")
+		case n.given && n.name == "":
+			return errors.New("--node must name a node")
+		case n.rates && !n.given:
+			return errors.New("--rates needs --node")
+		}
+		return nil
+	})
+}
+
+func (a *app) reportNode(ctx context.Context, snapshot *stack.Snapshot) error {
+	options := &a.flags.report
+	facts, err := a.nodeReport(snapshot)
+	for deadline := time.Now().Add(sampleWait); err == nil && options.node.rates && facts.Contention != nil && facts.Contention.LacksRates(); {
+		if time.Now().After(deadline) {
+			a.logger.Warn("No second sample has come, so there are no rates", "waited", sampleWait.String(), "fix", "check pvestatd on the host; a saved copy has only one sample")
+			break
+		}
+		if snapshot, err = a.nextSnapshot(ctx); err == nil {
+			facts, err = a.nodeReport(snapshot)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	options.terms.Accept.Mark(facts.Findings)
+	if options.output == "json" {
+		err = report.WriteJSON(a.stdout, facts)
+	} else {
+		err = report.WriteNodeText(a.stdout, facts, wantsColor(isTerminal(a.stdout), os.Getenv))
+	}
+	return cmp.Or(err, options.failure(&report.Report{Findings: facts.Findings}))
+}
+
+func (a *app) nodeReport(snapshot *stack.Snapshot) (*report.NodeReport, error) {
+	kubeCluster, name := "", a.flags.report.node.name
+	if i := strings.LastIndex(name, "/"); i >= 0 {
+		kubeCluster, name = name[:i], name[i+1:]
+	}
+	facts, err := report.ForNode(snapshot, a.flags.enabled, kubeCluster, name)
+	if errors.Is(err, report.ErrNoSuchNode) {
+		return nil, usageError{err}
+	}
+	return facts, err
+}
+
+func (a *app) nextSnapshot(ctx context.Context) (*stack.Snapshot, error) {
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case <-time.After(sampleGap):
+	}
+	read, cancel := context.WithTimeout(ctx, a.flags.timeout)
+	defer cancel()
+	return a.sources.Snapshot(read, a.needs), context.Cause(ctx)
+}

@@ -1,0 +1,168 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
+)
+
+// Above these ratios a host is short of a resource. PvestackHostPressure has the same.
+const (
+	cpuPressureWarning    = 0.4
+	ioPressureWarning     = 0.4
+	memoryPressureWarning = 0.1
+	// These stand in before PVE 9, which is the first to report pressure.
+	cpuUsageWarning = 0.9
+	ioWaitWarning   = 0.2
+)
+
+const (
+	busiestNamed = 3
+	// leastSuffering is the pressure of a guest below which its node is not slowed.
+	leastSuffering = 0.05
+)
+
+func pressureCheck() Check {
+	return Check{
+		ID: "host_pressure", Severity: Warning, Collector: "host", Reads: []string{proxmox.PartGuestPressure}, Run: eachHost(hostPressure),
+		Doc: fmt.Sprintf("its tasks wait for CPU over %v%% of the time, for I/O over %v%%, or for memory over %v%%. Before PVE 9: CPU use over %v%%, or iowait over %v%%. "+
+			"It names the busiest guests, and the nodes that suffer",
+			100*cpuPressureWarning, 100*ioPressureWarning, 100*memoryPressureWarning, 100*cpuUsageWarning, 100*ioWaitWarning),
+	}
+}
+
+// Contended is a resource that the guests of a host compete for.
+type Contended struct {
+	Name    string
+	Warning float64 // the pressure above which a host is short of it
+	// Use is how much a guest takes, and Amount writes that.
+	Use    func(*proxmox.Guest) maybe.Float
+	Amount func(maybe.Float) string
+
+	stalled func(*proxmox.Pressure) maybe.Float
+	// strain says how a host that reports no pressure shows the shortage, or nothing.
+	strain func(*proxmox.HostStats) string
+	fix    string
+	isRate bool // Use takes two samples
+}
+
+// CPU is the processors of a host.
+func CPU() Contended {
+	return Contended{
+		Name: "CPU", Warning: cpuPressureWarning, Amount: words.Cores, fix: "Give the busiest guest a CPU limit, or migrate it.",
+		Use:     func(g *proxmox.Guest) maybe.Float { return g.Stats.CoresUsed() },
+		stalled: func(p *proxmox.Pressure) maybe.Float { return p.CPUSome },
+		strain:  func(s *proxmox.HostStats) string { return above(s.CPURatio, cpuUsageWarning, "uses %s of its CPUs") },
+	}
+}
+
+// IO is the disks of a host.
+func IO() Contended {
+	return Contended{
+		Name: "I/O", Warning: ioPressureWarning, Amount: words.Bandwidth, isRate: true,
+		fix:     "Limit the busiest guest's disk bandwidth, or move its disk. A backup, a scrub or a failing disk does this too.",
+		Use:     func(g *proxmox.Guest) maybe.Float { return g.Stats.Rates.Disk },
+		stalled: func(p *proxmox.Pressure) maybe.Float { return p.IOSome },
+		strain: func(s *proxmox.HostStats) string {
+			return above(s.IOWait, ioWaitWarning, "spends %s of its CPU time waiting for I/O")
+		},
+	}
+}
+
+// Memory is the memory of a host.
+func Memory() Contended {
+	return Contended{
+		Name: "memory", Warning: memoryPressureWarning, fix: "Move or shrink a guest.",
+		Use:     func(g *proxmox.Guest) maybe.Float { return g.Stats.MemoryUsed },
+		Amount:  func(bytes maybe.Float) string { return words.Quantity(bytes, words.Byte) },
+		stalled: func(p *proxmox.Pressure) maybe.Float { return p.MemorySome },
+		strain:  func(*proxmox.HostStats) string { return "" }, // host_memory_full tells
+	}
+}
+
+func above(ratio maybe.Float, limit float64, format string) string {
+	if ratio.Value <= limit {
+		return ""
+	}
+	return fmt.Sprintf(format, words.Percent(ratio))
+}
+
+// Pressure returns the share of time in which some tasks wait for the resource.
+func (c Contended) Pressure(u *proxmox.Usage) maybe.Float {
+	return c.stalled(&u.Pressure).Div(maybe.Of(100))
+}
+
+// Busiest returns the host's guests whose use is known, from the one that takes most.
+func (c Contended) Busiest(cluster *proxmox.Cluster, host string) []*proxmox.Guest {
+	var guests []*proxmox.Guest
+	for i := range cluster.Guests {
+		if g := &cluster.Guests[i]; g.Host == host && c.Use(g).Known {
+			guests = append(guests, g)
+		}
+	}
+	slices.SortStableFunc(guests, func(a, b *proxmox.Guest) int { return cmp.Compare(c.Use(b).Value, c.Use(a).Value) })
+	return guests
+}
+
+func hostPressure(r *run, h host) {
+	if r.inMaintenance(h.source, h.Name) {
+		return
+	}
+	for _, c := range []Contended{CPU(), IO(), Memory()} {
+		symptom := c.strain(&h.Stats)
+		if pressure := c.Pressure(&h.Stats.Usage); pressure.Known {
+			symptom = above(pressure, c.Warning, "keeps tasks waiting for "+c.Name+" %s of the time")
+		}
+		if symptom != "" {
+			r.add(h.subject, fmt.Sprintf("Host %s %s.%s%s", h.name, symptom, r.busiestGuests(h, c), r.sufferingNodes(h, c)), c.fix)
+		}
+	}
+}
+
+func (r *run) busiestGuests(h host, c Contended) string {
+	if !r.Enabled("guest") {
+		return ""
+	}
+	guests := c.Busiest(h.source.Cluster, h.Name)
+	if len(guests) == 0 && c.isRate {
+		return " Which guest is busiest takes a second sample."
+	}
+	guests = slices.DeleteFunc(guests, func(g *proxmox.Guest) bool { return c.Use(g).Value == 0 })
+	if len(guests) == 0 {
+		return ""
+	}
+	return " Busiest: " + list(guests[:min(len(guests), busiestNamed)], func(g *proxmox.Guest) string {
+		return r.guestName(g) + " with " + c.Amount(c.Use(g))
+	}) + "."
+}
+
+// sufferingNodes takes a node to suffer unless its guest's own pressure says otherwise.
+func (r *run) sufferingNodes(h host, c Contended) string {
+	waits := func(n node) maybe.Float {
+		if n.Guest == nil || !r.Enabled("guest") {
+			return maybe.Float{}
+		}
+		return c.Pressure(&n.Guest.Stats.Usage)
+	}
+	var nodes []node
+	eachNode(func(_ *run, n node) {
+		if n.Host != nil && n.Host.Host == h.Host && !n.GuestDown() && (!waits(n).Known || waits(n).Value >= leastSuffering) {
+			nodes = append(nodes, n)
+		}
+	})(r)
+	if len(nodes) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(nodes, func(a, b node) int { return cmp.Compare(waits(b).Value, waits(a).Value) })
+	return " It slows " + list(nodes, func(n node) string {
+		name := r.of(n.source, "node "+n.Name)
+		if waits(n).Known {
+			name += " (waits " + words.Percent(waits(n)) + ")"
+		}
+		return name
+	}) + "."
+}
