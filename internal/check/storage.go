@@ -2,16 +2,24 @@ package check
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
-// The ratios at which a storage is nearly full.
+// The alerts have the same thresholds.
 const (
+	// The ratios at which a storage is nearly full.
 	storageWarning  = 0.85
 	storageCritical = 0.95
+
+	// A replication job has stalled when it is this late or, where its next run is not known, has not run for this long.
+	replicationLate = 3 * time.Hour
+	replicationIdle = 7 * 24 * time.Hour
 )
 
 func storageChecks() []Check {
@@ -20,10 +28,14 @@ func storageChecks() []Check {
 			ID: "storage_full", Severity: Warning, Collector: "storage", Run: eachCluster(storageFull),
 			Doc: fmt.Sprintf("a storage is %v%% full; critical from %v%%. A shared one is named once", 100*storageWarning, 100*storageCritical),
 		},
-		{ID: "storage_inactive", Severity: Warning, Collector: "storage", Doc: "a storage is not active on a host", Run: eachCluster(storageInactive)},
+		{ID: "storage_inactive", Severity: Warning, Collector: "storage", Doc: "a storage is not active on a host. A shared one is named once", Run: eachCluster(storageInactive)},
 		{
 			ID: "replication_failing", Severity: Warning, Collector: "replication", Doc: "an enabled job's last run failed",
-			Reads: []string{proxmox.PartReplication}, Run: eachCluster(replicationFailing),
+			Reads: []string{proxmox.PartReplication}, Run: eachReplication(replicationFailing),
+		},
+		{
+			ID: "replication_stalled", Severity: Warning, Collector: "replication", Reads: []string{proxmox.PartReplication}, Run: eachReplication(replicationStalled),
+			Doc: fmt.Sprintf("an enabled job has not failed, but is %v h late; with the file reader, it has not run for %v days", replicationLate.Hours(), replicationIdle.Hours()/24),
 		},
 	}
 }
@@ -49,25 +61,57 @@ func storageFull(r *run, source *proxmox.Snapshot) {
 }
 
 func storageInactive(r *run, source *proxmox.Snapshot) {
+	const message, fix = "Storage %s is not active on %s.", "Run pvesm status there."
+	shared := map[string][]string{} // the hosts that lack each
 	for i := range source.Cluster.Storages {
-		if s := &source.Cluster.Storages[i]; s.Active == maybe.No && !r.inMaintenance(source, s.Host) {
-			r.add(Subject{PVECluster: source.Name, PVEHost: s.Host, Storage: s.Name},
-				fmt.Sprintf("Storage %s is not active on %s.", s.Name, r.HostName(source, s.Host)), "Run pvesm status there.")
+		s := &source.Cluster.Storages[i]
+		if s.Active != maybe.No || r.inMaintenance(source, s.Host) {
+			continue
 		}
+		if s.Shared == maybe.Yes {
+			shared[s.Name] = append(shared[s.Name], s.Host)
+			continue
+		}
+		r.add(Subject{PVECluster: source.Name, PVEHost: s.Host, Storage: s.Name}, fmt.Sprintf(message, s.Name, r.HostName(source, s.Host)), fix)
+	}
+	for _, name := range slices.Sorted(maps.Keys(shared)) {
+		subject, hosts := Subject{PVECluster: source.Name, Storage: name}, shared[name]
+		if len(hosts) == 1 {
+			subject.PVEHost = hosts[0]
+		}
+		r.add(subject, fmt.Sprintf(message, name, list(hosts, func(host string) string { return r.HostName(source, host) })), fix)
 	}
 }
 
-func replicationFailing(r *run, source *proxmox.Snapshot) {
-	for i := range source.Cluster.Replications {
-		job := &source.Cluster.Replications[i]
-		if r.inMaintenance(source, job.Source) || r.inMaintenance(source, job.Target) {
-			continue
+// eachReplication looks at the enabled jobs between hosts that are not in maintenance.
+func eachReplication(look func(*run, guest, *proxmox.Replication)) func(*run) {
+	return eachCluster(func(r *run, source *proxmox.Snapshot) {
+		for i := range source.Cluster.Replications {
+			job := &source.Cluster.Replications[i]
+			if job.Enabled && !r.inMaintenance(source, job.Source) && !r.inMaintenance(source, job.Target) {
+				look(r, guest{source.Cluster.Guest(job.VMID), source}, job)
+			}
 		}
-		if failures := int(job.Failures.Value); job.Enabled && failures > 0 {
-			g := guest{source.Cluster.Guest(job.VMID), source}
-			r.add(g.subject(),
-				fmt.Sprintf("Replication of %s to %s has failed %s in a row.", r.guestName(g.Guest), r.HostName(source, job.Target), words.Plural(failures, "time")),
-				"Run pvesr status on "+g.Host+".")
-		}
+	})
+}
+
+func replicationFailing(r *run, g guest, job *proxmox.Replication) {
+	if failures := job.Failures.Int(); failures > 0 {
+		r.add(g.subject(),
+			fmt.Sprintf("Replication of %s to %s has failed %s in a row.", r.guestName(g.Guest), r.HostName(g.source, job.Target), words.Plural(failures, "time")),
+			"Run pvesr status on "+g.Host+".")
 	}
+}
+
+func replicationStalled(r *run, g guest, job *proxmox.Replication) {
+	deadline := job.NextSync.NonZero().Add(maybe.Of(replicationLate.Seconds())).Or(job.LastSync.NonZero().Add(maybe.Of(replicationIdle.Seconds())))
+	if job.Failures.True() || !deadline.Known || float64(r.Time.Unix()) <= deadline.Value {
+		return
+	}
+	since := "has never run"
+	if job.LastSync.True() {
+		since = "has not run since " + time.Unix(int64(job.LastSync.Value), 0).UTC().Format(minuteFormat)
+	}
+	r.add(g.subject(), fmt.Sprintf("Replication of %s to %s %s.", r.guestName(g.Guest), r.HostName(g.source, job.Target), since),
+		fmt.Sprintf("Run pvesr status and systemctl status pvescheduler on %s.", g.Host))
 }

@@ -58,7 +58,6 @@ func (f *Facts) normalize(last *Cluster, lastHA *HAFacts) *Cluster {
 	if f.HAFacts != nil {
 		f.HAFacts.apply(c)
 	}
-	f.applyBackups()
 	f.applyHealth()
 	return c
 }

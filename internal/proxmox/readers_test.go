@@ -88,14 +88,14 @@ func TestReadersAgree(t *testing.T) {
 			guest_state{vmid="102",state="unknown"} 1
 			guest_running{vmid="101"} 1
 			host_loss_quorum_survives absent`,
-			differs: []string{"guest_onboot", "guest_protected", "guest_snapshots", "guest_expected_running", "guest_info", "storage_info", "guest_backup_scheduled", "host_guests"},
+			differs: []string{"guest_onboot", "guest_protected", "guest_backup_excluded_disks", "guest_snapshots", "guest_expected_running", "guest_info", "storage_info", "guest_backup_scheduled", "host_guests"},
 		},
 		"corosync died": {change: func(c *pvetest.Cluster) { c.KillCorosync("pve1") }, want: `
 			cluster_quorate{pve_cluster="lab"} 0
 			host_state{pve_host="pve2",state="unknown"} 1
 			guest_running{vmid="102"} absent
 			guest_running{vmid="101"} 1`,
-			differs: []string{"guest_onboot", "guest_protected", "guest_snapshots", "guest_expected_running"},
+			differs: []string{"guest_onboot", "guest_protected", "guest_backup_excluded_disks", "guest_snapshots", "guest_expected_running"},
 		},
 		"inactive storage": {change: func(c *pvetest.Cluster) { c.Storages[1].InactiveOn = []string{"pve2"} }, want: `
 			storage_active{pve_host="pve2",storage="nas"} 0
@@ -122,7 +122,7 @@ func TestReadersAgree(t *testing.T) {
 			host_loss_quorum_survives{pve_host="pve1"} 0
 			host_loss_quorum_survives{pve_host="pve2"} 1
 			host_loss_guest_headroom_bytes{pve_host="pve2"} absent`,
-			differs: []string{"guest_onboot", "guest_protected", "guest_snapshots", "guest_expected_running", "host_sample_timestamp_seconds"},
+			differs: []string{"guest_onboot", "guest_protected", "guest_backup_excluded_disks", "guest_snapshots", "guest_expected_running", "host_sample_timestamp_seconds"},
 		},
 		"quorum lost": {
 			change: func(c *pvetest.Cluster) {
@@ -132,7 +132,7 @@ func TestReadersAgree(t *testing.T) {
 			host_state{pve_host="pve2",state="unknown"} 1
 			guest_running{vmid="101"} 1
 			host_loss_* absent`,
-			differs: []string{"guest_onboot", "guest_protected", "guest_snapshots", "guest_expected_running", "host_sample_timestamp_seconds"},
+			differs: []string{"guest_onboot", "guest_protected", "guest_backup_excluded_disks", "guest_snapshots", "guest_expected_running", "host_sample_timestamp_seconds"},
 		},
 		"weighted votes": {change: func(c *pvetest.Cluster) { c.Host("pve1").Votes = 2 }, want: `
 			host_loss_quorum_survives{pve_host="pve1"} 0
@@ -163,6 +163,7 @@ func TestReadersAgree(t *testing.T) {
 					"guest_sample_timestamp_seconds", "storage_sample_timestamp_seconds", // files only
 					"cluster_qdevice_configured", // files only, without a QDevice
 					"host_version_info", "host_subscription_*", "replication_last_*", "replication_next_*", "replication_consecutive_failures", "replication_duration_seconds",
+					"guest_backup_due_timestamp_seconds", "guest_backup_overdue", "host_backup_tasks_running", // API only
 					"host_boot_timestamp_seconds", "guest_start_timestamp_seconds", // see below
 				).Values()
 			}

@@ -80,6 +80,7 @@ func TestRealDisabledCronJobIsNoCover(t *testing.T) {
 	// The first two are from vzdump.cron: one for 201, and a disabled one for 101 and 102.
 	server := pvetest.NewServer(t, pvetest.Small())
 	server.Update(func(s *pvetest.State) {
+		s.Storages[1].Name = "backups"
 		s.Fault = func(_ string, w http.ResponseWriter, r *http.Request) bool {
 			return strings.HasSuffix(r.URL.Path, "/cluster/backup") && json.NewEncoder(w).Encode(map[string][]json.RawMessage{"data": jobs[:2]}) == nil
 		}

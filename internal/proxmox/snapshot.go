@@ -110,6 +110,7 @@ type Host struct {
 	CPU                  *HostCPU      // nil if unknown
 	Bridges              []string      // and SDN networks, sorted; nil if unknown
 	System               System
+	Backups              HostBackups
 
 	GuestCounts map[GuestClass]int // without templates
 	// CPUs of the running guests, and memory of those that hold it, over the host's.

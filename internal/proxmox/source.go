@@ -191,8 +191,9 @@ func (s *Source) publish(facts *Facts, err error) *Snapshot {
 		facts.doubtPeers()
 		s.samples.dropStale(facts)
 		s.lastHA = cmp.Or(facts.HAFacts, s.lastHA)
-		s.last = facts.normalize(s.last, s.lastHA)
-		cluster = s.last
+		cluster = facts.normalize(s.last, s.lastHA)
+		facts.applyBackups(s.last, s.samples.options)
+		s.last = cluster
 	}
 	if s.poller != nil {
 		s.poller.Follow(cluster)

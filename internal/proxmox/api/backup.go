@@ -5,32 +5,28 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
 )
 
-func backupPart() *clusterPart[[]proxmox.BackupJob] {
-	return &clusterPart[[]proxmox.BackupJob]{
+func backupParts() table {
+	return table{cluster: []declaration[proxmox.Facts]{backupPart()}, host: []declaration[proxmox.Host]{backupHistoryPart()}}
+}
+
+func backupPart() *clusterPart[*proxmox.BackupJobs] {
+	return &clusterPart[*proxmox.BackupJobs]{
 		Name: proxmox.PartBackup, Every: time.Minute,
 		Fetch: getBackupJobs,
-		Apply: func(f *proxmox.Facts, jobs []proxmox.BackupJob) { f.BackupJobs, f.BackupsKnown = jobs, true },
+		Apply: func(f *proxmox.Facts, jobs *proxmox.BackupJobs) { f.BackupJobs = jobs },
 	}
 }
 
 // getBackupJobs reads the jobs themselves, because Proxmox's own list of
 // uncovered guests counts a disabled job as cover.
-func getBackupJobs(ctx context.Context, q request, _ []proxmox.BackupJob) ([]proxmox.BackupJob, error) {
+func getBackupJobs(ctx context.Context, q request, _ *proxmox.BackupJobs) (*proxmox.BackupJobs, error) {
+	const path = "/cluster/backup"
 	var jobs []proxmox.BackupJob
-	err := getRows(ctx, q, "/cluster/backup", func(row *map[string]loose.Text) error {
-		settings := map[string]string{}
-		for key, value := range *row {
-			settings[key] = string(value)
-		}
+	err := getSettings(ctx, q, path, func(settings map[string]string) error {
 		jobs = append(jobs, proxmox.NewBackupJob(settings))
 		return nil
 	})
-	return jobs, err
-}
-
-func backupParts() table {
-	return table{cluster: []declaration[proxmox.Facts]{backupPart()}}
+	return proxmox.IndexBackupJobs(jobs, func(job string, err error) { q.reader.tracker.Skip(q.part, job, path, err) }), err
 }

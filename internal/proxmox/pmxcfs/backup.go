@@ -7,9 +7,16 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
+// backupCache holds the jobs for as long as their files stay the same.
+type backupCache struct {
+	config, cron string
+	jobs         *proxmox.BackupJobs
+}
+
 // readBackupJobs reads jobs.cfg, and the older jobs of vzdump.cron.
 func (r *reader) readBackupJobs(facts *proxmox.Facts) error {
-	sections, _, err := r.readSections(proxmox.PartBackup, "jobs.cfg")
+	const name = "jobs.cfg"
+	config, _, err := r.readOptional(name)
 	if err != nil {
 		return err
 	}
@@ -17,13 +24,22 @@ func (r *reader) readBackupJobs(facts *proxmox.Facts) error {
 	if err != nil {
 		return err
 	}
-	facts.BackupJobs, facts.BackupsKnown = parseCronJobs(cron), true
-	for _, s := range sections {
+	if r.backups.jobs == nil || r.backups.config != config || r.backups.cron != cron {
+		r.backups = backupCache{config, cron, parseBackupJobs(config, cron, r.skipper(proxmox.PartBackup, name))}
+	}
+	facts.BackupJobs = r.backups.jobs
+	return nil
+}
+
+func parseBackupJobs(config, cron string, skip skipFunc) *proxmox.BackupJobs {
+	jobs, lineOf := parseCronJobs(cron), map[string]int{}
+	for _, s := range parseSections(config, skip) {
 		if s.kind == "vzdump" {
-			facts.BackupJobs = append(facts.BackupJobs, proxmox.NewBackupJob(s.settings))
+			s.settings["id"], lineOf[s.id] = s.id, s.line
+			jobs = append(jobs, proxmox.NewBackupJob(s.settings))
 		}
 	}
-	return nil
+	return proxmox.IndexBackupJobs(jobs, func(job string, err error) { skip(lineOf[job], job, err) })
 }
 
 // parseCronJobs reads lines like "0 2 * * 6 root vzdump 100 101 --mode snapshot".
@@ -33,29 +49,9 @@ func parseCronJobs(text string) []proxmox.BackupJob {
 	for _, line := range lines(text) {
 		words := strings.Fields(line)
 		command := slices.Index(words, "vzdump")
-		if command < 0 || slices.ContainsFunc(words[:command], func(w string) bool { return w[0] == '#' }) {
-			continue
+		if command >= 0 && !slices.ContainsFunc(words[:command], func(w string) bool { return w[0] == '#' }) {
+			jobs = append(jobs, proxmox.ParseVZDump(words[command+1:]))
 		}
-		settings := map[string]string{}
-		var vmids []string
-		option := "" // the one that waits for its value
-		for _, word := range words[command+1:] {
-			word = strings.Trim(word, `'"`)
-			switch name, value, inline := strings.Cut(strings.TrimLeft(word, "-"), "="); {
-			case strings.HasPrefix(word, "-") && inline:
-				settings[name], option = value, ""
-			case strings.HasPrefix(word, "-"):
-				settings[name], option = "1", name
-			case option != "":
-				settings[option], option = word, ""
-			case len(settings) == 0:
-				vmids = append(vmids, word)
-			}
-		}
-		if len(vmids) > 0 {
-			settings["vmid"] = strings.Join(vmids, ",")
-		}
-		jobs = append(jobs, proxmox.NewBackupJob(settings))
 	}
 	return jobs
 }

@@ -32,6 +32,7 @@ type reader struct {
 	tracker *health.Tracker
 	vmlist  vmlist
 	configs configCache
+	backups backupCache
 }
 
 // New returns a source that reads the folder. It reads nothing yet.

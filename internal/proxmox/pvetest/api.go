@@ -181,7 +181,7 @@ func (v view) answerHost(path []string, query url.Values) (any, *refusal) {
 			if g := v.Guest(r.VMID); g != nil && g.Host == h.Name {
 				row := r.state()
 				maps.Copy(row, object{
-					"id": fmt.Sprint(r.VMID, "-0"), "type": "local", "guest": r.VMID, "vmtype": g.kind(), "source": h.Name, "target": r.Target, "next_sync": r.LastSync + 900,
+					"id": fmt.Sprint(r.VMID, "-0"), "type": "local", "guest": r.VMID, "vmtype": g.kind(), "source": h.Name, "target": r.Target, "next_sync": r.nextSync(v.now()),
 				})
 				if len(path) > 2 && path[2] == row["id"] {
 					return row, nil

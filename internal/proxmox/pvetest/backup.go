@@ -1,25 +1,25 @@
 package pvetest
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// Backups describes what backups have run.
-type Backups struct{}
-
 // BackupJob describes a vzdump job.
 type BackupJob struct {
 	Disabled, All              bool
 	Cron                       bool // it is in vzdump.cron, not jobs.cfg, and has only VMIDs
 	Host, Pool, VMIDs, Exclude string
+	Schedule                   string // empty for 02:00
+	Storage                    string
 }
 
 func (j BackupJob) settings() object {
-	settings := object{"enabled": digit(!j.Disabled), "schedule": "02:00"}
-	for key, value := range map[string]string{"node": j.Host, "pool": j.Pool, "vmid": j.VMIDs, "exclude": j.Exclude} {
+	settings := object{"enabled": digit(!j.Disabled), "schedule": cmp.Or(j.Schedule, "02:00")}
+	for key, value := range map[string]string{"node": j.Host, "pool": j.Pool, "vmid": j.VMIDs, "exclude": j.Exclude, "storage": j.Storage} {
 		if value != "" {
 			settings[key] = value
 		}
@@ -45,12 +45,17 @@ func (v view) notBackedUp() []object {
 	return rows
 }
 
-func (v view) answerBackups(path string, _ url.Values) (any, *refusal, bool) {
+func (v view) answerBackups(path string, query url.Values) (any, *refusal, bool) {
+	if rest, ok := strings.CutPrefix(path, "/nodes/"); ok {
+		data, found := v.answerTasks(strings.Split(rest, "/"), query)
+		return data, nil, found
+	}
 	rows := []object{}
 	switch path {
 	case "/cluster/backup":
-		for _, job := range v.BackupJobs {
+		for i, job := range v.BackupJobs {
 			settings := job.settings()
+			settings["id"] = "backup-" + strconv.Itoa(i)
 			if job.Cron {
 				settings["enabled"] = perl(!job.Disabled)
 			}

@@ -98,6 +98,14 @@ type Replication struct {
 	Target   string
 	LastSync int64
 	Failures int
+	Stalled  bool // nothing has started it since LastSync
+}
+
+func (r *Replication) nextSync(now int64) int64 {
+	if r.Stalled {
+		return r.LastSync + 900
+	}
+	return now/900*900 + 900
 }
 
 // Host returns the named host, to read or to change.

@@ -1,0 +1,165 @@
+package proxmox
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/calendar"
+)
+
+// BackupJob is a vzdump job.
+type BackupJob struct {
+	ID             string
+	Enabled        bool
+	Schedule       string // empty for a line of vzdump.cron that is read from the file
+	Storage        string // empty for the host's default
+	Host, Pool     string
+	All            bool
+	VMIDs, Exclude []string // sorted
+}
+
+// NewBackupJob reads a job from its settings, which the files and the API name alike.
+func NewBackupJob(settings map[string]string) BackupJob {
+	enabled, given := settings["enabled"] // the API writes false as ""
+	return BackupJob{
+		ID:      settings["id"],
+		Enabled: !given || ParseBool(enabled),
+		// Before PVE 7.1 a job has weekdays and a start time.
+		Schedule: cmp.Or(settings["schedule"], strings.TrimSpace(settings["dow"]+" "+settings["starttime"])),
+		Storage:  settings["storage"],
+		Host:     settings["node"],
+		Pool:     settings["pool"],
+		All:      ParseBool(settings["all"]),
+		VMIDs:    ParseList(settings["vmid"]),
+		Exclude:  ParseList(settings["exclude"]),
+	}
+}
+
+// ParseVZDump reads a job from the arguments of vzdump, such as "100 101 --mode snapshot".
+func ParseVZDump(args []string) BackupJob {
+	settings := map[string]string{}
+	var vmids []string
+	option := "" // the one that waits for its value
+	for _, word := range args {
+		word = strings.Trim(word, `'"`)
+		switch name, value, inline := strings.Cut(strings.TrimLeft(word, "-"), "="); {
+		case strings.HasPrefix(word, "-") && inline:
+			settings[name], option = value, ""
+		case strings.HasPrefix(word, "-"):
+			settings[name], option = "1", name
+		case option != "":
+			settings[option], option = word, ""
+		case len(settings) == 0:
+			vmids = append(vmids, word)
+		}
+	}
+	if len(vmids) > 0 {
+		settings["vmid"] = strings.Join(vmids, ",")
+	}
+	return NewBackupJob(settings)
+}
+
+func (j *BackupJob) runsOn(host string) bool { return j.Host == "" || j.Host == host }
+
+// selects reports whether the job takes the guest, if it is enabled.
+func (j *BackupJob) selects(g *Guest) bool {
+	switch {
+	case !j.runsOn(g.Host):
+		return false
+	case j.Pool != "":
+		return j.Pool == g.Pool
+	case len(j.VMIDs) > 0:
+		return listed(j.VMIDs, g.VMID)
+	}
+	return j.All && !listed(j.Exclude, g.VMID)
+}
+
+func listed(vmids []string, vmid int) bool {
+	if len(vmids) == 0 {
+		return false
+	}
+	_, found := slices.BinarySearch(vmids, strconv.Itoa(vmid))
+	return found
+}
+
+// scheduledJob is an enabled job.
+type scheduledJob struct {
+	BackupJob
+	event *calendar.Event // nil if unknown; jobs of one schedule share it
+}
+
+// BackupJobs finds a guest's enabled jobs without a look at the others. It must not be changed.
+type BackupJobs struct {
+	byVMID map[int][]*scheduledJob
+	byPool map[string][]*scheduledJob
+	all    []*scheduledJob
+	// several are those that can take more than one guest.
+	several []*scheduledJob
+	// poolHosts has the hosts that jobs for a pool run on, and "" for every host.
+	poolHosts map[string]bool
+}
+
+// IndexBackupJobs tells skip of each schedule that it cannot read. Such a job
+// still covers its guests, but is never due.
+func IndexBackupJobs(jobs []BackupJob, skip func(job string, err error)) *BackupJobs {
+	index := &BackupJobs{byVMID: map[int][]*scheduledJob{}, byPool: map[string][]*scheduledJob{}, poolHosts: map[string]bool{}}
+	events := map[string]*calendar.Event{"": nil}
+	for _, job := range jobs {
+		if !job.Enabled {
+			continue
+		}
+		if _, parsed := events[job.Schedule]; !parsed {
+			event, err := calendar.Parse(job.Schedule)
+			if err != nil {
+				skip(job.ID, err)
+			}
+			events[job.Schedule] = event
+		}
+		index.add(&scheduledJob{job, events[job.Schedule]})
+	}
+	return index
+}
+
+func (x *BackupJobs) add(job *scheduledJob) {
+	if job.Pool != "" || len(job.VMIDs) != 1 {
+		x.several = append(x.several, job)
+	}
+	switch {
+	case job.Pool != "":
+		x.byPool[job.Pool], x.poolHosts[job.Host] = append(x.byPool[job.Pool], job), true
+	case len(job.VMIDs) > 0:
+		for _, text := range job.VMIDs {
+			if vmid, ok := ParseVMID(text); ok {
+				x.byVMID[vmid] = append(x.byVMID[vmid], job)
+			}
+		}
+	default:
+		x.all = append(x.all, job)
+	}
+}
+
+// appendSelecting appends the jobs that take the guest.
+func (x *BackupJobs) appendSelecting(jobs []*scheduledJob, g *Guest, poolsKnown bool) []*scheduledJob {
+	for _, job := range x.byVMID[g.VMID] {
+		if job.runsOn(g.Host) {
+			jobs = append(jobs, job)
+		}
+	}
+	for _, job := range x.all {
+		if job.selects(g) {
+			jobs = append(jobs, job)
+		}
+	}
+	if poolsKnown {
+		for _, job := range x.byPool[g.Pool] {
+			if job.selects(g) {
+				jobs = append(jobs, job)
+			}
+		}
+	}
+	return jobs
+}
+
+func (x *BackupJobs) hasPoolJob(host string) bool { return x.poolHosts[""] || x.poolHosts[host] }
