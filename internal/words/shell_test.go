@@ -2,7 +2,10 @@ package words
 
 import (
 	"os/exec"
+	"strings"
 	"testing"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 func TestShellWordsReachTheProgramUnchanged(t *testing.T) {
@@ -14,5 +17,29 @@ func TestShellWordsReachTheProgramUnchanged(t *testing.T) {
 	}
 	if word := "--host=lab/pve-1.example"; Shell(word) != word {
 		t.Errorf("%s needs no quotes, and got %s", word, Shell(word))
+	}
+}
+
+func TestWrappedCommandsMeanTheSame(t *testing.T) {
+	run := func(script string) string {
+		out, err := exec.CommandContext(t.Context(), "sh", "-c", script).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v: %s\n%s", err, out, script)
+		}
+		return string(out)
+	}
+	long := Shell(`{{range .items}} it's "a  b" \n $HOME 名前 {{end}}`)
+	command := `name=value; left=$(printf '[%s]' ` + long + `) && echo "$left and  $name" 'a'"$name"'b' a\ b\'c | while read -r line; do printf '%s\n' "$line"; done`
+	want := run(command)
+	for width := 10; width < 200; width += 1 + width/20 {
+		lines := WrapShell(command, "   ", width)
+		if got := run(strings.Join(lines, "\n")); got != want {
+			t.Fatalf("width %d: got %q, want %q from:\n%s", width, got, want, strings.Join(lines, "\n"))
+		}
+		for _, line := range lines {
+			if ansi.StringWidth(line) > width {
+				t.Fatalf("width %d: %q", width, line)
+			}
+		}
 	}
 }
