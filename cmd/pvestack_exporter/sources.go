@@ -28,7 +28,7 @@ type sourceFlags struct {
 func (s *sourceFlags) register(app *kingpin.Application) {
 	p, k := &s.proxmox, &s.kubernetes
 	app.Flag("demo", "Read the embedded sample stack.").BoolVar(&s.demo)
-	app.Flag("proxmox.dir", "Read Proxmox from this folder: /etc/pve, or a copy of it.").PlaceHolder("DIR").StringVar(&p.Dir)
+	app.Flag("proxmox.dir", "Read Proxmox from this folder: /etc/pve, or a copy of it. The files do not say whether backups work.").PlaceHolder("DIR").StringVar(&p.Dir)
 	app.Flag("proxmox.url", "Read Proxmox from this API endpoint. Repeat it for each endpoint of the cluster.").PlaceHolder("URL").StringsVar((*[]string)(&p.URLs))
 	app.Flag("proxmox.token-file", "File that holds USER@REALM!NAME=SECRET. Or set "+sources.TokenVariable+".").PlaceHolder("FILE").StringVar(&p.TokenFile)
 	app.Flag("proxmox.ca-file", "CA of the API's certificate, such as a copy of /etc/pve/pve-root-ca.pem.").PlaceHolder("FILE").StringVar(&p.CAFile)

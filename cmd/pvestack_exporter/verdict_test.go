@@ -115,20 +115,20 @@ func TestRebootAsJSON(t *testing.T) {
 
 // watcher calls change when the report says that it waits.
 type watcher struct {
-	strings.Builder
+	said   strings.Builder
 	change func()
 }
 
-func (u *watcher) Write(p []byte) (int, error) {
-	u.change()
-	return u.Builder.Write(p)
+func (w *watcher) Write(p []byte) (int, error) {
+	w.change()
+	return w.said.Write(p)
 }
 
 func TestWaitAsksUntilTheAnswerIsYes(t *testing.T) {
 	cluster, dir := pvetest.Small(), filepath.Join(t.TempDir(), "pve")
 	cluster.Write(t, dir)
 	stderr := &watcher{change: func() {
-		cluster.Guest(200).Host = "pve3"
+		cluster.Guest(200).Lock = ""
 		if err := os.RemoveAll(dir); err != nil {
 			t.Error(err)
 		}
@@ -136,7 +136,7 @@ func TestWaitAsksUntilTheAnswerIsYes(t *testing.T) {
 	}}
 	var stdout strings.Builder
 	err := run(t.Context(), []string{"report", "--proxmox.dir=" + dir, "--host=pve1", "--wait=1m"}, &stdout, stderr)
-	if err != nil || !strings.HasPrefix(stdout.String(), "Can pve1 be rebooted now? Yes") || !strings.Contains(stderr.String(), "backup lock of VM 200") {
-		t.Errorf("got %v, with:\n%s\n%s", err, stderr.String(), stdout.String())
+	if err != nil || !strings.HasPrefix(stdout.String(), "Can pve1 be rebooted now? Yes") || !strings.Contains(stderr.said.String(), "backup lock of VM 200") {
+		t.Errorf("got %v, with:\n%s\n%s", err, stderr.said.String(), stdout.String())
 	}
 }
