@@ -23,6 +23,8 @@ func parts() []part {
 		{health.Spec{Name: proxmox.PartBackup}, (*reader).readBackupJobs},
 		{health.Spec{Name: proxmox.PartReplication}, (*reader).readReplications},
 		{health.Spec{Name: proxmox.PartQuorum}, (*reader).readQuorum},
+		{health.Spec{Name: proxmox.PartHARules, Optional: true}, (*reader).readHARules},
+		{health.Spec{Name: proxmox.PartMappings, Optional: true}, (*reader).readMappings},
 	}, systemParts()...)
 }
 

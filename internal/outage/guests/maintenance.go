@@ -1,0 +1,171 @@
+package guests
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+)
+
+// backupLock keeps no guest from moving in maintenance, which waits for backups.
+const backupLock = "backup"
+
+// Options say how the guests that HA does not manage are moved.
+type Options struct {
+	// CopyDisks also moves guests whose local disks must be copied in full.
+	CopyDisks bool
+	// Apart has sets of VMIDs to keep on different hosts where that is possible.
+	Apart [][]int
+}
+
+// Maintenance returns what becomes of a host's guests if it is emptied: first HA
+// moves its own, then each of the others is migrated to a host that has room for
+// it. Backups that are running are taken to have ended.
+func (c *Cluster) Maintenance(name string, options Options) *Outcome {
+	e := event{cluster: c, hosts: c.find(name), quorate: c.pve.Quorate}
+	o, room := e.predictHA()
+	var movable []*choices
+	for _, g := range e.guests(false) {
+		if b := cmp.Or(c.checkGuest(g, e.quorate), checkLock(g, backupLock), c.checkStopping(g)); b != nil {
+			o.Results = append(o.Results, b.result(g, false))
+		} else {
+			movable = append(movable, c.newChoices(g, options))
+		}
+	}
+	// Those that are hardest to place go first.
+	slices.SortStableFunc(movable, func(a, b *choices) int {
+		return cmp.Or(cmp.Compare(len(b.apart), len(a.apart)), cmp.Compare(len(a.moves), len(b.moves)), cmp.Compare(size(b.guest).Value, size(a.guest).Value))
+	})
+
+	// Spreading leaves the most room on each host, but packing can fit more guests.
+	best := assign(movable, o, room, false)
+	if best.unplaced > 0 {
+		if packed := assign(movable, o, room, true); packed.unplaced < best.unplaced {
+			best = packed
+		}
+	}
+	o.Results = append(o.Results, best.results...)
+	o.doubt(best.notChecked...)
+	return best.room.finish(o)
+}
+
+// checkStopping finds a guest that still runs, though HA is to keep it stopped.
+func (c *Cluster) checkStopping(g *proxmox.Guest) *obstacle {
+	if c.byVMID[g.VMID] == nil || g.HAManaged() || g.HoldsMemory() == maybe.No {
+		return nil
+	}
+	return blocked(NotHA, "Set its HA state to started.", "HA is asked to stop it")
+}
+
+// choices are where a guest could go if every host were empty.
+type choices struct {
+	guest   *proxmox.Guest
+	apart   []*proxmox.Guest
+	moves   []*move
+	nearest *move // of those that fail, the one that came nearest to working; nil if none does
+}
+
+func (c *Cluster) newChoices(g *proxmox.Guest, options Options) *choices {
+	ch := &choices{guest: g}
+	for _, set := range options.Apart {
+		if !slices.Contains(set, g.VMID) {
+			continue
+		}
+		for _, vmid := range set {
+			if other := c.pve.Guest(vmid); other != nil && other != g {
+				ch.apart = append(ch.apart, other)
+			}
+		}
+	}
+	for _, to := range c.usableHosts(c.byName[g.Host]) {
+		m := c.tryByHand(g, to, options.CopyDisks)
+		if m.obstacle == nil {
+			ch.moves = append(ch.moves, m)
+		} else if ch.nearest == nil || m.passed > ch.nearest.passed {
+			ch.nearest = m
+		}
+	}
+	return ch
+}
+
+// tryByHand checks a migration that a person starts.
+func (c *Cluster) tryByHand(g *proxmox.Guest, to *host, copyDisks bool) *move {
+	m := c.try(g, to, migration(g), false)
+	m.check(func() *obstacle {
+		if copyDisks || len(m.copied) == 0 {
+			return nil
+		}
+		v := m.copied[0]
+		return blocked(LocalDisk, "Pass --copy-disks, or move the disk to shared storage.", "its disk %s is on the local storage %s", v.Key, v.Storage)
+	})
+	return m
+}
+
+// assignment is a target for each guest that fits.
+type assignment struct {
+	room       *room
+	results    []Result
+	notChecked []string
+	unplaced   int // guests that lack only room
+}
+
+// assign places guests after HA has placed its own.
+func assign(guests []*choices, afterHA *Outcome, left *room, pack bool) assignment {
+	a := assignment{room: left.clone()}
+	moved := map[*proxmox.Guest]string{}
+	for _, r := range slices.Concat(afterHA.Results, afterHA.Others) {
+		if r.Moves() {
+			moved[r.Guest] = r.Target
+		}
+	}
+	for _, ch := range guests {
+		crowd := func(m *move) int {
+			n := 0
+			for _, other := range ch.apart {
+				if cmp.Or(moved[other], other.Host) == m.to.Name {
+					n++
+				}
+			}
+			return n
+		}
+		free := func(m *move) float64 { return a.room.free(m.to).Value }
+		moves := slices.DeleteFunc(slices.Clone(ch.moves), func(m *move) bool { return !a.room.fits(m) })
+		if len(moves) == 0 {
+			a.results = append(a.results, ch.explain(a.room).result(ch.guest, false))
+			a.unplaced += min(len(ch.moves), 1)
+			continue
+		}
+		m := slices.MinFunc(moves, func(x, y *move) int {
+			byRoom := cmp.Compare(free(y), free(x))
+			if pack {
+				byRoom = -byRoom
+			}
+			return cmp.Or(cmp.Compare(crowd(x), crowd(y)), cmp.Compare(len(x.copied), len(y.copied)), cmp.Compare(len(x.notChecked), len(y.notChecked)), byRoom)
+		})
+		a.room.take(m)
+		moved[ch.guest] = m.to.Name
+		a.results, a.notChecked = append(a.results, m.result()), append(a.notChecked, m.notChecked...)
+	}
+	return a
+}
+
+func (r *room) fits(m *move) bool {
+	left := r.free(m.to).Sub(size(m.guest))
+	return left.Known && left.Value >= 0 && r.hasSpace(m)
+}
+
+// explain says why the guest goes nowhere.
+func (ch *choices) explain(r *room) *obstacle {
+	switch {
+	case len(ch.moves) > 0:
+		// A host whose room is unknown might have done.
+		room := func(m *move) float64 { return r.free(m.to).Or(maybe.Of(math.MaxFloat64)).Value }
+		m := slices.MaxFunc(ch.moves, func(a, b *move) int { return cmp.Compare(room(a), room(b)) })
+		return cmp.Or(r.checkMemory(m.to, size(m.guest)), r.checkSpace(m))
+	case ch.nearest != nil:
+		return ch.nearest.obstacle
+	}
+	return noHost()
+}

@@ -1,0 +1,104 @@
+package guests
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+)
+
+// state is a service's state in the HA manager, less those that place alike.
+type state uint8
+
+const (
+	stopped state = iota
+	started
+	held       // in error or frozen: it counts on its host, and HA leaves it alone
+	recovering // its host is fenced
+	stopping   // a stopped service that has just been recovered
+	migrating
+)
+
+// service is a guest that HA manages.
+type service struct {
+	guest *proxmox.Guest
+	sid   string
+	index int
+	home  *host
+	state state
+	need  demand
+
+	failback  bool
+	hostRule  *rule      // nil without one
+	together  []*service // itself included
+	apart     []*service
+	apartRule *rule // one of those that fill apart
+}
+
+func (c *Cluster) indexServices() {
+	c.byVMID = map[int]*service{}
+	for i := range c.pve.Guests {
+		g := &c.pve.Guests[i]
+		h := c.byName[g.Host]
+		if g.HARequested == "ignored" || g.HARequested == "" && g.HAState == "" {
+			if g.State == proxmox.Running {
+				h.unmanaged.add(demandOf(g), h, 1)
+			}
+			continue
+		}
+		s := &service{guest: g, sid: g.SID(), home: h, state: stateOf(g), need: demandOf(g), failback: !g.NoFailback}
+		if s.state != stopped {
+			h.managed.add(s.need, h, 1)
+		}
+		if g.HAGroup != "" && c.pve.HARules != nil {
+			s.failback = !c.pve.HARules.Groups[g.HAGroup].NoFailback
+		}
+		c.services, c.byVMID[g.VMID] = append(c.services, s), s
+	}
+	slices.SortFunc(c.services, func(a, b *service) int { return cmp.Compare(a.sid, b.sid) })
+	for i, s := range c.services {
+		s.index = i
+	}
+	if c.pve.HARules != nil && len(c.services) > 0 {
+		c.applyRules()
+	}
+}
+
+// stateOf returns the state that a service is in, or is about to reach.
+func stateOf(g *proxmox.Guest) state {
+	switch {
+	case g.HAState == "error" || g.HAState == "freeze":
+		return held
+	case g.HAManaged():
+		return started
+	}
+	return stopped
+}
+
+// managed reports whether HA should keep the guest running on some host.
+func (c *Cluster) managed(g *proxmox.Guest) bool { return g.HAManaged() && len(c.hosts) > 1 }
+
+// priority returns how much the service prefers a host, and whether it may run there.
+func (s *service) priority(h *host) (int, bool) {
+	if s.hostRule == nil {
+		return 0, true
+	}
+	if priority, listed := s.hostRule.Hosts[h.Name]; listed {
+		return priority, true
+	}
+	return -1, !s.hostRule.Strict
+}
+
+// checkService returns what keeps HA from handling a guest at all.
+func (c *Cluster) checkService(g *proxmox.Guest) *obstacle {
+	switch {
+	case c.Armed() == maybe.No:
+		return blocked(HADisarmed, "Arm it with: ha-manager crm-command arm-ha", "HA is disarmed")
+	case g.HAState == "error":
+		return blocked(NotHA, "Fix the cause, then set its HA state to disabled, and to started again.", "HA has given up on it, and it is in state error")
+	case g.HAState == "freeze":
+		return blocked(NotHA, "Wait until pve-ha-lrm runs on its host again.", "HA has frozen it")
+	}
+	return nil
+}
