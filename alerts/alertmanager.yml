@@ -26,6 +26,10 @@ inhibit_rules:
     target_matchers: [alertname=~"Pvestack.+", alertname!="PvestackHostOffline"]
     equal: [pve_cluster, pve_host]
 
+  - source_matchers: [alertname="PvestackHostNotBack"]
+    target_matchers: [alertname="PvestackHostMaintenanceLong"]
+    equal: [pve_cluster, pve_host]
+
   # With one host lost, it is no news that the cluster cannot spare another.
   - source_matchers: [alertname="PvestackHostOffline"]
     target_matchers: [alertname=~"PvestackHostLoss.+"]
@@ -38,7 +42,7 @@ inhibit_rules:
 
   # Without quorum it is not known which hosts are dead, so the cluster speaks for all of them.
   - source_matchers: [alertname="PvestackQuorumLost"]
-    target_matchers: [alertname=~"Pvestack(Host|Guest|Node|QDevice|Replication).+"]
+    target_matchers: [alertname=~"Pvestack(Host|Guest|Node|QDevice|Replication|Backup).+"]
     equal: [pve_cluster]
 
   # A guest speaks for the node in it, and HA's failure or an I/O error for the guest.
@@ -49,6 +53,10 @@ inhibit_rules:
     target_matchers: [alertname="PvestackGuestDown"]
     equal: [pve_cluster, vmid]
 
+  # Of the alerts on a storage's space, only the most urgent is told.
   - source_matchers: [alertname="PvestackStorageAlmostFull"]
-    target_matchers: [alertname="PvestackStorageFilling"]
+    target_matchers: [alertname=~"PvestackStorage(Filling|LowOnSpace)"]
+    equal: [pve_cluster, pve_host, storage]
+  - source_matchers: [alertname="PvestackStorageFilling"]
+    target_matchers: [alertname="PvestackStorageLowOnSpace"]
     equal: [pve_cluster, pve_host, storage]

@@ -10,13 +10,13 @@ groups:
       - record: guest:pvestack_guest_info:last_seen
         expr: |
           topk by (pve_cluster, vmid) (1,
-            max by (pve_cluster, vmid, name, pve_host) (
+            max by (pve_cluster, vmid, name, pve_host, pool, tags) (
               timestamp(pvestack_guest_info{template="false", name!=""})
               or
               last_over_time(guest:pvestack_guest_info:last_seen{name!=""}[1h]) > time() - 7 * 86400
             )
             or on (pve_cluster, vmid)
-            max by (pve_cluster, vmid, pve_host) (timestamp(pvestack_guest_info{template="false"}))
+            max by (pve_cluster, vmid, pve_host, pool, tags) (timestamp(pvestack_guest_info{template="false"}))
           )
           # While the cluster can be read, a guest that it does not list is gone.
           and on (pve_cluster, vmid) (
@@ -58,6 +58,11 @@ groups:
           max by (pve_cluster, pve_host) (pvestack_host_maintenance)
           or
           max by (pve_cluster, pve_host) (last_over_time(pvestack_host_maintenance[1h]))
+
+      - record: storage:pvestack_storage_active:inactive
+        expr: |
+          max by (pve_cluster, pve_host, storage) (pvestack_storage_active) == 0
+          unless on (pve_cluster, pve_host) host:pvestack_host_maintenance:last == 1
 
   - name: pvestack-capacity
     rules:

@@ -125,3 +125,80 @@ tests:
               summary: An I/O error has frozen a VM.
               description: Guest db (200) on host pve1 of lab is frozen by an I/O error.
               runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestioerror
+
+  - name: a guest with the no-backup tag needs no job
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="300", name="ci", template="false"}', values: 1x360}
+      - {series: 'pvestack_guest_backup_scheduled{pve_cluster="lab", vmid="300"}', values: 0x360}
+      - {series: 'pvestack_guest_backup_expected{pve_cluster="lab", vmid="300"}', values: 0x360}
+    alert_rule_test:
+      - {eval_time: 360m, alertname: PvestackGuestNotBackedUp}
+
+  - name: a guest's alert has its pool and tags
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false", pool="prod", tags="eu;sql"}', values: 1x10}
+      - {series: 'pvestack_guest_expected_running{pve_cluster="lab", vmid="200"}', values: 1x10}
+      - {series: 'pvestack_guest_running{pve_cluster="lab", vmid="200"}', values: 0x10}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: PvestackGuestDown
+        exp_alerts:
+          - exp_labels: {severity: critical, pve_cluster: lab, pve_host: pve1, vmid: 200, name: db, pool: prod, tags: eu;sql}
+            exp_annotations:
+              summary: A guest that should run does not.
+              description: Guest db (200) on host pve1 of lab should run and does not.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestdown
+
+  - name: a backup lock that stays is stale, and hibernation is not
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false"}', values: 1x720}
+      - {series: 'pvestack_guest_lock{pve_cluster="lab", vmid="200", lock="backup"}', values: 1x720}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="201", name="desk", template="false"}', values: 1x720}
+      - {series: 'pvestack_guest_lock{pve_cluster="lab", vmid="201", lock="suspended"}', values: 1x720}
+    alert_rule_test:
+      - {eval_time: 719m, alertname: PvestackGuestLockStale}
+      - eval_time: 720m
+        alertname: PvestackGuestLockStale
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, vmid: 200, name: db, lock: backup}
+            exp_annotations:
+              summary: A guest has been locked for half a day.
+              description: Guest db (200) on host pve1 of lab has had the lock backup for over 12 hours, so it cannot be started, moved or backed up.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestlockstale
+
+  # The clock starts at 0. Jobs 200-0 and 200-1, the latter read from the files, pass their limits in the first minute.
+  - name: replication stops without a failure; a monthly, a disabled and a failing job have not stalled
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false"}', values: 1x70}
+      - {series: 'pvestack_replication_info{pve_cluster="lab", vmid="200", replication_job="200-0", pve_host="pve1", target_host="pve2"}', values: 1x70}
+      - {series: 'pvestack_replication_enabled{pve_cluster="lab", vmid="200", replication_job="200-0"}', values: 1x70}
+      - {series: 'pvestack_replication_next_sync_timestamp_seconds{pve_cluster="lab", vmid="200", replication_job="200-0"}', values: -10800x70}
+      - {series: 'pvestack_replication_info{pve_cluster="lab", vmid="200", replication_job="200-1", pve_host="pve1", target_host="pve2"}', values: 1x70}
+      - {series: 'pvestack_replication_enabled{pve_cluster="lab", vmid="200", replication_job="200-1"}', values: 1x70}
+      - {series: 'pvestack_replication_last_sync_timestamp_seconds{pve_cluster="lab", vmid="200", replication_job="200-1"}', values: -604800x70}
+      - {series: 'pvestack_replication_info{pve_cluster="lab", vmid="200", replication_job="200-2", pve_host="pve1", target_host="pve2"}', values: 1x70}
+      - {series: 'pvestack_replication_enabled{pve_cluster="lab", vmid="200", replication_job="200-2"}', values: 1x70}
+      - {series: 'pvestack_replication_last_sync_timestamp_seconds{pve_cluster="lab", vmid="200", replication_job="200-2"}', values: -2000000x70}
+      - {series: 'pvestack_replication_next_sync_timestamp_seconds{pve_cluster="lab", vmid="200", replication_job="200-2"}', values: 500000x70}
+      - {series: 'pvestack_replication_info{pve_cluster="lab", vmid="200", replication_job="200-3", pve_host="pve1", target_host="pve2"}', values: 1x70}
+      - {series: 'pvestack_replication_enabled{pve_cluster="lab", vmid="200", replication_job="200-3"}', values: 0x70}
+      - {series: 'pvestack_replication_last_sync_timestamp_seconds{pve_cluster="lab", vmid="200", replication_job="200-3"}', values: -2000000x70}
+      - {series: 'pvestack_replication_info{pve_cluster="lab", vmid="200", replication_job="200-4", pve_host="pve1", target_host="pve2"}', values: 1x70}
+      - {series: 'pvestack_replication_enabled{pve_cluster="lab", vmid="200", replication_job="200-4"}', values: 1x70}
+      - {series: 'pvestack_replication_last_sync_timestamp_seconds{pve_cluster="lab", vmid="200", replication_job="200-4"}', values: -2000000x70}
+      - {series: 'pvestack_replication_consecutive_failures{pve_cluster="lab", vmid="200", replication_job="200-4"}', values: 9x70}
+    alert_rule_test:
+      - {eval_time: 60m, alertname: PvestackReplicationStalled}
+      - eval_time: 61m
+        alertname: PvestackReplicationStalled
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, target_host: pve2, vmid: 200, name: db, replication_job: 200-0}
+            exp_annotations:
+              summary: A replication job does not run.
+              description: Guest db (200) of lab is hours late in replicating from host pve1 to pve2, though no run has failed.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackreplicationstalled
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, target_host: pve2, vmid: 200, name: db, replication_job: 200-1}
+            exp_annotations:
+              summary: A replication job does not run.
+              description: Guest db (200) of lab is hours late in replicating from host pve1 to pve2, though no run has failed.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackreplicationstalled

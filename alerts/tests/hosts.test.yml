@@ -50,6 +50,7 @@ tests:
   - name: a host in maintenance raises nothing, even once HA cannot be read
     input_series:
       - {series: 'pvestack_host_maintenance{pve_cluster="lab", pve_host="pve1"}', values: 1x9 stale}
+      - {series: 'pvestack_host_maintenance_requested{pve_cluster="lab", pve_host="pve1"}', values: 1x9 stale}
       - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="offline"}', values: 1x60}
       - {series: 'pvestack_host_ha_state{pve_cluster="lab", pve_host="pve1", state="fence"}', values: 1x60}
       - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="101", name="cp1", template="false"}', values: 1x60}
@@ -63,7 +64,9 @@ tests:
       - {series: 'pvestack_storage_capacity_bytes{pve_cluster="lab", pve_host="pve2", storage="local"}', values: 1000x60}
       - {series: 'pvestack_storage_usage_bytes{pve_cluster="lab", pve_host="pve2", storage="local"}', values: 960+0.5x60}
     promql_expr_test:
-      - {eval_time: 60m, expr: "count_over_time(ALERTS[2h])"}
+      - {eval_time: 60m, expr: 'count_over_time(ALERTS{alertname!="PvestackHostMaintenanceLong"}[2h])'}
+    alert_rule_test:
+      - {eval_time: 60m, alertname: PvestackHostMaintenanceLong}
 
   - name: statistics stall on an online host
     input_series:
@@ -214,3 +217,146 @@ tests:
               summary: A host has promised more memory than it has.
               description: The VMs on host pve1 of lab may use 112.5% of its memory, and ballooning cannot take that back.
               runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostovercommitted
+
+  - name: a host that was only shut down is missed sooner than one whose maintenance was asked for
+    input_series:
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="offline"}', values: 1x370}
+      - {series: 'pvestack_host_maintenance{pve_cluster="lab", pve_host="pve1"}', values: 1x370}
+      - {series: 'pvestack_host_maintenance_requested{pve_cluster="lab", pve_host="pve1"}', values: 0x370}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve2", state="offline"}', values: 1x370}
+      - {series: 'pvestack_host_maintenance{pve_cluster="lab", pve_host="pve2"}', values: 1x370}
+      - {series: 'pvestack_host_maintenance_requested{pve_cluster="lab", pve_host="pve2"}', values: 1x370}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: PvestackHostNotBack}
+      - eval_time: 30m
+        alertname: PvestackHostNotBack
+        exp_alerts:
+          - exp_labels: {severity: critical, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: A host was shut down and has not come back.
+              description: Host pve1 of lab was shut down and has not come back, and nobody has asked for its maintenance.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostnotback
+      - {eval_time: 359m, alertname: PvestackHostMaintenanceLong}
+      - eval_time: 360m
+        alertname: PvestackHostMaintenanceLong
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: A host has been in maintenance for hours.
+              description: Host pve1 of lab has been in HA maintenance for over six hours, which silences the alerts on it and on its guests.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostmaintenancelong
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2}
+            exp_annotations:
+              summary: A host has been in maintenance for hours.
+              description: Host pve2 of lab has been in HA maintenance for over six hours, which silences the alerts on it and on its guests.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostmaintenancelong
+
+  - name: pressure names the three busiest guests of the host, and the nodes that wait
+    input_series:
+      - {series: 'pvestack_host_pressure_ratio{pve_cluster="lab", pve_host="pve1", resource="cpu", stall="some"}', values: 0.62x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="100", name="ci", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_cpu_usage_cores{pve_cluster="lab", vmid="100", instance="a"}', values: 23x20}
+      - {series: 'pvestack_guest_cpu_usage_cores{pve_cluster="lab", vmid="100", instance="b"}', values: 23x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="101", name="w1", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_cpu_usage_cores{pve_cluster="lab", vmid="101"}', values: 2.5x20}
+      - {series: 'pvestack_guest_pressure_ratio{pve_cluster="lab", vmid="101", resource="cpu", stall="some"}', values: 0.3x20}
+      - {series: 'pvestack_placement_info{pve_cluster="lab", kube_cluster="prod", node="worker-1", pve_host="pve1", vmid="101"}', values: 1x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="102", name="w2", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_cpu_usage_cores{pve_cluster="lab", vmid="102"}', values: 4x20}
+      - {series: 'pvestack_guest_pressure_ratio{pve_cluster="lab", vmid="102", resource="cpu", stall="some"}', values: 0.01x20}
+      - {series: 'pvestack_placement_info{pve_cluster="lab", kube_cluster="prod", node="worker-2", pve_host="pve1", vmid="102"}', values: 1x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="103", name="dns", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_cpu_usage_cores{pve_cluster="lab", vmid="103"}', values: 0.1x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve2", vmid="104", name="w3", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_cpu_usage_cores{pve_cluster="lab", vmid="104"}', values: 30x20}
+      - {series: 'pvestack_placement_info{pve_cluster="lab", kube_cluster="prod", node="worker-3", pve_host="pve2", vmid="104"}', values: 1x20}
+      # With no pressure, a busy host is only well used.
+      - {series: 'pvestack_host_pressure_ratio{pve_cluster="lab", pve_host="pve2", resource="cpu", stall="some"}', values: 0.02x20}
+      - {series: 'pvestack_host_cpu_usage_cores{pve_cluster="lab", pve_host="pve2"}', values: 31x20}
+      - {series: 'pvestack_host_cpu_capacity_cores{pve_cluster="lab", pve_host="pve2"}', values: 32x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: PvestackHostPressure
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, resource: cpu}
+            exp_annotations:
+              summary: Tasks on a host are stalled on a resource.
+              description: "Tasks on host pve1 of lab wait for cpu 62% of the time. Busiest: ci (100) with 23.0 cores, w2 (102) with 4.0 cores, w1 (101) with 2.5 cores. Kubernetes nodes that it slows: worker-1."
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostpressure
+
+  - name: before PVE 9, CPU use and iowait stand in for pressure
+    input_series:
+      - {series: 'pvestack_host_cpu_usage_cores{pve_cluster="lab", pve_host="pve1"}', values: 30x20}
+      - {series: 'pvestack_host_cpu_capacity_cores{pve_cluster="lab", pve_host="pve1"}', values: 32x20}
+      - {series: 'pvestack_host_cpu_iowait_ratio{pve_cluster="lab", pve_host="pve1"}', values: 0.125x20}
+      - {series: 'pvestack_host_cpu_usage_cores{pve_cluster="lab", pve_host="pve2"}', values: 28x20}
+      - {series: 'pvestack_host_cpu_capacity_cores{pve_cluster="lab", pve_host="pve2"}', values: 32x20}
+      - {series: 'pvestack_host_cpu_iowait_ratio{pve_cluster="lab", pve_host="pve2"}', values: 0.25x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve2", vmid="200", name="db", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_disk_read_bytes_total{pve_cluster="lab", vmid="200"}', values: 0+62914560x20}
+      - {series: 'pvestack_guest_disk_written_bytes_total{pve_cluster="lab", vmid="200"}', values: 0+125829120x20}
+      - {series: 'pvestack_placement_info{pve_cluster="lab", kube_cluster="prod", node="worker-2", pve_host="pve2", vmid="102"}', values: 1x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PvestackHostPressure}
+      - eval_time: 15m
+        alertname: PvestackHostPressure
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, resource: cpu}
+            exp_annotations:
+              summary: Tasks on a host are stalled on a resource.
+              description: Host pve1 of lab spends 93.75% of its CPU time at work.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostpressure
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2, resource: io}
+            exp_annotations:
+              summary: Tasks on a host are stalled on a resource.
+              description: "Host pve2 of lab spends 25% of its CPU time waiting for I/O. Busiest: db (200) with 3MiB/s. Kubernetes nodes that it slows: worker-2."
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostpressure
+
+  - name: a storage that is steady at 94% is low on space, and one at 84% is not
+    input_series:
+      - {series: 'pvestack_storage_capacity_bytes{pve_cluster="lab", pve_host="pve1", storage="nas"}', values: 100x70}
+      - {series: 'pvestack_storage_usage_bytes{pve_cluster="lab", pve_host="pve1", storage="nas"}', values: 94x70}
+      - {series: 'pvestack_storage_capacity_bytes{pve_cluster="lab", pve_host="pve1", storage="san"}', values: 100x70}
+      - {series: 'pvestack_storage_usage_bytes{pve_cluster="lab", pve_host="pve1", storage="san"}', values: 84x70}
+    alert_rule_test:
+      - {eval_time: 59m, alertname: PvestackStorageLowOnSpace}
+      - eval_time: 60m
+        alertname: PvestackStorageLowOnSpace
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, storage: nas}
+            exp_annotations:
+              summary: A storage is low on space.
+              description: Storage nas of lab is 94% full.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstoragelowonspace
+
+  - name: a shared storage is lost once, and a local one by each host
+    input_series:
+      - {series: 'pvestack_storage_info{pve_cluster="lab", pve_host="pve1", storage="nas", shared="true"}', values: 1x20}
+      - {series: 'pvestack_storage_active{pve_cluster="lab", pve_host="pve1", storage="nas"}', values: 0x20}
+      - {series: 'pvestack_storage_info{pve_cluster="lab", pve_host="pve2", storage="nas", shared="true"}', values: 1x20}
+      - {series: 'pvestack_storage_active{pve_cluster="lab", pve_host="pve2", storage="nas"}', values: 1x20}
+      - {series: 'pvestack_storage_info{pve_cluster="lab", pve_host="pve3", storage="nas", shared="true"}', values: 1x20}
+      - {series: 'pvestack_storage_active{pve_cluster="lab", pve_host="pve3", storage="nas"}', values: 0x20}
+      - {series: 'pvestack_storage_info{pve_cluster="lab", pve_host="pve1", storage="tank", shared="false"}', values: 1x20}
+      - {series: 'pvestack_storage_active{pve_cluster="lab", pve_host="pve1", storage="tank"}', values: 0x20}
+      - {series: 'pvestack_storage_info{pve_cluster="lab", pve_host="pve2", storage="tank", shared="false"}', values: 1x20}
+      - {series: 'pvestack_storage_active{pve_cluster="lab", pve_host="pve2", storage="tank"}', values: 0x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: PvestackStorageInactive
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, storage: nas}
+            exp_annotations:
+              summary: A host cannot use a storage.
+              description: Hosts pve1, pve3 of lab cannot use storage nas.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstorageinactive
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, storage: tank}
+            exp_annotations:
+              summary: A host cannot use a storage.
+              description: Host pve1 of lab cannot use storage tank.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstorageinactive
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2, storage: tank}
+            exp_annotations:
+              summary: A host cannot use a storage.
+              description: Host pve2 of lab cannot use storage tank.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstorageinactive
