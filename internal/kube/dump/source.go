@@ -22,7 +22,18 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/textfile"
 )
 
-const fixDump = "save it with: kubectl get nodes,pods --all-namespaces -o json"
+// Command returns the shell line that saves every kind. Unlike kubectl get with
+// names, a raw list says so when it is empty, and a missing CRD fails only its own.
+// The nodes come last, so that the exit status is theirs.
+func Command() string {
+	var paths []string
+	for _, f := range slices.Backward(store.Table()) {
+		paths = append(paths, f.GroupPath()+"/"+f.Resource)
+	}
+	return "for list in " + strings.Join(paths, " ") + "; do kubectl get --raw $list; done > dump.json"
+}
+
+func fixDump() string { return "save it with: " + Command() }
 
 // Path is a file or a folder of kubectl output.
 type Path struct {
@@ -147,7 +158,7 @@ func (d *Source) load(files []Path) map[string]error {
 	spreadFailures(outcomes, fileParts)
 	first := slices.IndexFunc(d.feeds, func(f store.Feed) bool { _, found := outcomes[f.Part]; return found })
 	if first < 0 {
-		return d.failAll(health.Errorf(health.Malformed, fixDump, "%s holds no object that an enabled collector reads", d.paths[0].Path))
+		return d.failAll(health.Errorf(health.Malformed, fixDump(), "%s holds no object that an enabled collector reads", d.paths[0].Path))
 	}
 	for _, item := range skipped {
 		d.store.Tracker.Skip(d.feeds[first].Part, item.where, item.where, item.err)
@@ -211,14 +222,14 @@ func listFiles(paths []Path) (files []Path, stamps []stamp, err error) {
 			return nil, nil, err
 		}
 		if len(files) == before {
-			return nil, nil, health.Errorf(health.NotFound, fixDump, "%s holds no .json, .yaml or .yml file", root.Path)
+			return nil, nil, health.Errorf(health.NotFound, fixDump(), "%s holds no .json, .yaml or .yml file", root.Path)
 		}
 	}
 	return files, stamps, nil
 }
 
 func explainFile(file Path, err error) error {
-	reason, fix := health.Malformed, fixDump
+	reason, fix := health.Malformed, fixDump()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		reason, fix = health.NotFound, "check the path"

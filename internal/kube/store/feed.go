@@ -3,6 +3,7 @@ package store
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,6 +47,9 @@ func (s *Store) table() []Feed {
 	}
 }
 
+// Table returns every kind that can be read, with sinks that lead nowhere.
+func Table() []Feed { return New(Options{}).table() }
+
 // Feeds returns the feeds of the parts that are to be read.
 func (s *Store) Feeds() []Feed { return s.feeds }
 
@@ -83,6 +87,18 @@ func reduceUsage(o Object) (*metav1.ObjectMeta, *kube.Usage, error) {
 		MemoryBytes: maybe.Of(newAmount(kube.Memory, memory).Value).If(hasMemory),
 	}, err
 }
+
+// Group returns a feed's API group, which is empty for the core one.
+func (f Feed) Group() string {
+	group, _, found := strings.Cut(f.APIVersion, "/")
+	if !found {
+		return ""
+	}
+	return group
+}
+
+// ResourceName returns a feed's resource as kubectl takes it.
+func (f Feed) ResourceName() string { return strings.TrimSuffix(f.Resource+"."+f.Group(), ".") }
 
 // GroupPath returns the path of a feed's API group and version.
 func (f Feed) GroupPath() string {

@@ -96,7 +96,7 @@ func (w *watcher) optionalResources(ctx context.Context) []string {
 	var names []string
 	for _, f := range w.optionalFeeds {
 		if !f.AddOn || f.Part == w.Part || w.installed(ctx, f) {
-			names = append(names, resourceName(f))
+			names = append(names, f.ResourceName())
 		}
 	}
 	return names

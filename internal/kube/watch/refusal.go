@@ -21,20 +21,12 @@ const (
 	fixSlow   = "check any proxy or load balancer in front of the API server, and the server and its etcd with: kubectl get --raw '/readyz?verbose'"
 )
 
-// resourceName returns a feed's resource as kubectl takes it.
-func resourceName(f store.Feed) string {
-	if group, _, ok := strings.Cut(f.APIVersion, "/"); ok {
-		return f.Resource + "." + group
-	}
-	return f.Resource
-}
-
 // explainStatus explains a metav1.Status. A code of 0 is taken from it.
 func explainStatus(f store.Feed, body store.Object, code int, credential string) *health.Error {
 	var status metav1.Status
 	_ = body.Decode(&status) // a proxy's error page is no Status
 	code = cmp.Or(code, int(status.Code))
-	name := resourceName(f)
+	name := f.ResourceName()
 
 	reason, fix := health.Server, fixReady
 	switch {
