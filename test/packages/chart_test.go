@@ -11,13 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/pvestack/pvestack_exporter/collector"
-	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/kube/store"
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
@@ -30,18 +31,23 @@ func TestChartRefusesBadValues(t *testing.T) {
 	t.Parallel()
 	const secret = "0d9c41f2"
 	for values, want := range map[string]string{
-		`clusterName: ""`:                                          "set clusterName",
-		`image: {repository: ""}`:                                  "no image is published",
-		`image: {tag: ""}`:                                         "set image.tag",
-		`collectors: {gameservers: false}`:                         "gameservers",
-		`collectors: {events: "false"}`:                            "want boolean",
-		`extraArgs: [--no-collector.events]`:                       "so that the permissions follow",
-		`overrides: [{node: a, vmid: 100}]`:                        "overrides need an entry in proxmox",
-		`proxmox: [{urls: [pve1]}]`:                                "existingSecret",
-		`proxmox: [{urls: [], existingSecret: s}]`:                 "needs a URL",
-		`proxmox: [{urls: [pve1], existingSecret: s, token: $S}]`:  "'token' not allowed",
-		`proxmox: [{urls: ["root:$S@pve1"], existingSecret: s}]`:   "the token belongs in existingSecret",
-		`proxmox: [&a {urls: [pve1], existingSecret: secret}, *a]`: "needs a name",
+		`clusterName: ""`:                                              "set clusterName",
+		`image: {repository: ""}`:                                      "no image is published",
+		`image: {tag: ""}`:                                             "set image.tag",
+		`collectors: {gameservers: false}`:                             "gameservers",
+		`collectors: {events: "false"}`:                                "want boolean",
+		`extraArgs: [--no-collector.events]`:                           "so that the permissions follow",
+		`overrides: [{node: a, vmid: 100}]`:                            "overrides need an entry in proxmox",
+		`nodeLabels: ["a,b"]`:                                          "nodeLabels",
+		`prometheusRule: {enabled: true, alerts: {NodeNotReady: {}}}`:  "the alerts are: Pvestack",
+		`prometheusRule: {alertLabels: {my-team: a}}`:                  "my-team",
+		`serviceMonitor: {enabled: true, pve: true}`:                   "needs an entry in proxmox",
+		`{tls: {existingSecret: s}, extraArgs: [--web.config.file=w]}`: "not both",
+		`proxmox: [{urls: [pve1]}]`:                                    "existingSecret",
+		`proxmox: [{urls: [], existingSecret: s}]`:                     "needs a URL",
+		`proxmox: [{urls: [pve1], existingSecret: s, token: $S}]`:      "'token' not allowed",
+		`proxmox: [{urls: ["root:$S@pve1"], existingSecret: s}]`:       "the token belongs in existingSecret",
+		`proxmox: [&a {urls: [pve1], existingSecret: secret}, *a]`:     "needs a name",
 	} {
 		out, err := helm(t, strings.ReplaceAll(values, "$S", secret), "template", chartDir()).CombinedOutput()
 		if err == nil || !strings.Contains(string(out), want) || strings.Contains(string(out), secret) {
@@ -73,28 +79,70 @@ func only(enabled string) string {
 
 func TestPermissionsFollowTheCollectors(t *testing.T) {
 	t.Parallel()
-	permissions := map[string][]string{
-		kube.PartNodes:          {"list /nodes", "watch /nodes"},
-		kube.PartPods:           {"list /pods", "watch /pods"},
-		kube.PartEvents:         {"list /events", "watch /events"},
-		kube.PartUsage:          {"list metrics.k8s.io/nodes"},
-		kube.PartGameServers:    {"list game.kruise.io/gameservers", "watch game.kruise.io/gameservers"},
-		kube.PartGameServerSets: {"list game.kruise.io/gameserversets", "watch game.kruise.io/gameserversets"},
-	}
 	check := func(values string, enabled func(string) bool) {
 		var want []string
-		for _, part := range collector.New(enabled, time.Now).Needs().Kubernetes {
-			want = append(want, permissions[part]...)
+		parts := collector.New(enabled, time.Now).Needs().Kubernetes
+		for _, f := range store.Table() {
+			if !slices.Contains(parts, f.Part) {
+				continue
+			}
+			want = append(want, "list "+f.Group()+"/"+f.Resource)
+			if !f.Polled {
+				want = append(want, "watch "+f.Group()+"/"+f.Resource)
+			}
 		}
-		slices.Sort(want)
-		if got := granted(objects[rbacv1.ClusterRole](t, render(t, chartDir(), values), "ClusterRole")); !slices.Equal(got, want) {
-			t.Errorf("%s\ngot  %q\nwant %q", values, got, want)
-		}
+		wantGranted(t, render(t, chartDir(), values), want)
 	}
-	check("", func(string) bool { return true })
+	check("", collector.OnByDefault)
 	for name := range collector.All {
 		check(only(name), func(other string) bool { return other == name })
 		check("collectors: {"+name+": false}", func(other string) bool { return other != name })
+	}
+
+	// These are all that the first release asked for.
+	released := []string{"list metrics.k8s.io/nodes"}
+	for _, resource := range []string{"/nodes", "/pods", "/events", "game.kruise.io/gameservers", "game.kruise.io/gameserversets"} {
+		released = append(released, "list "+resource, "watch "+resource)
+	}
+	wantGranted(t, render(t, chartDir(), "optionalPermissions: false"), released)
+}
+
+func wantGranted(t *testing.T, manifest string, want []string) {
+	t.Helper()
+	slices.Sort(want)
+	if got := granted(objects[rbacv1.ClusterRole](t, manifest, "ClusterRole")); !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestCollectorsHaveTheExportersDefaults(t *testing.T) {
+	t.Parallel()
+	flags := func(values string) []string {
+		return object[appsv1.Deployment](t, render(t, chartDir(), values), "Deployment").Spec.Template.Spec.Containers[0].Args[1:]
+	}
+	if got := flags(""); len(got) > 0 {
+		t.Errorf("the default values give %q", got)
+	}
+	values, want := "collectors:\n", []string{}
+	for name := range collector.All {
+		values += fmt.Sprintf("  %s: %t\n", name, !collector.OnByDefault(name))
+		want = append(want, map[bool]string{true: "--no-collector.", false: "--collector."}[collector.OnByDefault(name)]+name)
+	}
+	if got := flags(values); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+// `helm upgrade --reuse-values` puts the old chart's defaults in place of the new one's.
+func TestChartTakesTheFirstReleasesValues(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	rig.Output(t, exec.Command("cp", "-RL", chartDir(), dir))
+	chart := filepath.Join(dir, name)
+	writeFile(t, filepath.Join(chart, "values.yaml"), readFile(t, "testdata", "values-0.1.0.yaml"))
+	old, current := render(t, chart, optionalValues+"playersKey: players"), render(t, chartDir(), optionalValues)
+	if diff := cmp.Diff(strings.Split(current, "\n"), strings.Split(old, "\n")); diff != "" {
+		t.Errorf("-current +old:\n%s", diff)
 	}
 }
 

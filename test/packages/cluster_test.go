@@ -1,7 +1,10 @@
 package packages
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
+	"net/http/httptest"
 	"os/exec"
 	"slices"
 	"strings"
@@ -13,6 +16,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
+	"github.com/pvestack/pvestack_exporter/internal/seriestest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
@@ -40,6 +44,7 @@ spec:
 	}
 	k.Kubectl(t, "---\n"+manifest, "create", "-f", "-")
 	k.InstallGameCRDs(t)
+	k.InstallAgonesCRDs(t)
 	return k
 }
 
@@ -57,14 +62,16 @@ func install(t *testing.T, k *rig.Kubernetes, values string) *corev1.Pod {
 func TestChartWorksWithItsAccountAlone(t *testing.T) {
 	t.Parallel()
 	k := newCluster(t)
-	k.AddNodes(t, rig.Node("by-uuid", pvetest.UUID(101)), rig.Node("by-hand", ""))
+	k.AddNodes(t, rig.Node("by-uuid", pvetest.UUID(101)), rig.Node("by-hand", ""), rig.Node("on-host", ""))
 	k.Kubectl(t, rig.GameServerSet("arena", 1, 1), "create", "-f", "-")
 	proxmox := pvetest.NewServer(t, pvetest.Small())
 	k.Kubectl(t, "", "create", "secret", "generic", "pve", "--namespace="+namespace, "--from-file=token="+proxmox.TokenFile, "--from-file=ca.pem="+proxmox.CAFile)
 	values := fmt.Sprintf(`
 proxmox:
-  - {name: lab, urls: [%q], existingSecret: pve, caKey: ca.pem, maxSampleAge: 10m}
-overrides: [{node: by-hand, vmid: 102}]
+  - {name: lab, urls: [%q], existingSecret: pve, caKey: ca.pem, maxSampleAge: 10m, serverName: example.com, noBackupTag: scratch}
+overrides: [{node: by-hand, vmid: 102}, {node: on-host, pve_host: pve3}]
+nodeLabels: [kubernetes.io/hostname]
+playersKey: seats
 `, proxmox.URL("pve1"))
 
 	t.Run("everything", func(t *testing.T) {
@@ -88,10 +95,13 @@ podAnnotations: {team: games}
 		e := runPod(t, k, pod.Spec)
 		// These come later, so only a watch can tell of them.
 		k.AddPods(t, rig.Pod("web", "by-uuid", "cpu=500m"))
-		k.Kubectl(t, rig.GameServer("arena-0", "arena", "Ready", "None"), "create", "-f", "-")
+		k.Kubectl(t, rig.GameServer("arena-0", "arena", "Ready", "None")+rig.AgonesServer("duel-0", "duel", "by-uuid", "Allocated", "counters: {seats: {count: 3}}"), "create", "-f", "-")
 		e.Await(t, soon, `
 			node_resource_requests{kube_cluster="games",node="by-uuid",resource="cpu"} 0.5
 			gameservers_state{set="arena",state="Ready"} 1
+			agones_players{fleet="duel"} 3
+			node_label{node="by-uuid",key="kubernetes.io/hostname"} 1
+			placement_info{node="on-host",pve_host="pve3"} 1
 			placement_info{node="by-uuid",pve_cluster="lab",vmid="101",method="uuid"} 1
 			placement_info{node="by-hand",vmid="102",method="override"} 1`)
 		wantPartsUp(t, e, func(string) bool { return true })
@@ -100,11 +110,32 @@ podAnnotations: {team: games}
 		}
 	})
 
-	for _, enabled := range []string{"host", "node", "events", "usage", "gameserver", "placement"} {
+	for _, enabled := range []string{"host", "node", "events", "usage", "gameserver", "agones", "placement"} {
 		t.Run("only "+enabled, func(t *testing.T) {
 			wantPartsUp(t, runPod(t, k, install(t, k, values+only(enabled)).Spec), func(name string) bool { return name == enabled })
 		})
 	}
+	t.Run("TLS, and no optional permission", func(t *testing.T) {
+		donor := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
+		defer donor.Close()
+		key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+		rig.Must(t, err)
+		file := func(kind string, data []byte) string {
+			return rig.WriteFile(t, "pem", string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: data})))
+		}
+		k.Kubectl(t, "", "create", "secret", "tls", "cert", "--namespace="+namespace, "--cert="+file("CERTIFICATE", donor.Certificate().Raw), "--key="+file("PRIVATE KEY", key))
+		pod, address := install(t, k, values+"tls: {existingSecret: cert}\noptionalPermissions: false").Spec, rig.FreeAddress(t)
+		cmd := podCommand(t, k, pod)
+		cmd.Args = append(cmd.Args, "--web.listen-address="+address)
+		rig.Start(t, cmd)
+		awaitProbes(t, donor.Client(), address, pod)
+		wantText(t, string(awaitBody(t, donor.Client(), "https://"+address+"/pve?target=lab")), "pve_up{")
+		seriestest.Parse(t, string(awaitBody(t, donor.Client(), "https://"+address+"/metrics"))).Want(t, `
+			source_up{part="gameservers"} 1
+			source_part_skipped{part="agones_gameservers",reason="permission"} 1
+			scrape_collector_success{collector="agones"} 1
+			placement_info{node="by-uuid"} 1`)
+	})
 	t.Run("no Proxmox", func(t *testing.T) {
 		e := runPod(t, k, install(t, k, "").Spec)
 		wantPartsUp(t, e, func(string) bool { return true })

@@ -1,8 +1,12 @@
 package packages
 
 import (
+	"fmt"
+	"io"
+	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,9 +17,42 @@ import (
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
-// runPod does a kubelet's job. The exporter runs as the pod's user with the pod's
-// arguments, and sees only the pod's volume and its ServiceAccount's token.
+// runPod starts a pod that serves plain HTTP, and waits for its probes.
 func runPod(t *testing.T, k *rig.Kubernetes, pod corev1.PodSpec) *rig.Exporter {
+	t.Helper()
+	e := rig.LaunchExporter(t, podCommand(t, k, pod))
+	awaitProbes(t, http.DefaultClient, e.Address, pod)
+	return e
+}
+
+func awaitProbes(t *testing.T, client *http.Client, address string, pod corev1.PodSpec) {
+	t.Helper()
+	for _, probe := range []*corev1.Probe{pod.Containers[0].LivenessProbe, pod.Containers[0].ReadinessProbe} {
+		awaitBody(t, client, strings.ToLower(string(probe.HTTPGet.Scheme))+"://"+address+probe.HTTPGet.Path)
+	}
+}
+
+// awaitBody returns the first reply whose status is 200.
+func awaitBody(t *testing.T, client *http.Client, url string) (body []byte) {
+	t.Helper()
+	rig.Eventually(t, 2*soon, func() error {
+		resp, err := client.Get(url)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		body, err = io.ReadAll(resp.Body)
+		if resp.StatusCode != http.StatusOK {
+			return fmt.Errorf("GET %s: %s: %s", url, resp.Status, body)
+		}
+		return err
+	})
+	return body
+}
+
+// podCommand does a kubelet's job. The exporter runs as the pod's user with the pod's
+// arguments, and sees only the pod's volume and its ServiceAccount's token.
+func podCommand(t *testing.T, k *rig.Kubernetes, pod corev1.PodSpec) *exec.Cmd {
 	t.Helper()
 	root, container := t.TempDir(), pod.Containers[0]
 	writeFile(t, filepath.Join(root, "pvestack_exporter"), readFile(t, rig.Binary(t)))
@@ -32,11 +69,7 @@ func runPod(t *testing.T, k *rig.Kubernetes, pod corev1.PodSpec) *rig.Exporter {
 	rig.Must(t, err)
 	cmd := confined(t, root, uint32(*pod.SecurityContext.RunAsUser), []uint32{uint32(*pod.SecurityContext.FSGroup)}, "pvestack_exporter", container.Args...)
 	cmd.Env = []string{"KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + server.Port()}
-	e := rig.LaunchExporter(t, cmd)
-	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe} {
-		rig.AwaitURL(t, e.URL+probe.HTTPGet.Path)
-	}
-	return e
+	return cmd
 }
 
 // project writes a volume's files into dir.

@@ -14,13 +14,21 @@ proxmox: []
 #    existingSecret: pvestack-proxmox # in the release's namespace
 #    tokenKey: token                  # its key that holds USER@REALM!NAME=SECRET; this is the default
 #    caKey: ca.pem                    # its key that holds the API's CA; by default the public roots
+#    serverName: pve.example          # the name that the certificate must have; by default the URL's
 #    insecureSkipVerify: false
 #    name: lab                        # the pve_cluster label; required when there are several
 #    maxSampleAge: 2m
+#    noBackupTag: no-backup
 
 # Nodes to tie to their guests by hand, as in the config file.
 overrides: []
 #  - {node: worker-1, vmid: 111, pve_cluster: lab}
+#  - {node: pve3, pve_host: pve3}
+
+# The keys of the node labels to export.
+nodeLabels: []
+# The Agones counter or list that holds players.
+playersKey: players
 
 # A collector that is off loses its permissions too.
 collectors:
@@ -30,11 +38,27 @@ collectors:
   ha: true
   backup: true
   replication: true
+  ceph: true
+  system: true
+  agent: false
+  disk: false
   node: true
   events: true
   usage: true
   gameserver: true
+  agones: true
   placement: true
+
+# If false, the ClusterRole leaves out Agones, and the budgets, volumes and namespaces
+# that only a simulation needs. The exporter skips those parts, and says what it did not check.
+optionalPermissions: true
+
+# Serve over HTTPS.
+tls:
+  existingSecret: "" # with tls.crt and tls.key, in the release's namespace
+  # How the ServiceMonitor verifies the certificate.
+  caKey: ca.crt # the Secret's key that holds the CA; empty for the public roots
+  serverName: "" # by default SERVICE.NAMESPACE.svc
 
 # More flags, such as --log.level=debug or --web.enable-node-detail.
 extraArgs: []
@@ -63,9 +87,20 @@ serviceMonitor:
   labels: {}
   interval: 30s
   scrapeTimeout: 10s
+  # For every endpoint, in the operator's own form.
+  relabelings: []
+  metricRelabelings: []
+  # Also scrape /pve, with the metric names of prometheus-pve-exporter, for each entry in proxmox.
+  pve: false
 prometheusRule:
   enabled: false
   labels: {}
+  # Labels to add to every alert, such as those that Alertmanager routes by.
+  alertLabels: {}
+  # Changes to single alerts.
+  alerts: {}
+  #  PvestackNoFreeGameServer: {enabled: false}
+  #  PvestackNodeNotReady: {labels: {severity: critical}}
 
 # One ConfigMap for each dashboard, for Grafana's sidecar.
 dashboards:

@@ -4,6 +4,12 @@
 kubernetes:
   - name: {{ required "set clusterName, which becomes the kube_cluster label" .Values.clusterName | quote }}
     in_cluster: true
+    {{- with .Values.nodeLabels }}
+    node_labels: {{ toJson . }}
+    {{- end }}
+    {{- with .Values.playersKey }}
+    players_key: {{ quote . }}
+    {{- end }}
     {{- with .Values.overrides }}
     {{- if not $.Values.proxmox }}{{ fail "overrides need an entry in proxmox" }}{{ end }}
     overrides: {{ toJson . }}
@@ -18,6 +24,12 @@ proxmox:
     token_file: proxmox-{{ $i }}.token
     {{- if .caKey }}
     ca_file: proxmox-{{ $i }}.pem
+    {{- end }}
+    {{- with .serverName }}
+    server_name: {{ quote . }}
+    {{- end }}
+    {{- with .noBackupTag }}
+    no_backup_tag: {{ quote . }}
     {{- end }}
     {{- if .insecureSkipVerify }}
     insecure_skip_verify: true

@@ -5,3 +5,7 @@ metadata:
 data:
   config.yml: |
     {{- include "pvestack.config" . | nindent 4 }}
+  {{- if include "pvestack.tlsSecret" . }}
+  web.yml: |
+    tls_server_config: {cert_file: tls.crt, key_file: tls.key}
+  {{- end }}

@@ -1,6 +1,8 @@
 {{- $repository := required "set image.repository; no image is published, so build one with `make image` and push it" .Values.image.repository -}}
 {{- $tag := required "set image.tag" .Values.image.tag -}}
 {{- $apart := dict "topologyKey" .Values.spread.topologyKey "labelSelector" (dict "matchLabels" (include "pvestack.selector" . | fromYaml)) -}}
+{{- $tlsSecret := include "pvestack.tlsSecret" . -}}
+{{- $scheme := include "pvestack.scheme" . | upper -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -38,22 +40,27 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - --config.file=/etc/pvestack_exporter/config.yml
+            {{- if $tlsSecret }}
+            - --web.config.file=/etc/pvestack_exporter/web.yml
+            {{- end }}
             {{- range $name, $on := .Values.collectors }}
-            {{- if not $on }}
-            - --no-collector.{{ $name }}
+            {{- $onByDefault := not (has $name (list "agent" "disk")) }}
+            {{- if ne $on $onByDefault }}
+            - --{{ if not $on }}no-{{ end }}collector.{{ $name }}
             {{- end }}
             {{- end }}
             {{- range .Values.extraArgs }}
             {{- if regexMatch "^--(no-)?collector\\." . }}{{ fail "turn collectors on and off in collectors, not in extraArgs, so that the permissions follow" }}{{ end }}
+            {{- if and $tlsSecret (hasPrefix "--web.config.file" .) }}{{ fail "give tls.existingSecret or --web.config.file in extraArgs, not both" }}{{ end }}
             - {{ quote . }}
             {{- end }}
           ports:
             - {name: metrics, containerPort: 10221}
           livenessProbe:
-            httpGet: {path: /-/healthy, port: metrics}
+            httpGet: {path: /-/healthy, port: metrics, scheme: {{ $scheme -}} }
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: {path: /-/ready, port: metrics}
+            httpGet: {path: /-/ready, port: metrics, scheme: {{ $scheme -}} }
             timeoutSeconds: 5
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
@@ -62,7 +69,7 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts:
-            # No subPath, so that a new token reaches the running pod.
+            # No subPath, so that a new token or certificate reaches the running pod.
             - {name: config, mountPath: /etc/pvestack_exporter, readOnly: true}
       volumes:
         - name: config
@@ -71,6 +78,11 @@ spec:
             sources:
               - configMap:
                   name: {{ include "pvestack.name" . }}
+              {{- with $tlsSecret }}
+              - secret:
+                  name: {{ quote . }}
+                  items: [{key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}]
+              {{- end }}
               {{- range $i, $source := .Values.proxmox }}
               - secret:
                   name: {{ quote .existingSecret }}

@@ -1,9 +1,26 @@
 {{- if .Values.prometheusRule.enabled -}}
+{{- $values := .Values.prometheusRule -}}
+{{- $changes := $values.alerts | default dict -}}
 {{- $groups := list -}}
+{{- $alerts := list -}}
 {{- range $path, $_ := .Files.Glob "_files/alerts/*.rules.yml" -}}
-{{- $groups = concat $groups ($.Files.Get $path | fromYaml).groups -}}
+{{- range ($.Files.Get $path | fromYaml).groups | required (printf "%s has no groups" $path) -}}
+  {{- $rules := list -}}
+  {{- range .rules -}}
+    {{- $change := get $changes (.alert | default "") | default dict -}}
+    {{- if .alert -}}
+      {{- $alerts = append $alerts .alert -}}
+      {{- $_ := set . "labels" (mergeOverwrite dict (.labels | default dict) ($values.alertLabels | default dict) ($change.labels | default dict)) -}}
+    {{- end -}}
+    {{- if dig "enabled" true $change }}{{ $rules = append $rules . }}{{ end -}}
+  {{- end -}}
+  {{- if $rules }}{{ $groups = append $groups (set . "rules" $rules) }}{{ end -}}
+{{- end -}}
 {{- else -}}
 {{- fail "the chart has lost its link _files/alerts; use it from a checkout, or copy it with `helm package`" -}}
+{{- end -}}
+{{- range $name, $_ := $changes -}}
+{{- if not (has $name $alerts) }}{{ fail (printf "prometheusRule.alerts names %q, which is no alert; the alerts are: %s" $name (uniq $alerts | sortAlpha | join ", ")) }}{{ end -}}
 {{- end -}}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule

@@ -1,12 +1,13 @@
-{{- /* This follows the table in collector/collector.go, and a test compares the two. */ -}}
-{{- $on := .Values.collectors -}}
-{{- $core := list -}}
-{{- if or $on.node $on.events $on.usage $on.placement }}{{ $core = append $core "nodes" }}{{ end -}}
-{{- if or $on.node $on.gameserver $on.placement }}{{ $core = append $core "pods" }}{{ end -}}
-{{- if $on.events }}{{ $core = append $core "events" }}{{ end -}}
+{{- $rules := list -}}
+{{- $optional := dig "optionalPermissions" true .Values.AsMap -}}
+{{- range .Files.Get "_files/permissions.yaml" | fromYamlArray -}}
+{{- $needed := false -}}
+{{- range .collectors }}{{ $needed = or $needed (dig . true $.Values.collectors) }}{{ end -}}
+{{- if and $needed (or $optional (not .optional)) }}{{ $rules = append $rules (pick . "apiGroups" "resources" "verbs") }}{{ end -}}
+{{- end -}}
 {{- /* Releases of one name in two namespaces must not share these. */ -}}
 {{- $name := printf "%s:%s" .Release.Namespace (include "pvestack.name" .) -}}
-{{- if $core -}}
+{{- if $rules -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -14,18 +15,8 @@ metadata:
   labels:
     {{- include "pvestack.labels" . | nindent 4 }}
 rules:
-  - apiGroups: [""]
-    resources: {{ toJson $core }}
-    verbs: [list, watch]
-  {{- if $on.usage }}
-  - apiGroups: [metrics.k8s.io]
-    resources: [nodes]
-    verbs: [list]
-  {{- end }}
-  {{- if $on.gameserver }}
-  - apiGroups: [game.kruise.io]
-    resources: [gameservers, gameserversets]
-    verbs: [list, watch]
+  {{- range $rules }}
+  - {{ toJson . }}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
