@@ -56,15 +56,18 @@ groups:
             or
             increase(pvestack_gameservers_transitions_total{state="Crash"}[15m]) >= 3
           )
+          or
+          group by (kube_cluster, namespace, fleet) (pvestack_agones_gameservers{state=~"Error|Unhealthy"} > 0)
         for: 5m
         labels:
           severity: warning
         annotations:
           summary: Game servers are crashing.
           description: >-
-            Game servers of set {{ $labels.namespace }}/{{ $labels.set }} in {{ $labels.kube_cluster }} stay crashed or
-            crash again and again.
-          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackgameserverscrashing
+            Game servers of {{ if $labels.fleet }}fleet{{ else if $labels.set }}set{{ else }}namespace{{ end }}
+            {{ $labels.namespace }}{{ with or $labels.fleet $labels.set }}/{{ . }}{{ end }} in {{ $labels.kube_cluster }} stay
+            crashed or crash again and again.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestackgameserverscrashing
 
       - alert: PvestackGameServerSetShort
         expr: |
@@ -84,4 +87,35 @@ groups:
           description: >-
             Set {{ $labels.namespace }}/{{ $labels.set }} in {{ $labels.kube_cluster }} is {{ $value }} short of the ready
             game servers that it wants.
-          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackgameserversetshort
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestackgameserversetshort
+
+      # A game's own ops state counts as free, since it may well mean idle.
+      - alert: PvestackNoFreeGameServer
+        expr: |
+          (
+            group by (kube_cluster, namespace, set) (
+              pvestack_gameserver_info{set!=""} and on (kube_cluster, namespace, gameserver) pvestack_gameserver_state
+              or
+              sum by (kube_cluster, namespace, set) (pvestack_gameservers_state{set!=""}) == 0
+            )
+            unless on (kube_cluster, namespace, set) (
+              pvestack_gameserver_info
+              and on (kube_cluster, namespace, gameserver)
+              pvestack_gameserver_state{state="Ready", ops_state!~"Allocated|Kill|Maintaining|WaitToBeDeleted"}
+            )
+            unless on (kube_cluster, namespace, set) pvestack_gameserverset_replicas{status="desired"} == 0
+          )
+          or
+          (
+            max by (kube_cluster, namespace, fleet) (pvestack_agones_gameservers{fleet!="", state="Ready"}) == 0
+            unless on (kube_cluster, namespace, fleet) pvestack_agones_fleet_replicas{status="desired"} == 0
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: No game server is free for new players.
+          description: >-
+            No server of {{ if $labels.fleet }}fleet{{ else }}set{{ end }} {{ $labels.namespace }}/{{ or $labels.fleet $labels.set }}
+            in {{ $labels.kube_cluster }} can take a player.
+          runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestacknofreegameserver

@@ -86,7 +86,7 @@ tests:
             exp_annotations:
               summary: Game servers are crashing.
               description: Game servers of set games/arena in prod stay crashed or crash again and again.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackgameserverscrashing
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestackgameserverscrashing
 
   - name: a crash loop between scrapes counts, and two crashes seen by two replicas do not
     input_series:
@@ -109,7 +109,7 @@ tests:
             exp_annotations:
               summary: A game server set is short of replicas.
               description: Set games/arena in prod is 2 short of the ready game servers that it wants.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackgameserversetshort
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestackgameserversetshort
 
   - name: a set never gets a status
     input_series:

@@ -2,6 +2,7 @@ package generator
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
@@ -10,6 +11,7 @@ const games = kubernetes + `, namespace=~"$namespace"`
 
 const (
 	setKey    = "namespace, set"
+	fleetKey  = "namespace, fleet"
 	serverKey = "namespace, gameserver"
 )
 
@@ -18,13 +20,68 @@ func gameServersBoard() Board {
 		Name: "gameservers", title: "Game servers",
 		variables: []*dashboard.QueryVariableBuilder{
 			kubeClusterVariable(),
-			several(variable("namespace", "Namespace", kubernetes.series("gameservers_state"))),
+			several(variable("namespace", "Namespace", `{__name__=~"pvestack_gameservers_state|pvestack_agones_gameservers", `+string(kubernetes)+"}")),
 		},
 		rows: []row{
-			{"Does every set have the servers that it wants?", append(gameFigures(), setList(), serversNotReady())},
-			{"Over time", gameGraphs()},
-			{"Where they run", []panel{serversByHost()}},
+			{"Can players get a server, and where are they?", append(playerFigures(), playersByHost())},
+			{"Agones", append([]panel{fleetList()}, fleetGraphs()...)},
+			{"OpenKruiseGame", slices.Concat(gameFigures(), []panel{setList(), serversNotReady()}, gameGraphs(), []panel{serversByHost()})},
 		},
+	}
+}
+
+// freeServers has a series for each set and each fleet, as PvestackNoFreeGameServer judges them.
+func freeServers() string {
+	free := games.gauge(serverKey, "gameserver_state", `state="Ready"`, `ops_state!~"Allocated|Kill|Maintaining|WaitToBeDeleted"`)
+	inSets := by("count", setKey, fmt.Sprintf("%s and on (%s) %s", games.gauge("set, "+serverKey, "gameserver_info", `set!=""`), serverKey, free))
+	return fmt.Sprintf("(%s or 0 * %s or %s)", inSets, games.gauge(setKey, "gameservers_state", `set!=""`),
+		games.gauge(fleetKey, "agones_gameservers", `fleet!=""`, `state="Ready"`))
+}
+
+func playerFigures() []panel {
+	scaledToZero := fmt.Sprintf("(%s == 0 or %s == 0)", replicas("desired"), fleetReplicas("desired"))
+	return []panel{
+		figure("No free server", "Sets and fleets that can take no player, and are not scaled to 0.", faults(),
+			zeros(fmt.Sprintf("(%s unless %s)", freeServers(), scaledToZero))).sized(8, 3),
+		figure("Free servers", "Servers of sets and fleets that can be given to players.", number(), sum(freeServers())).sized(8, 3),
+		figure("Players", "On Agones servers that count them. OpenKruiseGame has no count.", number(), sum(games.gauge(fleetKey, "agones_players"))).sized(8, 3),
+	}
+}
+
+func playersByHost() panel {
+	const key = "system, " + hostKey
+	return list("Players by host", "For all namespaces. Wait for Occupied to reach 0 before you take a host down.",
+		[]string{"pve_host", "system", "pve_cluster"},
+		column{"Occupied", number(), kubernetes.gauge(key, "placement_occupied_gameservers")},
+		column{"Players", number(), kubernetes.gauge(key, "placement_players")},
+	)
+}
+
+func fleetReplicas(status string) string {
+	return games.gauge(fleetKey, "agones_fleet_replicas", fmt.Sprintf("status=%q", status))
+}
+
+func fleetList() panel {
+	servers := func(states string) string {
+		return by("sum", fleetKey, games.gauge("state, "+fleetKey, "agones_gameservers", fmt.Sprintf("state=~%q", states)))
+	}
+	return list("Fleets", "Failed servers are in state Error or Unhealthy. A row with no fleet holds the servers of none.",
+		[]string{"fleet", "namespace"},
+		column{"Wanted", number(), fleetReplicas("desired")},
+		column{"Ready", number(), servers("Ready")},
+		column{"Reserved", number(), servers("Reserved")},
+		column{"Allocated", number(), servers("Allocated")},
+		column{"Failed", faults(), servers("Error|Unhealthy")},
+		column{"Players", number(), games.gauge(fleetKey, "agones_players")},
+	).sized(24, 7)
+}
+
+func fleetGraphs() []panel {
+	return []panel{
+		graph("Agones servers by state", "Only a Ready server can be allocated to a new session.", number(),
+			line{"{{state}}", by("sum", "state", games.gauge("state, "+fleetKey, "agones_gameservers"))}),
+		graph("Players by fleet", "From the counter or list that the exporter's players key names.", number(),
+			line{"{{namespace}}/{{fleet}}", games.gauge(fleetKey, "agones_players")}),
 	}
 }
 
@@ -97,7 +154,7 @@ func gameGraphs() []panel {
 
 func serversByHost() panel {
 	const key = "ops_state, " + hostKey
-	return list("Servers by host", "For all namespaces. Wait for Allocated to reach 0 before you take a host down.",
+	return list("Servers by host", "For all namespaces.",
 		[]string{"pve_host", "pve_cluster"},
 		column{"Game servers", number(), by("sum", hostKey, kubernetes.gauge(key, "placement_gameservers"))},
 		column{"Allocated", number(), kubernetes.gauge(hostKey, "placement_gameservers", `ops_state="Allocated"`)},

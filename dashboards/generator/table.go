@@ -26,7 +26,7 @@ func heading(label string) string {
 		"name": "Guest", "vmid": "VMID", "kind": "Kind", "state": "State",
 		"kube_cluster": "Kubernetes cluster", "node": "Node", "method": "Matched by", "reason": "Reason", "resource": "Resource",
 		"namespace": "Namespace", "workload_kind": "Kind", "workload": "Workload",
-		"set": "Set", "gameserver": "Game server", "ops_state": "Ops state",
+		"set": "Set", "fleet": "Fleet", "system": "System", "gameserver": "Game server", "ops_state": "Ops state",
 	}[label]
 }
 

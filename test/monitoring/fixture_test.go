@@ -107,6 +107,7 @@ func troubledProd(later bool) *dump {
 		d.rest = rig.GameServer("arena-2", "arena", "Creating", "None")
 	}
 	d.rest += rig.GameServerSet("arena", 3, 1) + rig.GameServer("arena-0", "arena", "Ready", "Allocated") + rig.GameServer("arena-1", "arena", state, "None")
+	d.rest += rig.AgonesFleet("duel", 2) + rig.AgonesServer("duel-0", "duel", "worker-2", "Allocated", "counters: {players: {count: 5}}")
 	d.rest += fmt.Sprintf(`---
 apiVersion: metrics.k8s.io/v1beta1
 kind: NodeMetrics

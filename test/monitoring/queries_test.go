@@ -197,6 +197,8 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 		"kubernetes/CPU requested/A":                       (3 + 6.5 + 3.5 + 4) / 56,           // web, arena-0, batch, render
 		"kubernetes/Most free CPU/A":                       3.5,                                // worker-3; the emptier are tainted or not Ready
 		"kubernetes/Warnings about nodes/A":                2,                                  // from 1 to 3
+		"gameservers/No free server/A":                     2,                                  // arena and duel
+		"gameservers/Players by host/B":                    5,                                  // duel-0
 		"gameservers/Sets/A":                               2,                                  // 3 wanted, 1 ready
 		"gameservers/Sets/G":                               1,                                  // arena-1 crashed
 		"pve_cluster:pvestack_storage_capacity_bytes:sum":  (100 + 100 + 4000.0) * pvetest.GiB, // as above
