@@ -2,6 +2,7 @@ package dump
 
 import (
 	"log/slog"
+	"slices"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -11,14 +12,15 @@ import (
 )
 
 func fuzzOptions() store.Options {
-	parts := []string{kube.PartNodes, kube.PartPods, kube.PartEvents, kube.PartUsage, kube.PartGameServers, kube.PartGameServerSets}
-	return store.Options{Parts: parts, Detail: true, Logger: slog.New(slog.DiscardHandler), Now: time.Now}
+	parts := slices.Concat([]string{kube.PartNodes, kube.PartPods, kube.PartEvents, kube.PartUsage}, kube.GameParts(), kube.GameSetParts())
+	return store.Options{Parts: parts, PlayersKey: "players", Detail: true, Logger: slog.New(slog.DiscardHandler), Now: time.Now}
 }
 
 // FuzzDump checks that no file gives a part that is neither known nor explained.
 func FuzzDump(f *testing.F) {
 	f.Add(`{"items":[{"metadata":{"name":"n"},"status":{"allocatable":{"cpu":"1"}}}],"kind":"NodeList"}` + "\n---\n[{\"kind\":\"Pod\",\"metadata\":{\"name\":\"p\"}}]")
 	f.Add("kind: Event\nmetadata: {name: e}\ninvolvedObject: {kind: Node, name: n}\n---\nitems:\n- {kind: GameServer, apiVersion: game.kruise.io/v1, metadata: {name: g}}\n")
+	f.Add(`{"kind":"GameServer","apiVersion":"agones.dev/v1","metadata":{"name":"g"},"status":{"state":"Ready","lists":{"players":{"values":["a"]}}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		s := New([]Path{{FS: fstest.MapFS{"dump": {Data: []byte(text)}}, Name: "dump"}}, fuzzOptions()).Snapshot(t.Context())
 		if len(s.Parts) == 0 {
