@@ -13,6 +13,9 @@ type Ceph struct {
 	Layout *CephLayout // nil if unknown; else as of Status
 }
 
+// IsCephStorage reports whether a kind of storage is on Ceph, the hosts' own or not.
+func IsCephStorage(kind string) bool { return kind == "rbd" || kind == "cephfs" }
+
 // Ceph's health, and the severities of its checks.
 const (
 	CephOK    = "ok"
@@ -29,6 +32,21 @@ type CephStatus struct {
 	ManagerUp bool
 	// The OSDs and CRUSH buckets, and the device classes, that have noout set for them alone.
 	NoOutItems, NoOutClasses []string
+}
+
+// CountGroups returns how many placement groups are clean, only active, and neither.
+func (s *CephStatus) CountGroups() (clean, unclean, inactive int) {
+	for _, g := range s.Groups {
+		switch {
+		case g.Clean():
+			clean += g.Count
+		case g.Active():
+			unclean += g.Count
+		default:
+			inactive += g.Count
+		}
+	}
+	return clean, unclean, inactive
 }
 
 // CephCheck is a health check that is raised.

@@ -77,6 +77,7 @@ type Disk struct {
 
 // Agent is what a guest says of itself.
 type Agent struct {
+	Up maybe.Bool
 	Filesystems []Filesystem // by mount point
 }
 
@@ -86,4 +87,11 @@ type Filesystem struct {
 	Total, Used float64
 }
 
-func (f *Facts) applyHealth() {}
+// applyHealth drops what the files still hold of a host that is gone.
+func (f *Facts) applyHealth() {
+	for i := range f.Hosts {
+		if f.Hosts[i].State != Online {
+			f.Hosts[i].System = System{}
+		}
+	}
+}

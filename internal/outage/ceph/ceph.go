@@ -99,12 +99,13 @@ func reasons(c *proxmox.Cluster, hosts []string) []Reason {
 	// may run in one of its guests.
 	online := func(host string) bool { return c.Host(host) != nil && c.Host(host).State == proxmox.Online }
 	worst := loss{c.Ceph, func(host string) bool { return named(host) || !online(host) }}
-	if !worst.takesFrom(hosts) || len(worst.reasons()) == 0 {
+	doubtful := daemonsOn(c.Ceph.Layout, func(host string) bool { return !online(host) && !named(host) })
+	if len(doubtful) == 0 || !worst.takesFrom(hosts) || len(worst.reasons()) == 0 {
 		return nil
 	}
 	return []Reason{{
 		Kind:   CannotTell,
-		Clause: fmt.Sprintf("Ceph would depend on %s, which no online host of the cluster is known to run", words.Join(daemonsOn(c.Ceph.Layout, func(host string) bool { return !online(host) && !named(host) }), "and")),
+		Clause: fmt.Sprintf("Ceph would depend on %s, which no online host of the cluster is known to run", words.Join(doubtful, "and")),
 		Fix:    "bring back any host that is down, or find out where that runs with: ceph node ls",
 	}}
 }
