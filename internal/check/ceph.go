@@ -1,3 +1,64 @@
 package check
 
-func cephChecks() []Check { return nil }
+import (
+	"fmt"
+
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
+)
+
+func cephChecks() []Check {
+	reads := []string{proxmox.PartCeph}
+	return []Check{
+		{
+			ID: "ceph_groups_inactive", Severity: Critical, Collector: "ceph", Reads: reads, Run: eachCluster(cephGroupsInactive),
+			Doc: "placement groups serve no I/O, which Ceph itself may call only a warning",
+		},
+		{
+			ID: "ceph_health", Severity: Warning, Collector: "ceph", Reads: reads, Run: eachCluster(cephHealth),
+			Doc: "Ceph raises a check that is not muted; critical for an error, info for a flag such as `noout`",
+		},
+		{ID: "ceph_unread", Severity: Info, Collector: "ceph", Reads: reads, Run: eachCluster(cephUnread), Doc: "the files show that there is a Ceph, and only the API has its state"},
+	}
+}
+
+func cephGroupsInactive(r *run, source *proxmox.Snapshot) {
+	status := source.Cluster.Ceph.Status
+	if status == nil || !status.ManagerUp {
+		return
+	}
+	if _, _, inactive := status.CountGroups(); inactive > 0 {
+		r.add(Subject{PVECluster: source.Name},
+			fmt.Sprintf("Ceph of %s has %s that cannot be read or written, so guests hang on their disks.", source.Name, words.Plural(inactive, "placement group")),
+			"Bring back the OSDs that are down. To see which: ceph health detail")
+	}
+}
+
+func cephHealth(r *run, source *proxmox.Snapshot) {
+	status := source.Cluster.Ceph.Status
+	if status == nil {
+		return
+	}
+	for _, c := range status.Checks {
+		if c.Muted {
+			continue
+		}
+		severity, fix := Warning, "On a host with Ceph, run: ceph health detail"
+		switch {
+		case c.Severity == proxmox.CephError:
+			severity = Critical
+		case c.Name == "OSDMAP_FLAGS" || c.Name == "OSD_FLAGS":
+			severity, fix = Info, "When the work is done, unset them. To see which: ceph health detail"
+		}
+		r.addAs(severity, Subject{PVECluster: source.Name}, fmt.Sprintf("Ceph of %s reports %s: %s", source.Name, c.Name, words.FullStop(c.Message)), fix)
+	}
+}
+
+func cephUnread(r *run, source *proxmox.Snapshot) {
+	for _, p := range source.Skipped {
+		if p.Name == proxmox.PartCeph && p.Denied == nil && source.Cluster.Ceph.Exists {
+			r.add(Subject{PVECluster: source.Name}, fmt.Sprintf("Proxmox cluster %s has Ceph, and this source does not show its state.", source.Name),
+				"Read the API itself, with --proxmox.url. With the .deb, set SOURCE in /etc/default/pvestack-exporter.")
+		}
+	}
+}

@@ -123,7 +123,12 @@ func (r *reader) followHosts(c *proxmox.Cluster) {
 			r.hosts[h.Name] = r.hostRows.newObject(r)
 			r.hosts[h.Name].host = h.Name
 		}
-		r.hosts[h.Name].follow(c, h, h.State == proxmox.Online)
+		o := r.hosts[h.Name]
+		if booted := h.Stats.Started; booted.Known && booted.Value != o.booted {
+			o.booted = booted.Value
+			o.revision++
+		}
+		o.follow(c, h, h.State == proxmox.Online)
 	}
 	maps.DeleteFunc(r.hosts, func(name string, o *object[proxmox.Host]) bool {
 		gone := c.Host(name) == nil

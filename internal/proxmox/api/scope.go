@@ -28,7 +28,8 @@ type object[O any] struct {
 	reader   *reader
 	host     string // that answers for it; empty for any
 	vmid     int
-	revision uint64 // grows when its values have probably changed
+	booted   float64 // of a host, all of whose values a reboot can change
+	revision uint64  // grows when its values have probably changed
 	lookups  []lookup[O]
 }
 

@@ -3,6 +3,7 @@ package pmxcfs
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"slices"
 	"time"
@@ -57,7 +58,11 @@ func (r *reader) Read(context.Context, time.Duration) (*proxmox.Facts, error) {
 		}
 	}
 	for _, p := range r.parts {
-		r.tracker.Record(p.Name, p.read(r, facts))
+		if err := p.read(r, facts); errors.Is(err, errUnsupported) {
+			r.tracker.Absent(p.Name)
+		} else {
+			r.tracker.Record(p.Name, err)
+		}
 	}
 	return facts, nil
 }
