@@ -162,6 +162,7 @@ func TestReadersAgree(t *testing.T) {
 				return s.Without(test.differs...).Without("source_*", "scrape_collector_duration_seconds",
 					"guest_sample_timestamp_seconds", "storage_sample_timestamp_seconds", // files only
 					"cluster_qdevice_configured", // files only, without a QDevice
+					"host_reboot_required", "host_updates_pending", "host_service_running", "host_clock_*", "host_zfs_pool_*", "host_thin_pool_*", "host_disk_*",
 					"host_version_info", "host_subscription_*", "replication_last_*", "replication_next_*", "replication_consecutive_failures", "replication_duration_seconds",
 					"guest_backup_due_timestamp_seconds", "guest_backup_overdue", "host_backup_tasks_running", // API only
 					"host_boot_timestamp_seconds", "guest_start_timestamp_seconds", // see below

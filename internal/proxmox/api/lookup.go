@@ -126,7 +126,7 @@ func (l *lookup[O]) stands(online bool, now time.Time) bool {
 // endpointFailed reads the status again after a failure that may not be the
 // lookup's own, and reports whether that led away from the endpoint or its token.
 func (r *reader) endpointFailed(ctx context.Context, e endpoint, err error) bool {
-	if !silent(err) && health.Explain(err).Reason != health.Auth {
+	if unsupported(err) || !silent(err) && health.Explain(err).Reason != health.Auth {
 		return false
 	}
 	if r.refresh(ctx).Cluster == nil {
