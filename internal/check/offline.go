@@ -104,7 +104,7 @@ func offlineWorkloads(r *run, source *kube.Snapshot) {
 			}
 		}
 		var weakened []string
-		for _, w := range slices.SortedFunc(maps.Keys(lost), compareWorkloads) {
+		for _, w := range slices.SortedFunc(maps.Keys(lost), CompareWorkloads) {
 			name := w.Kind + " " + w.Namespace + "/" + w.Name
 			if serving[unique.Make(w)] {
 				weakened = append(weakened, name)
@@ -132,7 +132,8 @@ func (r *run) servingWorkloads(source *kube.Snapshot) map[unique.Handle[kube.Wor
 	return serving
 }
 
-func compareWorkloads(a, b kube.Workload) int {
+// CompareWorkloads orders by namespace, name and kind.
+func CompareWorkloads(a, b kube.Workload) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 }
 

@@ -92,7 +92,7 @@ func (c *Contention) Waits() []Wait {
 	}
 	wait := func(resource check.Contended, guest, host maybe.Float) Wait {
 		stall := func(ratio maybe.Float) Stall { return Stall{Bar{Ratio: ratio}, ratio.Value > resource.Warning} }
-		return Wait{words.Capital(resource.Name), stall(guest), stall(host)}
+		return Wait{resource.Name, stall(guest), stall(host)}
 	}
 	g, h := c.GuestPressure, c.HostPressure
 	return []Wait{wait(check.CPU(), g.CPU, h.CPU), wait(check.IO(), g.IO, h.IO), wait(check.Memory(), g.Memory, h.Memory)}

@@ -68,7 +68,7 @@ func (t *terminal) waits(c *Contention) {
 	}
 	t.line(cell(t.faint, "TIME SPENT WAITING FOR", nameWidth+stateWidth) + cell(t.faint, "ITS GUEST", cpuWidth) + t.faint.Render("ITS HOST"))
 	for _, w := range waits {
-		t.line(cell(lipgloss.Style{}, w.Resource, nameWidth+stateWidth) + stall(w.Guest) + stall(w.Host))
+		t.line(cell(lipgloss.Style{}, words.Capital(w.Resource), nameWidth+stateWidth) + stall(w.Guest) + stall(w.Host))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
@@ -47,6 +48,10 @@ type Row struct {
 	CPU, Memory Bar            // usage, but a node's requests
 	Rows        []Row
 	More        string // sums up the rows that are left out
+
+	// Only a host has these.
+	Verdict     *Reboot // nil unless the whole stack is looked at
+	NeedsReboot bool
 }
 
 // Bar is how full something is.
@@ -92,24 +97,40 @@ func (r *Report) appendSection(sections []Section, s Section) []Section {
 	return append(sections, s)
 }
 
-// Focus cuts the report down to what concerns a host, or else a Kubernetes
-// cluster. It reports false if there is none of that name.
-func (r *Report) Focus(on Subject) bool {
-	if on.PVEHost == "" {
-		r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.KubeCluster != on.KubeCluster })
-		r.KubeClusters = slices.DeleteFunc(r.KubeClusters, func(c KubeCluster) bool { return c.Name != on.KubeCluster })
-		r.PVEClusters = nil
-		return len(r.KubeClusters) > 0
-	}
-	// A finding about no host, such as a source that is down, can concern any.
-	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
-		if f.PVEHost == "" {
-			return f.Check != check.SourceDown && f.Check != check.LossUnknown && f.PVECluster != on.PVECluster
+// Present is New without what the loss of each host would cost, which takes a simulation.
+func Present(snapshot *stack.Snapshot, enabled Enabled) *Report {
+	return newBuilder(snapshot, enabled).report(check.StackWith(snapshot, check.Options{Enabled: enabled}, nil))
+}
+
+// Focus cuts the report down to what concerns a host, a Proxmox cluster, a workload
+// or a Kubernetes cluster. A source that is down can concern any.
+func (r *Report) Focus(on Subject) {
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Check != check.SourceDown && !concerns(f.Subject, on) })
+	switch {
+	case on.PVEHost != "":
+		r.narrow([]outage.Target{{PVECluster: on.PVECluster, Name: on.PVEHost}})
+	case on.PVECluster != "":
+		r.PVEClusters = slices.DeleteFunc(r.PVEClusters, func(c PVECluster) bool { return c.Name != on.PVECluster })
+		for i := range r.KubeClusters {
+			c := &r.KubeClusters[i]
+			c.Nodes = slices.DeleteFunc(c.Nodes, func(n Node) bool { return n.Placement == nil })
 		}
-		return f.PVECluster != on.PVECluster || f.PVEHost != on.PVEHost
-	})
-	r.narrow([]outage.Target{{PVECluster: on.PVECluster, Name: on.PVEHost}})
-	return len(r.PVEClusters) > 0 && (r.PVEClusters[0].Hosts == nil || len(r.PVEClusters[0].Hosts) > 0)
+		r.narrowed = true
+	default:
+		r.PVEClusters, r.KubeClusters = nil, slices.DeleteFunc(r.KubeClusters, func(c KubeCluster) bool { return c.Name != on.KubeCluster })
+	}
+}
+
+func concerns(finding, focus Subject) bool {
+	switch {
+	case focus.PVEHost != "":
+		return finding.PVECluster == focus.PVECluster && (finding.PVEHost == "" || finding.PVEHost == focus.PVEHost)
+	case focus.PVECluster != "":
+		return finding.PVECluster == focus.PVECluster
+	case focus.Workload != "" && (finding.Namespace != focus.Namespace || finding.Workload != focus.Workload):
+		return false
+	}
+	return finding.KubeCluster == focus.KubeCluster
 }
 
 // OutlineOf groups findings, and puts those that follow from another beneath it.

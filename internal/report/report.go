@@ -54,9 +54,10 @@ type Host struct {
 
 // HostStatus is a host without its guests.
 type HostStatus struct {
-	Name        string     `json:"pve_host"`
-	State       Word       `json:"state"`
-	Maintenance maybe.Bool `json:"maintenance"`
+	Name           string     `json:"pve_host"`
+	State          Word       `json:"state"`
+	Maintenance    maybe.Bool `json:"maintenance"`
+	RebootRequired maybe.Bool `json:"reboot_required"`
 	Usage
 }
 
@@ -133,12 +134,12 @@ type builder struct {
 }
 
 // collectors are those that are on. Placement is on if the snapshot has one.
-type collectors struct{ host, guest, ha, node bool }
+type collectors struct{ host, guest, ha, node, system bool }
 
 func newBuilder(snapshot *stack.Snapshot, enabled Enabled) *builder {
 	b := &builder{
 		Snapshot: snapshot, placed: snapshot.Placement.ByNode(), holding: map[*proxmox.Guest]bool{},
-		on: collectors{host: enabled("host"), guest: enabled("guest"), ha: enabled("ha"), node: enabled("node")},
+		on: collectors{host: enabled("host"), guest: enabled("guest"), ha: enabled("ha"), node: enabled("node"), system: enabled("system")},
 	}
 	for _, n := range b.placed {
 		b.holding[n.Guest] = true
@@ -147,7 +148,7 @@ func newBuilder(snapshot *stack.Snapshot, enabled Enabled) *builder {
 }
 
 func (b *builder) report(findings []Finding) *Report {
-	r := &Report{Time: b.Time.UTC(), Findings: findings, Sources: b.sources(), PVEClusters: []PVECluster{}, KubeClusters: []KubeCluster{}}
+	r := &Report{Time: b.Time.UTC(), Findings: findings, Sources: SourcesOf(b.Snapshot), PVEClusters: []PVECluster{}, KubeClusters: []KubeCluster{}}
 	for _, source := range b.Proxmox {
 		r.PVEClusters = append(r.PVEClusters, b.pveCluster(source))
 	}
@@ -186,6 +187,9 @@ func (b *builder) host(h *proxmox.Host) HostStatus {
 	status := HostStatus{Name: h.Name}
 	if b.on.host {
 		status.State, status.Usage = Word(h.State), usage(&h.Stats.Usage)
+	}
+	if b.on.system {
+		status.RebootRequired = h.System.RebootRequired
 	}
 	if b.on.ha {
 		status.Maintenance = h.Maintenance

@@ -1,12 +1,14 @@
 package report
 
 import (
+	"strings"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // Source is the health of one source.
@@ -34,12 +36,13 @@ type Failure struct {
 	Fix    string `json:"fix"`
 }
 
-func (b *builder) sources() []Source {
+// SourcesOf returns the health of each source.
+func SourcesOf(snapshot *stack.Snapshot) []Source {
 	sources := []Source{}
-	for _, p := range b.Proxmox {
+	for _, p := range snapshot.Proxmox {
 		sources = append(sources, proxmoxSource(p))
 	}
-	for _, k := range b.Kubernetes {
+	for _, k := range snapshot.Kubernetes {
 		sources = append(sources, kubeSource(k))
 	}
 	return sources
@@ -71,6 +74,9 @@ func (s Source) Title() string {
 	}
 	return "Kubernetes source " + s.KubeCluster
 }
+
+// Title names the part for people.
+func (p Part) Title() string { return strings.ReplaceAll(p.Name, "_", " ") }
 
 // Outages returns the parts that are down, by their cause.
 func (s Source) Outages() []check.Fault { return check.Faults(s.health) }

@@ -8,6 +8,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -18,10 +19,11 @@ type tree struct {
 	perHost       int                        // guests to show; 0 for all
 	nodes         map[Subject][]Row          // by guest, or by the host that they are
 	worst         map[Subject]check.Severity // by host, guest and node
+	verdicts      map[outage.HostKey]*Reboot
 }
 
 func newTree(r *Report) *tree {
-	t := &tree{nodes: map[Subject][]Row{}, worst: map[Subject]check.Severity{}}
+	t := &tree{nodes: map[Subject][]Row{}, worst: map[Subject]check.Severity{}, verdicts: r.Verdicts}
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		about := Subject{PVECluster: f.PVECluster, PVEHost: f.PVEHost, VMID: f.VMID}
@@ -61,7 +63,7 @@ func (t *tree) pveSection(c *PVECluster) Section {
 		h := &c.Hosts[i]
 		row := h.Row()
 		row.PVECluster = c.Name
-		row.Severity = t.worst[row.Subject]
+		row.Severity, row.Verdict = t.worst[row.Subject], t.verdicts[outage.HostKey{PVECluster: c.Name, Name: h.Name}]
 		for j := range h.Guests {
 			if g := &h.Guests[j]; g.Template != maybe.Yes {
 				guest := g.Row()
@@ -107,7 +109,7 @@ func (t *tree) kubeSection(c *KubeCluster, limit int) Section {
 
 // Row returns the host as a row with no guests.
 func (h *HostStatus) Row() Row {
-	row := Row{Subject: Subject{PVEHost: h.Name}, Name: h.Name, State: string(h.State)}
+	row := Row{Subject: Subject{PVEHost: h.Name}, Name: h.Name, State: string(h.State), NeedsReboot: h.RebootRequired == maybe.Yes}
 	if h.Maintenance == maybe.Yes && h.State == proxmox.Online {
 		row.State = "maintenance"
 	}

@@ -32,7 +32,7 @@ func TestRefusalsAreLoggedWithoutAFlood(t *testing.T) {
 
 func TestJSONThatCannotBeWrittenIsAnError(t *testing.T) {
 	s, reply := &server{Options: Options{Logger: slog.New(slog.DiscardHandler)}}, httptest.NewRecorder()
-	sendJSON(s, reply, &report.Report{Time: time.Unix(math.MaxInt32<<16, 0)})
+	sendJSON(s, reply, &report.Report{Time: time.Unix(math.MaxInt32<<16, 0)}, nil)
 	if reply.Code != http.StatusInternalServerError || reply.Body.Len() == 0 {
 		t.Errorf("got %d %q", reply.Code, reply.Body)
 	}

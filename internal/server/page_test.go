@@ -1,21 +1,29 @@
 package server_test
 
 import (
+	"encoding/json"
+	"html"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/demo"
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
+	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/server"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 	"github.com/pvestack/pvestack_exporter/internal/stack/stacktest"
 )
 
@@ -45,14 +53,16 @@ func newPageSite(t *testing.T, c *config.Config, nodeDetail bool, off ...string)
 }
 
 // want checks a reply's status, and that it has each text, or lacks those that start with "!".
+// A text may run through tags.
 func (s pageSite) want(target string, status int, texts ...string) *httptest.ResponseRecorder {
 	s.t.Helper()
-	reply := s.do("GET " + target)
+	reply := s.do("GET "+target, "Accept", "text/html")
+	body := reply.Body.String() + regexp.MustCompile(`<[^>]*>`).ReplaceAllString(reply.Body.String(), "")
 	if reply.Code != status {
 		s.t.Errorf("%s: got %d %.200s, want %d", target, reply.Code, reply.Body, status)
 	}
 	for _, text := range texts {
-		if text, lacks := strings.CutPrefix(text, "!"); strings.Contains(reply.Body.String(), text) == lacks {
+		if text, lacks := strings.CutPrefix(text, "!"); strings.Contains(body, text) == lacks {
 			s.t.Errorf("%s: has %q is %v", target, text, lacks)
 		}
 	}
@@ -81,8 +91,10 @@ func TestPagesKeepDetailToNodeDetail(t *testing.T) {
 	}
 
 	s = newPageSite(t, demo.Config("", ""), false)
-	s.want("/", http.StatusOK, "worker2", "!nodes/worker2")
-	s.want(pageOfWorker2, http.StatusForbidden, "--web.enable-node-detail")
+	const summary = "?kube_cluster=kubernetes&amp;node=worker2"
+	s.want("/", http.StatusOK, summary, "!nodes/worker2")
+	s.want("/"+html.UnescapeString(summary), http.StatusOK, "VM 112", "By CPU", "--web.enable-node-detail", "!cilium-", "!victim process")
+	s.want(pageOfWorker2, http.StatusForbidden, "--web.enable-node-detail", summary, `<base href="../../../">`)
 	s.want("/api/v1"+pageOfWorker2, http.StatusForbidden, "--web.enable-node-detail")
 }
 
@@ -116,16 +128,161 @@ func TestPagesKeepNamesAsText(t *testing.T) {
 	s.want("/clusters/a%2Fb%3Fc/nodes/n", http.StatusOK, "said &lt;script&gt;", "!<script>", "!\u202e")
 }
 
-func TestPageOfANodeDoesNotReadProxmox(t *testing.T) {
-	api := pvetest.NewServer(t, pvetest.Small())
+// crawl follows every link from the overview, and returns each body by its target.
+func (s pageSite) crawl() map[string]string {
+	s.t.Helper()
+	bodies := map[string]string{}
+	for todo := []string{"/"}; len(todo) > 0; todo = todo[1:] {
+		target, anchor, _ := strings.Cut(todo[0], "#")
+		if _, seen := bodies[target]; !seen && target != "/m/all" {
+			bodies[target] = s.want(target, http.StatusOK).Body.String()
+			for _, link := range regexp.MustCompile(`<a [^>]*href="(?:\./)?([^"]*)"`).FindAllStringSubmatch(bodies[target], -1) {
+				todo = append(todo, "/"+html.UnescapeString(link[1]))
+			}
+		}
+		if anchor != "" && !strings.Contains(bodies[target], `id="`+anchor+`"`) {
+			s.t.Errorf("%s leads nowhere", todo[0])
+		}
+	}
+	return bodies
+}
+
+func TestEveryLinkLeadsSomewhereAndNoneToAPodsName(t *testing.T) {
+	var pods []string
+	snapshot := stacktest.Start(t, demo.Config("", "")).Sources.Snapshot(t.Context(), stack.Needs{Kubernetes: []string{kube.PartPods}})
+	for _, n := range snapshot.Kubernetes[0].Nodes {
+		for _, pod := range n.Allocation.Pods {
+			pods = append(pods, pod.Name)
+		}
+	}
+	for _, nodeDetail := range []bool{true, false} {
+		bodies := newPageSite(t, demo.Config("", ""), nodeDetail).crawl()
+		all := strings.Join(slices.Collect(maps.Values(bodies)), "")
+		for _, pod := range pods {
+			if strings.Contains(all, pod) != nodeDetail {
+				t.Errorf("with node detail %v, the pod %s is shown: %v", nodeDetail, pod, !nodeDetail)
+			}
+		}
+		if len(bodies) < 20 || len(pods) < 20 {
+			t.Errorf("only %d pages and %d pods were found", len(bodies), len(pods))
+		}
+	}
+}
+
+func TestEveryViewGivesOneVerdict(t *testing.T) {
+	s, e := newPageSite(t, demo.Config("", ""), true), stacktest.Start(t, demo.Config("", ""))
+	snapshot := e.Sources.Snapshot(t.Context(), e.Collectors.Needs())
+	for _, host := range []string{"pve-a", "pve-b", "pve-c"} {
+		want, err := report.ForHosts(snapshot, check.Options{Enabled: func(string) bool { return true }, PodNames: true}, host)
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts := []string{"Can " + host + " be rebooted now? " + want.Reboot.Answer}
+		for _, f := range want.Findings {
+			texts = append(texts, html.EscapeString(f.Message))
+		}
+		s.want("/?pve_host="+host, http.StatusOK, texts...)
+		s.want("/", http.StatusOK, `pve_host=`+host+`">Can it be rebooted now? <b>`+want.Reboot.Answer+"</b>")
+
+		var got struct{ Reboot json.RawMessage }
+		if err := json.Unmarshal(s.want("/api/v1/stack?pve_cluster=demo&pve_host="+host, http.StatusOK).Body.Bytes(), &got); err != nil {
+			t.Fatal(err)
+		}
+		if reboot, _ := json.MarshalIndent(want.Reboot, "  ", "  "); string(got.Reboot) != string(reboot) {
+			t.Errorf("%s: got %s, want %s", host, got.Reboot, reboot)
+		}
+	}
+	s.want("/api/v1/stack?pve_host=pve-a&pve_host=pve-b", http.StatusOK, `"check": "loss_quorum"`)
+	s.want("/api/v1/stack?pve_cluster=demo&pve_host=", http.StatusBadRequest, "must name a host")
+	s.want("/api/v1/stack?pve_cluster=other&pve_host=pve-a", http.StatusNotFound, "!<html")
+
+	s = newPageSite(t, demo.Config("", ""), true, "placement")
+	s.want("/?pve_host=pve-a", http.StatusOK, "takes the placement collector", "postgres")
+	s.want("/api/v1/stack?pve_host=pve-a", http.StatusServiceUnavailable, "placement collector")
+}
+
+func TestNamesThatTwoClustersHave(t *testing.T) {
+	c := demo.Config("one", "")
+	c.Proxmox = append(c.Proxmox, demo.Config("two", "").Proxmox...)
+	s := newPageSite(t, c, true)
+	s.want("/?pve_host=pve-a", http.StatusBadRequest, "pve_cluster=one&amp;pve_host=pve-a", "pve_cluster=two&amp;pve_host=pve-a")
+	s.want("/api/v1/stack?pve_host=pve-a", http.StatusBadRequest, "give pve_cluster too")
+	s.want("/?pve_cluster=two", http.StatusOK, `pve_cluster=two&amp;pve_host=pve-b#guest-204">CT 204 (wiki)</a>`, `pve_host=pve-b">two/pve-b</a>`, "!pve_cluster=one&amp;pve_host")
+}
+
+func TestSearch(t *testing.T) {
+	s := newPageSite(t, demo.Config("", ""), false)
+	for query, want := range map[string][]string{
+		"PVE-B":        {"pve-b host", "!pve-a"},
+		"+postgres+":   {"pve_host=pve-a#guest-200"},
+		"vm+112":       {"worker2 VM 112", "!worker2 node"},
+		"worker2":      {"worker2 VM 112", "worker2 node"},
+		"checkout":     {"shop/checkout Deployment"},
+		"games/":       {"games/valheim GameServerSet"},
+		"cilium":       {"No host, guest, node or workload"},
+		"%22%3E%3Cimg": {"!<img"},
+	} {
+		s.want("/?q="+query, http.StatusOK, want...)
+	}
+	s.want("/?q="+strings.Repeat("a+", 200), http.StatusBadRequest)
+	s.want("/?workload=checkout", http.StatusOK, "pods on worker1", "stops Deployment shop/checkout", "!valheim")
+
+	s = newPageSite(t, &config.Config{Proxmox: []config.Proxmox{{Dir: "pve", FS: pvetest.Large(3, 164).Files()}}}, false)
+	s.want("/?q=vm-", http.StatusOK, "and 64 more")
+	if body := s.want("/?q=vm-16", http.StatusOK).Body.String(); !strings.Contains(body[:strings.Index(body, "vm-160")], "#guest-1016") {
+		t.Error("the guest of that very name is not first")
+	}
+}
+
+func TestFailuresArePagesWithAWayBack(t *testing.T) {
+	s := newPageSite(t, demo.Config("", ""), true)
+	for target, want := range map[string]string{
+		"/?pve_cluster=old&pve_host=pve-a": "pve_cluster=demo&amp;pve_host=pve-a", "/clusters/old/nodes/cp1": "clusters/kubernetes/nodes/cp1",
+		"/?pve_cluster=old": "no cluster", "/?workload=gone": "no workload", "/no/such/page": `<base href="../../">`,
+	} {
+		s.want(target, http.StatusNotFound, want, "Back to the overview")
+	}
+	if reply := s.do("GET /no/such/page"); reply.Code != http.StatusNotFound || strings.Contains(reply.Body.String(), "<html") {
+		t.Errorf("a script got %d %.100s", reply.Code, reply.Body)
+	}
+}
+
+func liveConfig(api *pvetest.Server) *config.Config {
 	c := stacktest.API(api, "pve1")
 	c.Kubernetes = []config.Kubernetes{{Dumps: config.List{"node.json"}, FS: stacktest.Files(map[string]string{
 		"node.json": `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "worker2"}}`,
 	})}}
-	s := newPageSite(t, c, true)
+	return c
+}
+
+func TestPageOfANodeHasFreshFigures(t *testing.T) {
+	api := pvetest.NewServer(t, pvetest.Small())
+	e := stacktest.Start(t, liveConfig(api))
+	s := pageSite{t, newRoutes(t, e)}
+	const target = "/?node=worker2"
+	s.want("/", http.StatusOK)
+	api.Update(func(state *pvetest.State) { state.Guest(112).CPU = 0.75 })
+	s.want(target, http.StatusOK, "25% of 8 cores")
+
+	// Nobody scrapes for a while.
+	e.Advance(3 * time.Minute)
+	api.Update(func(state *pvetest.State) { state.Time = time.Now().Add(3 * time.Minute).Unix() })
+	s.want(target, http.StatusOK, "75% of 8 cores")
+}
+
+func TestPagesGiveTheErrorOfAProxmoxThatWasNeverRead(t *testing.T) {
+	api := pvetest.NewServer(t, pvetest.Small())
 	api.Stop("pve1")
-	// Any read would now fail, as the overview's does, and take the guest with it.
-	s.want(pageOfWorker2, http.StatusOK, "VM 112", "As last read from lab")
-	s.want("/", http.StatusOK, "Proxmox source lab is down")
-	s.want(pageOfWorker2, http.StatusOK, "!VM 112", "host_unreachable")
+	s := newPageSite(t, liveConfig(api), true)
+	for _, target := range []string{"/", pageOfWorker2, "/?q=db", "/?pve_cluster=lab&pve_host=pve1"} {
+		s.want(target, http.StatusOK, "connection refused", "!first read", "!no host", "!host_unreachable")
+	}
+	s.want("/?pve_host=pve1", http.StatusOK, "cannot be known")
+}
+
+func TestCardSaysThatAHostNeedsAReboot(t *testing.T) {
+	cluster := pvetest.Small()
+	cluster.Health.Host("pve2").NewKernel = true
+	s := newPageSite(t, stacktest.API(pvetest.NewServer(t, cluster), "pve1"), true)
+	s.want("/", http.StatusOK, "pve2 needs a reboot", "!pve1 needs a reboot")
 }

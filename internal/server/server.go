@@ -19,9 +19,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/pvestack/pvestack_exporter/collector"
-	"github.com/pvestack/pvestack_exporter/internal/secret"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 const (
@@ -78,9 +76,9 @@ func New(options Options) (http.Handler, error) {
 	}
 	mux.Handle("GET "+s.MetricsPath, metrics)
 	mux.HandleFunc("GET /pve", s.limited(s.pve))
-	mux.HandleFunc("GET /{$}", s.limited(s.overview))
+	mux.HandleFunc("GET /{$}", s.limited(s.front))
 	mux.HandleFunc("GET /api/v1/stack", s.limited(s.stackJSON))
-	mux.HandleFunc("GET /clusters/{kube_cluster}/nodes/{node}", s.limited(s.node))
+	mux.HandleFunc("GET /clusters/{kube_cluster}/nodes/{node}", s.limited(s.nodeDetail))
 	mux.HandleFunc("GET /api/v1/clusters/{kube_cluster}/nodes/{node}", s.limited(s.nodeJSON))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "Healthy") })
 	mux.HandleFunc("GET /-/ready", s.readiness)
@@ -90,7 +88,7 @@ func New(options Options) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return compress(mux), nil
+	return compress(s.withNotFoundPage(mux)), nil
 }
 
 // limited applies the request limit and the scrape timeout.
@@ -124,12 +122,7 @@ func (s *server) refuse(w http.ResponseWriter, r *http.Request) {
 		s.Logger.Warn("Requests are refused, since too many are under way", "limit", s.MaxRequests, "client", r.RemoteAddr,
 			"fix", "scrape less often, or raise --web.max-requests")
 	})
-	sendError(w, http.StatusServiceUnavailable, fmt.Sprintf("%d requests are under way, which is the limit; try again, or raise --web.max-requests", s.MaxRequests))
-}
-
-// sendError replies with one line of text, which may quote a request or a source.
-func sendError(w http.ResponseWriter, status int, message string) {
-	http.Error(w, words.Printable(secret.Remove(message)), status)
+	s.fail(w, r, http.StatusServiceUnavailable, fmt.Sprintf("%d requests are under way, which is the limit; try again, or raise --web.max-requests", s.MaxRequests))
 }
 
 // scrapeTimeout returns how long the sources may take.

@@ -1,18 +1,19 @@
 package server
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
 	"html/template"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
@@ -23,13 +24,29 @@ var (
 	styleSheet string
 )
 
-// frame is what every page has. Links are relative, so that a proxy can put the
-// pages under a path prefix.
+// frame is what every page has.
 type frame struct {
 	Title string
-	Root  string // from this page to the overview
-	JSON  string // from the overview to this page's facts
+	JSON  string // from the overview to this page's facts; empty for none
+	Query string // in the search field
 	Time  time.Time
+}
+
+// page is the data of a template.
+type page interface {
+	Frame() frame
+	template() string
+}
+
+// Frame gives the layout the frame of any page.
+func (f frame) Frame() frame { return f }
+
+// document is a page in the layout. Links are relative, so that a proxy can put
+// the pages under a path prefix.
+type document struct {
+	frame
+	Root string // from this page to the overview, and the base of its links
+	Body template.HTML
 }
 
 // pages are parsed when the first is asked for, which most exporters never are.
@@ -42,8 +59,15 @@ func (s *server) parsePages() *pages {
 	functions := template.FuncMap{
 		"style":       func() template.CSS { return template.CSS(styleSheet) },
 		"metricsPath": func() string { return strings.TrimPrefix(s.MetricsPath, "/") },
-		"nodeDetail":  func() bool { return s.NodeDetail },
-		"nodePath":    nodePath,
+		"href":        s.href,
+		"host": func(pveCluster, name string) report.Subject {
+			return report.Subject{PVECluster: pveCluster, PVEHost: name}
+		},
+		"pveCluster":  func(name string) report.Subject { return report.Subject{PVECluster: name} },
+		"kubeCluster": func(name string) report.Subject { return report.Subject{KubeCluster: name} },
+		"tone":        tone,
+		"sentence":    words.Sentence,
+		"plural":      words.Plural,
 		"percent":     words.Percent,
 		"quantity":    words.Quantity,
 		"known":       maybe.Of,
@@ -56,32 +80,46 @@ func (s *server) parsePages() *pages {
 	return &pages{
 		templates: template.Must(template.New("").Funcs(functions).ParseFS(templateFiles, "templates/*.html")),
 		policy: "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) +
-			"'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+			"'; img-src data:; base-uri 'self'; form-action 'self'; frame-ancestors 'none'",
 	}
 }
 
-func nodePath(kubeCluster, node string) string {
-	return "clusters/" + url.PathEscape(kubeCluster) + "/nodes/" + url.PathEscape(node)
+// tone is the class that colors a verdict.
+func tone(verdict *report.Reboot) string {
+	switch {
+	case verdict.Safe == maybe.Yes:
+		return "yes"
+	case verdict.Safe == maybe.Unknown:
+		return "unknown"
+	case verdict.Bearable:
+		return "costly"
+	}
+	return "no"
 }
 
-// page is the data of a template.
-type page interface{ Frame() frame }
+func (p *pages) draw(r *http.Request, data page) (string, error) {
+	var body, whole strings.Builder
+	if err := p.templates.ExecuteTemplate(&body, data.template(), data); err != nil {
+		return "", err
+	}
+	root := cmp.Or(strings.Repeat("../", max(strings.Count(r.URL.EscapedPath(), "/")-1, 0)), "./")
+	err := p.templates.ExecuteTemplate(&whole, "layout.html", document{frame: data.Frame(), Root: root, Body: template.HTML(body.String())})
+	return whole.String(), err
+}
 
-// Frame gives the layout the frame of any page.
-func (f frame) Frame() frame { return f }
-
-func (s *server) sendPage(w http.ResponseWriter, name string, data page) {
+func (s *server) sendPage(w http.ResponseWriter, r *http.Request, status int, data page) {
 	p := s.pages()
-	var body strings.Builder
-	if err := p.templates.ExecuteTemplate(&body, name, data); err != nil {
-		s.Logger.Error("A page could not be drawn", "page", name, "err", err)
+	body, err := p.draw(r, data)
+	if err != nil {
+		s.Logger.Error("A page could not be drawn", "page", data.template(), "err", err)
 		http.Error(w, "The page could not be drawn, which is a bug; the log has the cause", http.StatusInternalServerError)
 		return
 	}
 	setViewHeaders(w, "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", p.policy)
+	w.WriteHeader(status)
 	// Escaping leaves bidi overrides, with which one name could pass for another.
-	if _, err := io.WriteString(w, words.PrintableLines(body.String())); err != nil {
+	if _, err := io.WriteString(w, words.PrintableLines(body)); err != nil {
 		s.Logger.Debug("A page was not sent in full", "err", err)
 	}
 }

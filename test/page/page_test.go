@@ -30,7 +30,7 @@ type browser struct {
 
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(rig.Tool(t, "chromium")), chromedp.DisableGPU,
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(rig.Tool(t, "chromium")), chromedp.DisableGPU, chromedp.Flag("disable-lcd-text", true),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(time.Minute))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // Chromium does not start as root with it
@@ -54,16 +54,28 @@ func run[T any](b *browser, action chromedp.Action[T]) T {
 // follow takes a step that loads a page.
 func (b *browser) follow(step chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
+	b.followTo(http.StatusOK, step)
+}
+
+func (b *browser) followTo(status int64, step chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
 	response, err := chromedp.RunResponse(b.ctx, step)
 	rig.Must(b.t, err)
-	if response.Status != http.StatusOK {
+	if response.Status != status {
 		b.t.Fatalf("%s: status %d", response.URL, response.Status)
 	}
 }
 
 func (b *browser) click(linkText string) {
 	b.t.Helper()
-	b.follow(chromedp.Click(fmt.Sprintf(`//a[starts-with(., %q)]`, linkText)))
+	b.follow(chromedp.Click(fmt.Sprintf(`(//a[starts-with(., %q)][not(ancestor::details)])[1]`, linkText)))
+}
+
+// search types into the field, and presses Enter.
+func (b *browser) search(text string) {
+	b.t.Helper()
+	run(b, chromedp.Evaluate[string](`document.querySelector("input").value = ""`))
+	b.follow(chromedp.SendKeys("//input", text+"\r"))
 }
 
 func (b *browser) wantText(selector string, texts ...string) {
@@ -76,6 +88,10 @@ func (b *browser) wantText(selector string, texts ...string) {
 	}
 }
 
+// smallTargets lists what is under 44 pixels high, or under 24 within a sentence.
+const smallTargets = `[...document.querySelectorAll("a, input, button, summary")].filter(e => e.checkVisibility() &&
+	e.getBoundingClientRect().height < (e.closest(".findings, p.card, td") ? 24 : 43.5)).map(e => e.outerHTML).slice(0, 5)`
+
 // inspect views the page in light, in dark and on a phone. If PVESTACK_SCREENSHOTS
 // names a folder, it saves a picture of each there.
 func (b *browser) inspect(name string) {
@@ -84,7 +100,7 @@ func (b *browser) inspect(name string) {
 	for _, view := range []struct {
 		name, scheme string
 		width        int64
-	}{{"phone", "light", 360}, {"dark", "dark", 1400}, {"light", "light", 1400}} {
+	}{{"narrow", "dark", 360}, {"phone", "light", 390}, {"dark", "dark", 1400}, {"light", "light", 1400}} {
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: view.scheme}},
 		})
@@ -92,6 +108,9 @@ func (b *browser) inspect(name string) {
 		run(b, chromedp.EmulateViewport(view.width, 900))
 		if width := run(b, chromedp.Evaluate[int64](`document.documentElement.scrollWidth`)); width > view.width {
 			b.t.Errorf("%s is %d pixels wide in a window of %d", name, width, view.width)
+		}
+		if small := run(b, chromedp.Evaluate[[]string](smallTargets)); view.name == "phone" && len(small) > 0 {
+			b.t.Errorf("%s has targets too small for a finger: %q", name, small)
 		}
 		backgrounds[view.scheme] = run(b, chromedp.Evaluate[string](`getComputedStyle(document.body).backgroundColor`))
 		if dir := os.Getenv("PVESTACK_SCREENSHOTS"); dir != "" {
@@ -119,13 +138,16 @@ func TestFromOverviewToNode(t *testing.T) {
 	b.follow(chromedp.Navigate(overview))
 	b.wantText(".findings li", "Losing pve-a stops the control plane: cp1 and cp2 both run there. Move one to pve-c.")
 	b.wantText(".host", "pve-a", "postgres", "77% of 128 GiB")
-	b.wantText(".loose", "gpu1", "not_found")
+	b.wantText(".loose", "gpu1", "normal for bare metal")
+	b.wantText(".host .verdict", "Can it be rebooted now? No.")
 	b.inspect("demo")
 
-	b.click("worker2")
+	b.click("worker2 node")
 	b.wantText("h1", "Node worker2", "Ready")
 	b.wantText("#resources", "38% of 30.7 GiB")
+	b.wantText("#findings", "is not guaranteed")
 	b.wantText("#placement", "pve-b", "VM 112")
+	b.wantText("#contention", "for CPU", "game2", "this node")
 	b.wantText("#pods", "kube-system/cilium-")
 	b.wantText("#events", "System OOM encountered")
 	b.inspect("node")
@@ -133,9 +155,23 @@ func TestFromOverviewToNode(t *testing.T) {
 	b.click("JSON")
 	b.wantText("body", `"node": "worker2"`)
 	b.follow(chromedp.Navigate(overview))
-	b.click("worker2")
+	b.click("worker2 node")
 	b.click("pve-b")
 	b.wantText("h1", "Host pve-b")
+	b.wantText("h1 + #verdict", "Can pve-b be rebooted now?")
+	b.inspect("verdict")
+
+	b.search("check")
+	b.inspect("search")
+	b.click("shop/checkout")
+	b.wantText("main", "all its pods run there", "pods on worker1")
+	b.inspect("workload")
+
+	b.followTo(http.StatusNotFound, chromedp.Navigate(overview+"clusters/renamed/nodes/worker2"))
+	b.inspect("gone")
+	b.search("postgres")
+	b.click("postgres")
+	b.wantText(":target", "VM 200")
 	b.click("Overview")
 	b.click("Metrics")
 	b.wantText("body", "pvestack_placement_info{")
@@ -169,6 +205,7 @@ func TestLargeStack(t *testing.T) {
 	b.click("311 more guests")
 	b.wantText(".hosts", "pve00", "vm-9984")
 	b.inspect("host")
+	b.search("node-896")
 	b.click("node-896")
 	b.wantText("#placement", "pve00", "VM 10856")
 }

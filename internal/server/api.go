@@ -1,0 +1,75 @@
+package server
+
+import (
+	"bytes"
+	"net/http"
+	"net/url"
+
+	"github.com/pvestack/pvestack_exporter/internal/report"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+)
+
+// stackJSON gives the JSON of report, with --host for each pve_host.
+func (s *server) stackJSON(w http.ResponseWriter, r *http.Request) {
+	snapshot := s.Sources.Snapshot(r.Context(), s.Collectors.Needs())
+	facts, err := s.stackReport(snapshot, r.URL.Query())
+	sendJSON(s, w, facts, err)
+}
+
+func (s *server) stackReport(snapshot *stack.Snapshot, query url.Values) (*report.Report, error) {
+	hosts, err := askedHosts(snapshot, query)
+	if err != nil {
+		return nil, err
+	}
+	if len(hosts) == 0 {
+		return report.New(snapshot, s.enabled), nil
+	}
+	return report.ForHosts(snapshot, s.checkOptions(), hosts...)
+}
+
+// askedHosts returns each pve_host as --host takes it.
+func askedHosts(snapshot *stack.Snapshot, query url.Values) ([]string, error) {
+	var names []string
+	for _, name := range query["pve_host"] {
+		host, err := findHost(snapshot, query.Get("pve_cluster"), name)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, hostName(host))
+	}
+	return names, nil
+}
+
+func (s *server) nodeJSON(w http.ResponseWriter, r *http.Request) {
+	if !s.NodeDetail {
+		sendError(w, http.StatusForbidden, nodeDetailOff)
+		return
+	}
+	name := r.PathValue("node")
+	detail, err := report.Detail(s.snapshot(r, samplePeriod), s.enabled, r.PathValue("kube_cluster"), name)
+	sendJSON(s, w, detail, nodeRefusal(err, name))
+}
+
+// sendJSON replies with the facts, or with why there are none.
+func sendJSON[T *report.Report | *report.NodeDetail](s *server, w http.ResponseWriter, facts T, err error) {
+	if err != nil {
+		sendError(w, refusalOf(err).status, err.Error())
+		return
+	}
+	var body bytes.Buffer
+	if err := report.WriteJSON(&body, facts); err != nil {
+		s.Logger.Error("Cannot write a reply as JSON", "err", err)
+		sendError(w, http.StatusInternalServerError, "Cannot write the reply as JSON: "+err.Error())
+		return
+	}
+	setViewHeaders(w, "application/json")
+	if _, err := body.WriteTo(w); err != nil {
+		s.Logger.Debug("A reply was not sent in full", "err", err)
+	}
+}
+
+func setViewHeaders(w http.ResponseWriter, contentType string) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+}
