@@ -5,7 +5,7 @@ BIN     := $(TOOLS)/bin
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod */go.mod */*/go.mod))
 
 .DELETE_ON_ERROR:
-.PHONY: build run dist image unit test lint generate fuzz bench tools clean FORCE
+.PHONY: build run dist image unit test lint generate screenshot fuzz bench tools clean FORCE
 
 build: bin/pvestack_exporter
 
@@ -46,6 +46,10 @@ lint: $(BIN)/golangci-lint
 generate:
 	UPDATE_GOLDEN=1 go test ./...
 	cd dashboards/generator && UPDATE_GOLDEN=1 go test -count=1 ./...
+
+# Rewrites the README's picture of the demo.
+screenshot: build $(if $(shell command -v chromium),,$(BIN)/chromium)
+	cd test && PVESTACK_README_SCREENSHOT=$(CURDIR)/docs/overview.png go test -count=1 -run '^TestScreenshot$$' ./page
 
 FUZZ_TIME ?= 20s
 fuzz:

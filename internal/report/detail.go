@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"time"
+	"unique"
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
@@ -76,6 +77,7 @@ type Pod struct {
 	Terminating bool    `json:"terminating"`
 	Requests    Amounts `json:"requests"`
 	Limits      Amounts `json:"limits"`
+	Workload    Subject `json:"-"` // empty if it belongs to none
 }
 
 // Amounts are in cores, bytes or plain numbers, by resource. One that is not set is left out.
@@ -96,7 +98,7 @@ func Detail(snapshot *stack.Snapshot, enabled Enabled, kubeCluster, node string)
 	if err != nil {
 		return nil, err
 	}
-	d := describe(n)
+	d := describe(source.Name, n)
 	// Node detail has a switch of its own.
 	d.NodeReport = *nodeReport(snapshot, func(collector string) bool { return collector == "node" || enabled(collector) }, source, n)
 	if source.Known.Events {
@@ -107,7 +109,7 @@ func Detail(snapshot *stack.Snapshot, enabled Enabled, kubeCluster, node string)
 	return d, nil
 }
 
-func describe(n *kube.Node) *NodeDetail {
+func describe(kubeCluster string, n *kube.Node) *NodeDetail {
 	s := &n.System
 	d := &NodeDetail{
 		UID: Word(n.UID), Created: moment(n.Created), ProviderID: Word(n.ProviderID), PodCIDR: Word(n.PodCIDR),
@@ -125,7 +127,11 @@ func describe(n *kube.Node) *NodeDetail {
 	}
 	if n.Allocation != nil {
 		d.Pods = convert(n.Allocation.Pods, func(p *kube.Pod) Pod {
-			return Pod{Namespace: p.Namespace, Name: p.Name, Terminating: p.Terminating, Requests: amounts(p.Requests), Limits: amounts(p.Limits)}
+			pod := Pod{Namespace: p.Namespace, Name: p.Name, Terminating: p.Terminating, Requests: amounts(p.Requests), Limits: amounts(p.Limits)}
+			if p.Workload != (unique.Handle[kube.Workload]{}) {
+				pod.Workload = workloadSubject(kubeCluster, p.Workload.Value())
+			}
+			return pod
 		})
 		slices.SortFunc(d.Pods, func(a, b Pod) int { return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) })
 	}

@@ -49,8 +49,7 @@ func NewIndex(snapshot *stack.Snapshot, enabled Enabled) Index {
 			index = append(index, b.nodeEntry(source, &source.Nodes[i]))
 		}
 		for _, w := range workloads(source, enabled) {
-			subject := Subject{KubeCluster: source.Name, Namespace: w.Namespace, WorkloadKind: w.Kind, Workload: w.Name}
-			index = append(index, Entry{Subject: subject, Kind: w.Kind, Name: w.Namespace + "/" + w.Name})
+			index = append(index, Entry{Subject: workloadSubject(source.Name, w), Kind: w.Kind, Name: w.Namespace + "/" + w.Name})
 		}
 	}
 	return index
@@ -63,6 +62,10 @@ func (b *builder) nodeEntry(source *kube.Snapshot, n *kube.Node) Entry {
 		e.PVECluster, e.PVEHost = p.PVECluster, p.PVEHost
 	}
 	return e
+}
+
+func workloadSubject(kubeCluster string, w kube.Workload) Subject {
+	return Subject{KubeCluster: kubeCluster, Namespace: w.Namespace, WorkloadKind: w.Kind, Workload: w.Name}
 }
 
 // workloads returns those that have a pod, and the sets of game servers.

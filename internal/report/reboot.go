@@ -23,6 +23,7 @@ type Reboot struct {
 
 	Answer   string `json:"-"` // Safe in words, and then what was not checked
 	Bearable bool   `json:"-"` // it is not safe, but nothing is critical
+	Obstacle string `json:"-"` // the worst finding, unless it is safe
 }
 
 // ForHosts reports what losing some hosts together would cost. A name is HOST or CLUSTER/HOST.
@@ -63,6 +64,9 @@ func newReboot(snapshot *stack.Snapshot, terms check.Terms, targets []outage.Tar
 		r.Hosts = append(r.Hosts, t.In(snapshot))
 	}
 	r.Bearable = r.Safe == maybe.No && count(findings, check.Critical) == 0
+	if r.Safe != maybe.Yes && len(findings) > 0 {
+		r.Obstacle = findings[0].Message
+	}
 	has := func(match func(Finding) bool) bool { return slices.ContainsFunc(findings, match) }
 	switch {
 	case r.Bearable:

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ type Source struct {
 	Parts       []Part `json:"parts"`
 
 	health health.Parts
+	lacks  []string // the parts that only the API has, if the source is a folder
 }
 
 // Part is the health of one part of a source.
@@ -49,7 +51,11 @@ func SourcesOf(snapshot *stack.Snapshot) []Source {
 }
 
 func proxmoxSource(p *proxmox.Snapshot) Source {
-	return Source{Kind: "proxmox", PVECluster: p.Name, Parts: parts(p.Parts), health: p.Parts}
+	s := Source{Kind: "proxmox", PVECluster: p.Name, Parts: parts(p.Parts), health: p.Parts}
+	if p.Cluster != nil && p.Cluster.EndpointHosts == nil {
+		s.lacks = convert(p.Skipped, func(skipped health.SkippedPart) string { return Part{Name: skipped.Name}.Title() })
+	}
+	return s
 }
 
 func kubeSource(k *kube.Snapshot) Source {
@@ -77,6 +83,14 @@ func (s Source) Title() string {
 
 // Title names the part for people.
 func (p Part) Title() string { return strings.ReplaceAll(p.Name, "_", " ") }
+
+// Limit says what the source cannot tell, so that no finding does not pass for good news. It may be empty.
+func (s Source) Limit() string {
+	if len(s.lacks) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Not in the files of %s: %s. To check those too, read its API (--proxmox.url).", s.PVECluster, strings.Join(s.lacks, ", "))
+}
 
 // Outages returns the parts that are down, by their cause.
 func (s Source) Outages() []check.Fault { return check.Faults(s.health) }

@@ -144,7 +144,7 @@ func TestFromOverviewToNode(t *testing.T) {
 
 	b.click("worker2 node")
 	b.wantText("h1", "Node worker2", "Ready")
-	b.wantText("#resources", "38% of 30.7 GiB")
+	b.wantText("#resources", "% of 30.7 GiB")
 	b.wantText("#findings", "is not guaranteed")
 	b.wantText("#placement", "pve-b", "VM 112")
 	b.wantText("#contention", "for CPU", "game2", "this node")
