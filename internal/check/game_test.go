@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -97,7 +98,7 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 					t.Fatal(err)
 				}
 				outcome := model.Assess(outage.Scenario{Hosts: []outage.Target{target}})
-				findings := check.Outcome(snapshot, check.Options{}, outcome)
+				findings := check.Outcome(snapshot, check.Options{Enabled: collector.OnByDefault}, outcome)
 				if got := outcome.Safe(); got != want {
 					t.Errorf("%s: got %v, want %v: %+v", host, got.Float(), want.Float(), findings)
 				}
@@ -141,7 +142,7 @@ func TestSetWithNoFreeServer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := gameCase(t, c.dump, c.change...)
 			snapshot := e.Sources.Snapshot(t.Context(), e.Collectors.Needs())
-			wantGameFindings(t, check.Stack(snapshot, check.Options{Enabled: func(string) bool { return true }}), c.want)
+			wantGameFindings(t, check.Stack(snapshot, check.Options{Enabled: collector.OnByDefault}), c.want)
 			others := func(name string) bool { return !slices.Contains([]string{"agones", "gameserver"}, name) }
 			wantGameFindings(t, check.Stack(snapshot, check.Options{Enabled: others}), "")
 		})
