@@ -4,6 +4,8 @@ package config
 import (
 	"io/fs"
 	"time"
+
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
 // Defaults that flags and the file share.
@@ -33,8 +35,9 @@ type Proxmox struct {
 	MaxSampleAge       *Duration `yaml:"max_sample_age"`
 	NoBackupTag        string    `yaml:"no_backup_tag"`
 
-	Token string `yaml:"-"` // from the environment; used without a TokenFile
-	FS    fs.FS  `yaml:"-"` // stands in for the folder at Dir
+	Token       string               `yaml:"-"` // from the environment; used without a TokenFile
+	FS          fs.FS                `yaml:"-"` // stands in for the folder at Dir
+	Supplements []proxmox.Supplement `yaml:"-"` // parts that the folder lacks
 }
 
 // Kubernetes is one Kubernetes cluster, live or read from Dumps.

@@ -16,7 +16,7 @@ var files embed.FS
 func Config(proxmoxName, kubernetesName string) *config.Config {
 	pve, _ := fs.Sub(files, "pve") // fails only for an invalid path
 	return &config.Config{
-		Proxmox:    []config.Proxmox{{Name: proxmoxName, Dir: "demo/pve", FS: pve, MaxSampleAge: new(config.Duration(0))}},
+		Proxmox:    []config.Proxmox{{Name: proxmoxName, Dir: "demo/pve", FS: pve, Supplements: supplements(), MaxSampleAge: new(config.Duration(0))}},
 		Kubernetes: []config.Kubernetes{{Name: kubernetesName, Dumps: config.List{"kubernetes"}, FS: files}},
 	}
 }

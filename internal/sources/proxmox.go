@@ -54,7 +54,7 @@ func (s *Set) newProxmox(c config.Proxmox) (*proxmoxSource, error) {
 }
 
 func folder(c config.Proxmox) pmxcfs.Folder {
-	f := pmxcfs.Folder{FS: c.FS, Path: c.Dir}
+	f := pmxcfs.Folder{FS: c.FS, Path: c.Dir, Supplements: c.Supplements}
 	if f.FS == nil {
 		f.FS = os.DirFS(c.Dir)
 	}

@@ -23,7 +23,8 @@ type Folder struct {
 	FS   fs.FS
 	Path string // of FS, for messages
 	// State is the StateDir of the host that FS is mounted on, or nil.
-	State fs.FS
+	State       fs.FS
+	Supplements []proxmox.Supplement
 }
 
 // reader reads the files on each snapshot.
@@ -38,7 +39,7 @@ type reader struct {
 
 // New returns a source that reads the folder. It reads nothing yet.
 func New(folder Folder, options proxmox.Options) *proxmox.Source {
-	wanted := slices.DeleteFunc(parts(), func(p part) bool { return !options.Wants(p.Name) })
+	wanted := slices.DeleteFunc(supplemented(parts(), folder.Supplements, options.Now), func(p part) bool { return !options.Wants(p.Name) })
 	r := &reader{folder: folder, parts: wanted, tracker: newTracker(options, wanted)}
 	return proxmox.NewSource(r, r.tracker, options, folder.Path)
 }
