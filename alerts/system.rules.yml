@@ -72,15 +72,14 @@ groups:
 
       # If one replica agrees with the host, it is the other's clock that is wrong.
       - alert: PvestackHostClockOffset
-        expr: min by (pve_cluster, pve_host) (abs(pvestack_host_clock_offset_seconds)) > 5
+        expr: group by (pve_cluster, pve_host) (min by (pve_cluster, pve_host) (abs(pvestack_host_clock_offset_seconds)) > 5)
         for: 30m
         labels:
           severity: warning
         annotations:
           summary: A host's clock differs from the exporter's.
           description: >-
-            The clock of host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} is {{ $value | humanizeDuration }} from the
-            exporter's.
+            The clock of host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} is more than 5 s from the exporter's.
           runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostclockoffset
 
       - alert: PvestackHostRebootRequired

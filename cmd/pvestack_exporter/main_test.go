@@ -84,7 +84,7 @@ func TestDisabledCollectorsAreNotRead(t *testing.T) {
 	server := pvetest.NewServer(t, pvetest.Small())
 	t.Setenv("PVESTACK_PROXMOX_TOKEN", pvetest.Token)
 	args := []string{"collect", "--proxmox.url=" + server.URL("pve1"), "--proxmox.insecure-skip-verify"}
-	for _, name := range []string{"host", "guest", "ha", "backup", "replication", "placement"} {
+	for _, name := range []string{"host", "guest", "ha", "backup", "replication", "ceph", "system", "placement"} {
 		args = append(args, "--no-collector."+name)
 	}
 	got := execute(t, args...)

@@ -2,6 +2,7 @@ package generator
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
@@ -13,7 +14,9 @@ func proxmoxBoard() Board {
 		Name: "proxmox", title: "Proxmox",
 		variables: []*dashboard.QueryVariableBuilder{pveClusterVariable()},
 		rows: []row{
-			{"Which host or storage is running out?", append(proxmoxFigures(), hostList(), storageBars())},
+			{"Is anything running out, or failing?", slices.Concat(proxmoxFigures(), healthFigures(), []panel{hostList(), storageBars()})},
+			{"Backups", []panel{backupList()}},
+			{"Health", append([]panel{hostHealthList(), zfsList()}, cephPanels()...)},
 			{"Hosts", hostGraphs()},
 			{"Guests", append([]panel{guestList(), replicationList()}, guestGraphs()...)},
 		},
@@ -51,8 +54,8 @@ func proxmoxFigures() []panel {
 			sum(hostGauge("host_memory_usage_bytes"))+" / "+sum(hostGauge("host_memory_capacity_bytes"))),
 		figure("Imbalance", "Spread of the hosts' loads. The HA balancer's default threshold is 30%.", ratio().colored("green").from(0.3, "orange"),
 			proxmox.gauge("pve_cluster", "cluster_imbalance_ratio")),
-		figure("Guests without backup", "Guests that no enabled backup job covers.", number().colored("green").from(1, "orange"),
-			zeros(guestGauge("guest_backup_scheduled"))),
+		figure("Guests without backup", "Guests that no working backup job covers, and that lack the no-backup tag.", chores(),
+			zeros("("+needsBackup(guestGauge("guest_backup_scheduled"))+")")),
 	}
 }
 
@@ -99,7 +102,6 @@ func guestList() panel {
 		column{"CPU in use", cores(), guestGauge("guest_cpu_usage_cores")},
 		column{"Memory in use", size(), guestGauge("guest_memory_usage_bytes")},
 		column{"Memory capacity", size(), guestGauge("guest_memory_capacity_bytes") + " unless on (vmid) " + proxmox.series("guest_info", `template="true"`)},
-		column{"Backup job", verdict("no", "yes"), guestGauge("guest_backup_scheduled")},
 	).sized(24, 10)
 }
 
@@ -110,7 +112,7 @@ func replicationList() panel {
 		labelsOf(named(proxmox.newest(key, "pve_host, target_host", "replication_info"))),
 		column{"Enabled", yesOrNo(), proxmox.gauge(key, "replication_enabled")},
 		column{"Failures", faults(), proxmox.gauge(key, "replication_consecutive_failures")},
-		column{"Last success", format{unit: "dateTimeFromNow"}, "1000 * " + proxmox.gauge(key, "replication_last_sync_timestamp_seconds")},
+		since("Last success", proxmox.gauge(key, "replication_last_sync_timestamp_seconds")),
 	).sized(24, 6)
 }
 

@@ -22,7 +22,7 @@ func labelsOf(expr string) column { return column{expr: expr} }
 func heading(label string) string {
 	return map[string]string{
 		"alertname": "Alert", "severity": "Severity", "subject": "About",
-		"pve_cluster": "Proxmox cluster", "pve_host": "Host", "target_host": "Target", "replication_job": "Job",
+		"pve_cluster": "Proxmox cluster", "pve_host": "Host", "target_host": "Target", "replication_job": "Job", "zpool": "Pool", "check": "Check",
 		"name": "Guest", "vmid": "VMID", "kind": "Kind", "state": "State",
 		"kube_cluster": "Kubernetes cluster", "node": "Node", "method": "Matched by", "reason": "Reason", "resource": "Resource",
 		"namespace": "Namespace", "workload_kind": "Kind", "workload": "Workload",

@@ -9,7 +9,7 @@ license: Apache-2.0
 description: |
   Prometheus exporter for Proxmox VE and the Kubernetes on it
   It shows hosts, guests, Kubernetes nodes, game servers, and what stands on
-  what. The service reads /etc/pve and listens on port 10221.
+  what. The service reads /etc/pve, or the API, and listens on port 10221.
 depends:
   - init-system-helpers
 contents:

@@ -97,18 +97,38 @@ func wantUnitToReadProxmox(t *testing.T, root string) {
 	t.Helper()
 	const dynamicUser, wwwData = 61184, 33
 	unit := readFile(t, root, unitPath)
-	wantText(t, unit, "\nDynamicUser=yes\n", "\nSupplementaryGroups=www-data\n", " --proxmox.dir=/etc/pve ")
+	wantText(t, unit, "\nDynamicUser=yes\n", "\nSupplementaryGroups=www-data\n", "\nEnvironment=SOURCE=--proxmox.dir=/etc/pve\n")
 
 	dir := pvetest.Small().Write(t, filepath.Join(root, "etc/pve"))
 	rig.Output(t, exec.Command("chmod", "-R", "u=rwX,g=rX,o=", dir))
 	if os.Geteuid() == 0 {
 		rig.Output(t, exec.Command("chgrp", "-R", fmt.Sprint(wwwData), dir))
 	}
-	start := regexp.MustCompile(`(?m)^ExecStart=(.*)`).FindStringSubmatch(unit)[1]
-	args := strings.Fields(rig.Output(t, exec.Command("sh", "-c", `. "$0" && echo `+start, filepath.Join(root, "etc/default/pvestack-exporter"))))
-	rig.LaunchExporter(t, confined(t, root, dynamicUser, []uint32{wwwData}, args[0], args[1:]...)).Await(t, soon, `
+	defaults := filepath.Join(root, "etc/default/pvestack-exporter")
+	launch := func() *rig.Exporter {
+		// As in systemd, the file overrides the unit's own variables.
+		setting := func(key string) string {
+			return regexp.MustCompile(`(?m)^` + key + `=(.*)`).FindStringSubmatch(unit)[1]
+		}
+		args := strings.Fields(rig.Output(t, exec.Command("sh", "-c", setting("Environment")+`; . "$0" && echo `+setting("ExecStart"), defaults)))
+		return rig.LaunchExporter(t, confined(t, root, dynamicUser, []uint32{wwwData}, args[0], args[1:]...))
+	}
+	launch().Await(t, soon, `
 		source_up{part="status"} 1
 		source_up{part="config"} 1
 		source_up{source="kubernetes"} absent
+		source_part_skipped{part="zfs",reason="unsupported"} 1
 		guest_info{vmid="102",name="cp2"} 1`)
+
+	// The line for the API, with only the address changed.
+	api := pvetest.NewServer(t, pvetest.Small())
+	writeFile(t, defaults, strings.NewReplacer("#SOURCE=", "SOURCE=", "https://localhost:8006", api.URL("pve1")).Replace(readFile(t, defaults)))
+	writeFile(t, filepath.Join(dir, "pve-root-ca.pem"), readFile(t, api.CAFile))
+	rig.Output(t, exec.Command("install", "-D", "-m", "640", api.TokenFile, filepath.Join(root, "etc/pvestack-exporter/token")))
+	if os.Geteuid() == 0 {
+		rig.Must(t, os.Chown(filepath.Join(root, "etc/pvestack-exporter/token"), 0, wwwData))
+	}
+	launch().Await(t, soon, `
+		source_up{part="status"} 1
+		host_zfs_pool_state{pve_host="pve2",state="online"} 1`)
 }
