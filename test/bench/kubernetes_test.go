@@ -2,82 +2,94 @@ package bench
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
 const (
 	nodes, pods   = 1_000, 50_000
-	changesPerSec = 200
+	changesPerSec = 20
 	startGap      = 400 * time.Millisecond
 )
 
 func BenchmarkKubernetes(b *testing.B) {
 	k := loadedCluster(b)
+	var all []*contender
 	for _, list := range []string{"streaming", "list"} {
-		b.Run("pvestack-"+list, func(b *testing.B) {
-			c := launch(b, []string{fmt.Sprint("KUBE_FEATURE_WatchListClient=", list == "streaming")}, k.Flag())
-			c.prefix, c.series = "pvestack_node_pods{", nodes
-			c.await(b, startGap)
-			c.measure(b)
-			if list == "streaming" {
-				measureChurn(b, k, c.process)
-			}
-		})
+		c := launch(b, []string{fmt.Sprint("KUBE_FEATURE_WatchListClient=", list == "streaming")}, k.Flag())
+		c.name, c.prefix, c.series = "pvestack-"+list, "pvestack_node_pods{", nodes
+		c.await(b, startGap)
+		all = append(all, c)
 	}
-	withPeer(b, "kube-state-metrics", "PVESTACK_BENCH_KSM", func(b *testing.B, path string) {
-		b.Helper()
+	if path, ok := peer(b, "kube-state-metrics", "PVESTACK_BENCH_KSM"); ok {
 		host, port, _ := net.SplitHostPort(rig.FreeAddress(b))
 		_, telemetryPort, _ := net.SplitHostPort(rig.FreeAddress(b))
-		c := contender{started: time.Now(), url: "http://" + host + ":" + port + "/metrics", prefix: "kube_pod_container_resource_requests{", series: 4 * pods}
+		c := &contender{name: "kube-state-metrics", started: time.Now(), url: "http://" + host + ":" + port + "/metrics"}
+		c.prefix, c.series = "kube_pod_container_resource_requests{", 4*pods
 		c.process = rig.Start(b, exec.Command(path, "--kubeconfig="+k.Kubeconfig, "--enable-gzip-encoding",
 			"--host="+host, "--port="+port, "--telemetry-host="+host, "--telemetry-port="+telemetryPort, "--resources=nodes,pods",
 			"--metric-allowlist=kube_node_status_allocatable,kube_pod_container_resource_requests,kube_pod_container_resource_limits"))
 		c.await(b, startGap)
-		c.measure(b)
-		measureChurn(b, k, c.process)
-	})
-}
-
-// measureChurn reports the CPU that a process takes, with no scrapes, while pods change.
-func measureChurn(b *testing.B, k *rig.Kubernetes, p *rig.Process) {
-	b.Helper()
-	const changes = 20 * changesPerSec
-	limiter, start, before := rate.NewLimiter(changesPerSec, 10), time.Now(), cpuMillis(b, p)
-	each(b, changes, func(ctx context.Context, i int) error {
-		if err := limiter.Wait(ctx); err != nil {
-			return err
-		}
-		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"changed":"%d"}}}`, start.Unix())
-		return k.CoreV1().RESTClient().Patch(types.MergePatchType).Namespace("default").Resource("pods").Name(podName(i)).Body(patch).Do(ctx).Error()
-	})
-	b.ReportMetric(changes/time.Since(start).Seconds(), "changes/s")
-	b.ReportMetric((cpuMillis(b, p)-before)/changes*changesPerSec, "cpu-ms/200-changes")
-}
-
-func each(b *testing.B, n int, do func(context.Context, int) error) {
-	b.Helper()
-	group, ctx := errgroup.WithContext(b.Context())
-	group.SetLimit(8)
-	for i := range n {
-		group.Go(func() error { return do(ctx, i) })
+		all = append(all, c)
 	}
-	rig.Must(b, group.Wait())
+	measure(b, all)
+	measureMinute(b, k, all)
+	report(b, all)
 }
 
-// loadedCluster keeps etcd's data between runs, since loading it takes minutes.
+// measureMinute notes the cost of a minute with two scrapes, while pods change. It
+// takes two, since Go collects garbage at least that often.
+func measureMinute(b *testing.B, k *rig.Kubernetes, all []*contender) {
+	b.Helper()
+	const minutes = 2
+	ctx, stop := context.WithCancel(b.Context())
+	defer stop()
+	changes := make(chan int, 1)
+	go func() { changes <- changePods(ctx, b, k) }()
+	for i, millis := range scrapeInTurn(b, all, 2*minutes, time.Minute/2) {
+		all[i].minuteMillis = millis / minutes
+	}
+	stop()
+	b.Logf("%.1f pod changes a second", float64(<-changes)/minutes/60)
+}
+
+// changePods changes one pod after another, each on the next node, and returns how many by the end of ctx.
+func changePods(ctx context.Context, b *testing.B, k *rig.Kubernetes) int {
+	b.Helper()
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"changed":"%d"}}}`, time.Now().Unix())
+	limiter, changes := rate.NewLimiter(changesPerSec, 1), 0
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	for ; limiter.Wait(ctx) == nil; changes++ {
+		request := k.CoreV1().RESTClient().Patch(types.MergePatchType).Namespace("default").Resource("pods").Name(podName(changes)).Body(patch)
+		calls.Go(func() {
+			if err := request.Do(b.Context()).Error(); err != nil {
+				b.Error(err)
+			}
+		})
+	}
+	return changes
+}
+
+// loadedCluster keeps etcd's data between runs, since loading it takes a while.
 func loadedCluster(b *testing.B) *rig.Kubernetes {
 	b.Helper()
 	dir := filepath.Join(rig.Root(), ".tools", "bench")
@@ -102,20 +114,42 @@ func loadedCluster(b *testing.B) *rig.Kubernetes {
 	return k
 }
 
+// load has the API server admit the nodes and the first pod. The other pods get
+// what it added to that one, and go straight to etcd, which is many times quicker.
 func load(b *testing.B, k *rig.Kubernetes) {
 	b.Helper()
-	each(b, nodes, func(ctx context.Context, i int) error {
-		_, err := k.CoreV1().Nodes().Create(ctx, realNode(i), metav1.CreateOptions{})
-		return err
-	})
-	each(b, pods, func(ctx context.Context, i int) error {
+	for i := range nodes {
+		_, err := k.CoreV1().Nodes().Create(b.Context(), realNode(i), metav1.CreateOptions{})
+		rig.Must(b, err)
+	}
+	first, err := k.CoreV1().Pods("default").Create(b.Context(), realPod(0, nodes), metav1.CreateOptions{})
+	rig.Must(b, err)
+	status := realPod(0, nodes).Status
+	status.QOSClass = first.Status.QOSClass
+	first.Status = status
+	first, err = k.CoreV1().Pods("default").UpdateStatus(b.Context(), first, metav1.UpdateOptions{})
+	rig.Must(b, err)
+
+	const batchSize = 100 // etcd takes 128
+	var puts []string
+	for i := 1; i < pods; i++ {
 		pod := realPod(i, nodes)
-		created, err := k.CoreV1().Pods("default").Create(ctx, pod, metav1.CreateOptions{})
-		if err == nil {
-			pod.Status.QOSClass = created.Status.QOSClass
-			created.Status = pod.Status
-			_, err = k.CoreV1().Pods("default").UpdateStatus(ctx, created, metav1.UpdateOptions{})
+		pod.UID, pod.CreationTimestamp, pod.Generation = types.UID(pvetest.UUID(pods+i)), first.CreationTimestamp, first.Generation
+		pod.ManagedFields, pod.Status.QOSClass = first.ManagedFields, first.Status.QOSClass
+		pod.Spec.Tolerations, pod.Spec.Priority, pod.Spec.PreemptionPolicy = first.Spec.Tolerations, first.Spec.Priority, first.Spec.PreemptionPolicy
+		value, err := runtime.Encode(protobuf.NewSerializer(nil, nil), pod)
+		rig.Must(b, err)
+		encode := base64.StdEncoding.EncodeToString
+		puts = append(puts, fmt.Sprintf(`{"request_put":{"key":%q,"value":"%s"}}`, encode([]byte("/registry/pods/default/"+pod.Name)), encode(value)))
+		if len(puts) < batchSize && i < pods-1 {
+			continue
 		}
-		return err
-	})
+		resp, err := http.Post(k.EtcdURL+"/v3/kv/txn", "application/json", strings.NewReader(`{"success":[`+strings.Join(puts, ",")+"]}"))
+		rig.Must(b, err)
+		resp.Body.Close()
+		if resp.StatusCode != http.StatusOK {
+			b.Fatal("etcd says ", resp.Status)
+		}
+		puts = puts[:0]
+	}
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -87,75 +86,119 @@ func scrape(b *testing.B, url string) (string, error) {
 	return string(body), err
 }
 
-// contender is a running exporter, and the sign that its scrape is complete.
+// contender is a running exporter, the sign that its scrape is complete, and what it has cost.
 type contender struct {
+	name    string
 	process *rig.Process
 	started time.Time
 	url     string
 	// A complete scrape has this many series that start with prefix.
 	prefix string
 	series int
+
+	startup, slowest                 time.Duration
+	scrapeMillis, minuteMillis, peak float64
+	allSeries                        int
 }
 
-func (c contender) complete(b *testing.B) (string, error) {
+// complete scrapes, and fails unless the scrape is complete.
+func (c *contender) complete(b *testing.B) error {
 	b.Helper()
 	body, err := scrape(b, c.url)
 	if n := strings.Count(body, "\n"+c.prefix); err == nil && n != c.series {
-		err = fmt.Errorf("%d series of %s, want %d", n, c.prefix, c.series)
+		err = fmt.Errorf("%s has %d series of %s, want %d", c.name, n, c.prefix, c.series)
 	}
-	return body, err
+	c.allSeries = strings.Count(body, "\n") - strings.Count(body, "# ")
+	return err
 }
 
-// await reports the time from the start to the end of the first complete scrape.
-func (c contender) await(b *testing.B, gap time.Duration) {
+// await notes the time from the start to the end of the first complete scrape.
+func (c *contender) await(b *testing.B, gap time.Duration) {
 	b.Helper()
 	rig.Eventually(b, time.Hour, func() error {
-		_, err := c.complete(b)
+		err := c.complete(b)
 		if err != nil {
 			time.Sleep(gap)
 		}
 		return err
 	})
-	b.ReportMetric(time.Since(c.started).Seconds(), "start-s")
+	c.startup = time.Since(c.started)
 }
 
-// measure reports the cost of a scrape, with all that the process does between two.
-func (c contender) measure(b *testing.B) {
+// scrapeInTurn scrapes each contender in each round, so that all of them meet the
+// same machine. It returns their CPU times, with all that they did in between.
+func scrapeInTurn(b *testing.B, all []*contender, rounds int, period time.Duration) []float64 {
 	b.Helper()
-	var took []time.Duration
-	var body string
-	before := cpuMillis(b, c.process)
-	for range scrapes {
-		time.Sleep(scrapeGap)
-		start := time.Now()
-		var err error
-		body, err = c.complete(b)
-		rig.Must(b, err)
-		took = append(took, time.Since(start))
+	millis := make([]float64, len(all))
+	for i, c := range all {
+		millis[i] = -cpuMillis(b, c.process)
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric((cpuMillis(b, c.process)-before)/scrapes, "cpu-ms/scrape")
-	b.ReportMetric(float64(slices.Max(took).Milliseconds()), "slowest-ms")
-	b.ReportMetric(peakMiB(b, c.process), "peak-MiB")
-	b.ReportMetric(float64(strings.Count(body, "\n")-strings.Count(body, "# ")), "series")
+	for range rounds {
+		next := time.After(period)
+		for _, c := range all {
+			start := time.Now()
+			rig.Must(b, c.complete(b))
+			c.slowest = max(c.slowest, time.Since(start))
+		}
+		<-next
+	}
+	for i, c := range all {
+		millis[i] += cpuMillis(b, c.process)
+	}
+	return millis
+}
+
+// measure notes the cost of a scrape.
+func measure(b *testing.B, all []*contender) {
+	b.Helper()
+	for i, millis := range scrapeInTurn(b, all, scrapes, scrapeGap) {
+		all[i].scrapeMillis, all[i].peak = millis/scrapes, peakMiB(b, all[i].process)
+	}
+}
+
+// report gives a line for each contender, with its costs also as multiples of the first one's.
+func report(b *testing.B, all []*contender) {
+	b.Helper()
+	for _, c := range all {
+		b.Run(c.name, func(b *testing.B) {
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(c.startup.Seconds(), "start-s")
+			b.ReportMetric(float64(c.slowest.Milliseconds()), "slowest-ms")
+			b.ReportMetric(float64(c.allSeries), "series")
+			compare := func(value, first float64, unit, ratio string) {
+				if value > 0 {
+					b.ReportMetric(value, unit)
+					b.ReportMetric(value/first, ratio)
+				}
+			}
+			compare(c.scrapeMillis, all[0].scrapeMillis, "cpu-ms/scrape", "times-scrape")
+			compare(c.minuteMillis, all[0].minuteMillis, "cpu-ms/minute", "times-minute")
+			compare(c.peak, all[0].peak, "peak-MiB", "times-memory")
+		})
+	}
 }
 
 // launch starts the exporter with default flags but for its sources.
-func launch(b *testing.B, env []string, flags ...string) contender {
+func launch(b *testing.B, env []string, flags ...string) *contender {
 	b.Helper()
-	cmd := exec.Command(rig.Binary(b), flags...)
+	return launchBinary(b, "pvestack", rig.Binary(b), env, flags...)
+}
+
+func launchBinary(b *testing.B, name, path string, env []string, flags ...string) *contender {
+	b.Helper()
+	cmd := exec.Command(path, flags...)
 	cmd.Env = append(os.Environ(), env...)
 	started := time.Now()
 	e := rig.LaunchExporter(b, cmd)
-	return contender{process: e.Process, started: started, url: e.URL + "/metrics"}
+	return &contender{name: name, process: e.Process, started: started, url: e.URL + "/metrics"}
 }
 
-// withPeer runs a benchmark of the program that an environment variable names, if it is set.
-func withPeer(b *testing.B, name, variable string, run func(b *testing.B, path string)) {
+// peer returns the path of the program that an environment variable names, if it is set.
+func peer(b *testing.B, name, variable string) (string, bool) {
 	b.Helper()
-	if path := os.Getenv(variable); path != "" {
-		b.Run(name, func(b *testing.B) { run(b, path) })
-	} else {
+	path := os.Getenv(variable)
+	if path == "" {
 		b.Logf("set %s to measure %s too", variable, name)
 	}
+	return path, path != ""
 }

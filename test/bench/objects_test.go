@@ -43,6 +43,14 @@ func realNode(i int) *corev1.Node {
 	return node
 }
 
+func realNodes(n int) []*corev1.Node {
+	nodes := make([]*corev1.Node, n)
+	for i := range nodes {
+		nodes[i] = realNode(i)
+	}
+	return nodes
+}
+
 // plainPod is one of a Deployment's ten replicas, with only what the exporter reads.
 func plainPod(i, nodes int) *corev1.Pod {
 	pod := rig.Pod(podName(i), nodeName(i%nodes), fmt.Sprintf("cpu=%dm memory=%dMi", 50+i/10%20*25, 128+i/10%16*64))

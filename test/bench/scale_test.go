@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
@@ -18,29 +21,89 @@ func BenchmarkScale(b *testing.B) {
 	for _, tenths := range []int{1, 10} {
 		nodes := 500 * tenths
 		b.Run(fmt.Sprint(nodes, "-nodes"), func(b *testing.B) {
-			dir := pvetest.Large(hosts, 1_000*tenths).Write(b, b.TempDir())
-			dump := writeDump(b, nodes, 15_000*tenths, 2_000*tenths)
-			// The files do not move on while they are measured.
-			c := launch(b, nil, "--proxmox.dir="+dir, "--proxmox.max-sample-age=0s", "--kubernetes.dump="+dump)
-			c.prefix, c.series = "pvestack_placement_info{", nodes
-			c.await(b, time.Second)
-			c.measure(b)
+			flags := fileFlags(b, largeCluster(1_000*tenths), writeDump(b, nodes, 15_000*tenths, 2_000*tenths))
+			all := []*contender{launch(b, nil, flags...)}
+			all[0].prefix, all[0].series = "pvestack_host_loss_safe{", hosts // so the simulation has run
+			all[0].await(b, time.Second)
+			if path, ok := peer(b, "an earlier pvestack_exporter", "PVESTACK_BENCH_BASELINE"); ok {
+				c := launchBinary(b, "baseline", path, nil, flags...)
+				c.prefix, c.series = "pvestack_placement_info{", nodes
+				c.await(b, time.Second)
+				all = append(all, c)
+			}
+			measure(b, all)
+			report(b, all)
 		})
 	}
 }
 
+// BenchmarkShapes sets the plain stack beside those that could make the work grow with its square.
+func BenchmarkShapes(b *testing.B) {
+	const nodes = 5_000
+	var all []*contender
+	for _, shape := range []struct {
+		name, prefix string
+		guest        func(c *pvetest.Cluster, i int)
+		node         func(n *corev1.Node, i int)
+	}{
+		{name: "plain", prefix: "pvestack_placement_info{"},
+		{
+			name: "one-first-label", prefix: "pvestack_placement_info{",
+			guest: func(c *pvetest.Cluster, i int) { c.Guests[i].Name = fmt.Sprint("node.site-", i) },
+			node:  func(n *corev1.Node, i int) { n.Name = fmt.Sprint("node.site-", i) },
+		},
+		{
+			name: "one-uuid", prefix: "pvestack_placement_unmatched{",
+			guest: func(c *pvetest.Cluster, i int) { c.Guests[i].UUID = pvetest.UUID(0) },
+			node:  func(n *corev1.Node, _ int) { n.Status.NodeInfo.SystemUUID = pvetest.UUID(0) },
+		},
+		{
+			name: "a-job-for-each-guest", prefix: "pvestack_placement_info{",
+			guest: func(c *pvetest.Cluster, i int) {
+				c.BackupJobs = append(c.BackupJobs[:i], pvetest.BackupJob{VMIDs: strconv.Itoa(c.Guests[i].VMID)})
+			},
+		},
+	} {
+		cluster, made := largeCluster(guests), realNodes(nodes)
+		for i := 0; shape.guest != nil && i < guests; i++ {
+			shape.guest(cluster, i)
+		}
+		for i := 0; shape.node != nil && i < nodes; i++ {
+			shape.node(made[i], i)
+		}
+		c := launch(b, nil, fileFlags(b, cluster, writeDumpOf(b, made, 150_000, 20_000))...)
+		c.name, c.prefix, c.series = shape.name, shape.prefix, nodes
+		c.await(b, time.Second)
+		all = append(all, c)
+	}
+	measure(b, all)
+	report(b, all)
+}
+
+func fileFlags(b *testing.B, c *pvetest.Cluster, dump string) []string {
+	b.Helper()
+	// The files do not move on while they are measured.
+	return []string{"--proxmox.dir=" + c.Write(b, b.TempDir()), "--proxmox.max-sample-age=0s", "--kubernetes.dump=" + dump}
+}
+
 func writeDump(b *testing.B, nodes, pods, gameServers int) string {
+	b.Helper()
+	return writeDumpOf(b, realNodes(nodes), pods, gameServers)
+}
+
+func writeDumpOf(b *testing.B, nodes []*corev1.Node, pods, gameServers int) string {
 	b.Helper()
 	path := filepath.Join(b.TempDir(), "dump.json")
 	file, err := os.Create(path)
 	rig.Must(b, err)
 	out := bufio.NewWriter(file)
 	encoder := json.NewEncoder(out)
-	for i := range nodes {
-		rig.Must(b, encoder.Encode(realNode(i)))
+	for _, node := range nodes {
+		rig.Must(b, encoder.Encode(node))
 	}
 	for i := range pods {
-		pod := plainPod(i, nodes)
+		pod := plainPod(i, len(nodes))
+		pod.Spec.NodeName = nodes[i%len(nodes)].Name
 		if i < gameServers {
 			set := fmt.Sprint("game-", i/100)
 			pod.Labels["game.kruise.io/owner-gss"] = set

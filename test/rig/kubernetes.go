@@ -25,6 +25,7 @@ type Kubernetes struct {
 	*kubernetes.Clientset
 	Config     *rest.Config // an administrator's
 	Kubeconfig string       // the same, as a file
+	EtcdURL    string
 
 	pid  int      // of the API server
 	args []string // its command line, once it has been killed
@@ -57,7 +58,7 @@ func StartKubernetesIn(t testing.TB, dataDir string) *Kubernetes {
 	Must(t, err)
 
 	config.QPS = -1
-	k := &Kubernetes{Config: config, Clientset: kubernetes.NewForConfigOrDie(config)}
+	k := &Kubernetes{Config: config, Clientset: kubernetes.NewForConfigOrDie(config), EtcdURL: env.ControlPlane.Etcd.URL.String()}
 	k.Kubeconfig = WriteKubeconfig(t, config)
 	k.pid, k.etcdPID, k.dataDir = serverPID(), etcdPID(), dataDir
 	t.Cleanup(func() {
