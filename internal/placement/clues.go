@@ -13,10 +13,11 @@ type clues struct {
 	uuids [2]string // the system's and the provider ID's, in lower case; either can be empty
 	vmid  int       // 0 if none
 	name  string
+	size  size
 }
 
 func cluesOf(n *kube.NodeRecord) clues {
-	c := clues{name: shortName(n.Name)}
+	c := clues{name: shortName(n.Name), size: nodeSize(n)}
 	c.uuids[0] = strings.ToLower(strings.TrimSpace(n.System.SystemUUID))
 	c.vmid, _ = proxmox.ParseVMID(n.InstanceID)
 	// proxmox://UUID, or proxmox://REGION/VMID, where REGION is a free name.
@@ -31,12 +32,6 @@ func cluesOf(n *kube.NodeRecord) clues {
 }
 
 func (c clues) hasUUID() bool { return c.uuids != [2]string{} }
-
-// contradicts reports whether the guest is known to have another UUID.
-func (c clues) contradicts(g *proxmox.Guest) bool {
-	uuid := uuidOf(g)
-	return c.hasUUID() && uuid != "" && uuid != c.uuids[0] && uuid != c.uuids[1]
-}
 
 func uuidOf(g *proxmox.Guest) string {
 	if g.Config == nil || g.Kind != proxmox.QEMU {
@@ -53,18 +48,4 @@ func shortName(name string) string {
 		}
 	}
 	return strings.ToLower(name)
-}
-
-// Likely returns a test for the guests that probably hold one of the nodes, and
-// whose configs should therefore be looked up first.
-func Likely(nodes []*kube.NodeRecord, overrides []Override) func(*proxmox.Guest) bool {
-	names, vmids := map[string]bool{}, map[int]bool{}
-	for _, n := range nodes {
-		c := cluesOf(n)
-		names[c.name], vmids[c.vmid] = true, true
-	}
-	for _, o := range overrides {
-		vmids[o.VMID] = true
-	}
-	return func(g *proxmox.Guest) bool { return vmids[g.VMID] || names[shortName(g.Name)] }
 }

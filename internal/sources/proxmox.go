@@ -65,13 +65,13 @@ func folder(c config.Proxmox) pmxcfs.Folder {
 }
 
 // likely tells an API reader which guests to look up first.
-func (s *Set) likely() func(*proxmox.Guest) bool {
+func (s *Set) likely(c *proxmox.Cluster) func(*proxmox.Guest) proxmox.Likelihood {
 	current := s.current.Load()
 	var nodes []*kube.NodeRecord
 	for _, k := range current.kubernetes {
 		nodes = append(nodes, k.reader.NodeRecords()...)
 	}
-	return placement.Likely(nodes, current.overrides)
+	return placement.Likely(c, nodes, current.overrides)
 }
 
 // ExtendReads lets the Proxmox sources' own reads last until deadline, for a

@@ -194,8 +194,10 @@ func (r *reader) merge(f *proxmox.Facts) {
 
 // The order in which lookups are made.
 const (
-	rankShared       = iota // of the cluster and its hosts
-	rankLikelyConfig        // probably a Kubernetes node
+	rankShared = iota // of the cluster and its hosts
+	rankNamedByNode
+	rankSizeOfNode
+	rankMayHoldNode
 	rankRunningConfig
 	rankChangedConfig
 	rankFirstConfig
@@ -215,7 +217,9 @@ func (r *reader) offers(yield func(poll.Offer) bool) {
 			return
 		}
 	}
-	likely := sync.OnceValue(r.likely) // it indexes every node
+	// It indexes every node and guest, so it is made only when a config is new.
+	index := sync.OnceValue(func() func(*proxmox.Guest) proxmox.Likelihood { return r.likely(r.cluster) })
+	likely := func(g *proxmox.Guest) proxmox.Likelihood { return index()(g) }
 	for i := range r.cluster.Guests {
 		g := &r.cluster.Guests[i]
 		if !r.guests[g.VMID].offer(func(l *lookup[proxmox.Guest]) int { return guestRank(l, g, likely) }, yield) {
@@ -224,14 +228,16 @@ func (r *reader) offers(yield func(poll.Offer) bool) {
 	}
 }
 
-func guestRank(l *lookup[proxmox.Guest], g *proxmox.Guest, likely Likely) int {
+func guestRank(l *lookup[proxmox.Guest], g *proxmox.Guest, likely func(*proxmox.Guest) proxmox.Likelihood) int {
 	switch {
 	case l.triedRevision == l.object.revision && (l.row.name != proxmox.PartConfig || !l.fetched.IsZero()):
 		return rankRefresh
 	case l.row.name != proxmox.PartConfig:
 		return rankFirstOther
-	case likely()(g):
-		return rankLikelyConfig
+	}
+	switch likelihood := likely(g); {
+	case likelihood > proxmox.NoNode:
+		return rankNamedByNode + int(proxmox.NamedByNode-likelihood)
 	case l.state != untried:
 		return rankChangedConfig
 	case g.Kind == proxmox.QEMU && g.State == proxmox.Running:

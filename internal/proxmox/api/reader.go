@@ -17,7 +17,7 @@ import (
 )
 
 // Likely returns a test for the guests whose configs should be looked up first.
-type Likely func() func(*proxmox.Guest) bool
+type Likely func(*proxmox.Cluster) func(*proxmox.Guest) proxmox.Likelihood
 
 // reader asks the API on each snapshot.
 type reader struct {
