@@ -10,9 +10,13 @@ import (
 // flushSize is how much is encoded between two writes.
 const flushSize = 64 << 10
 
+type pairEncoding interface {
+	appendPair(out []byte, name, value string) []byte
+}
+
 // Encoding is an exposition format that the fast writer has.
 type Encoding interface {
-	appendPair(out []byte, name, value string) []byte
+	pairEncoding
 	appendHead(out []byte, w *Writer, m *Metric) []byte
 	appendSample(out []byte, w *Writer, m *Metric, labels []pairID, value float64) []byte
 }
@@ -31,19 +35,12 @@ func EncodingOf(format expfmt.Format) Encoding {
 
 // Encode writes the families in the order of their names.
 func (s Scrape) Encode(out io.Writer, encoding Encoding) error {
-	w := s.catalog.writer()
+	w := s.collect(encoding)
 	defer w.release()
-	s.fill(w)
 	return w.encode(out, encoding)
 }
 
 func (w *Writer) encode(out io.Writer, encoding Encoding) error {
-	// Each pair is escaped and encoded once, however many series have it.
-	w.encodedPairs, w.pairEnds = w.encodedPairs[:0], append(w.pairEnds[:0], 0)
-	for _, p := range w.pairs {
-		w.encodedPairs = encoding.appendPair(w.encodedPairs, w.catalog.labels[p.label], p.value)
-		w.pairEnds = append(w.pairEnds, uint32(len(w.encodedPairs)))
-	}
 	buffer := slices.Grow(w.buffer[:0], 2*flushSize)
 	w.buffer = buffer
 	for _, m := range w.catalog.byName {
@@ -64,12 +61,4 @@ func (w *Writer) encode(out io.Writer, encoding Encoding) error {
 	}
 	_, err := out.Write(buffer)
 	return err
-}
-
-// encoded returns a pair as it is written in a series of m, which may be not at all.
-func (w *Writer) encoded(m *Metric, id pairID) []byte {
-	if m.subject.sparse && w.pairs[id].value == "" {
-		return nil
-	}
-	return w.encodedPairs[w.pairEnds[id]:w.pairEnds[id+1]]
 }

@@ -96,12 +96,12 @@ func wantSameAsClientGolang(t *testing.T, s Scrape) {
 
 func TestBothOutputsAgree(t *testing.T) {
 	pieces := []string{"", "a", `"`, `\`, "\n", `\n`, ",", "}", "{", " ", "\r", "\x00", "\xff", "\xe2\x82", "名", "\u202e", strings.Repeat("long", 5000)}
-	values := []float64{0, math.Copysign(0, -1), 1, -1, 999_999, 1e6, -1e6, 1 << 53, 1e21, 0.1, 1e-7, math.MaxFloat64, math.Inf(1), math.Inf(-1), math.NaN()}
+	values := []float64{0, math.Copysign(0, -1), 1, -1, 999_999, 1e6, -1e6, 1 << 53, 1e15 - 1, 1e15, 1_200_000, 1e21, 0.1, 1e-7, math.MaxFloat64, math.Inf(1), math.Inf(-1), math.NaN()}
 	r := rand.New(rand.NewPCG(2026, 1226))
 	texts := slices.Clone(pieces)
-	for range 300 {
+	for range 600 {
 		texts = append(texts, pieces[r.IntN(len(pieces))]+pieces[r.IntN(len(pieces))]+pieces[r.IntN(len(pieces))])
-		values = append(values, math.Float64frombits(r.Uint64()))
+		values = append(values, math.Float64frombits(r.Uint64()), float64(r.Int64()>>r.IntN(64)))
 	}
 	wantSameAsClientGolang(t, sampleScrape(texts, values))
 }
@@ -113,15 +113,15 @@ func FuzzEncode(f *testing.F) {
 	})
 }
 
-// BenchmarkEncode sets the fast writer beside expfmt, which is given its families ready-made.
+// BenchmarkEncode sets the fast writer, which has to collect its samples first, beside
+// expfmt, which is given its families ready-made.
 func BenchmarkEncode(b *testing.B) {
 	var texts []string
 	for i := range 50_000 {
 		texts = append(texts, fmt.Sprint("worker-", i/20))
 	}
 	s := sampleScrape(texts, []float64{1, 0, 0.3472, 8 << 30, 81_234_567_891, 4})
-	families, w := gather(b, s), s.catalog.writer()
-	s.fill(w)
+	families := gather(b, s)
 	for name, kind := range map[string]expfmt.FormatType{"text": expfmt.TypeTextPlain, "protobuf": expfmt.TypeProtoDelim} {
 		format := expfmt.NewFormat(kind).WithEscapingScheme(model.NoEscaping)
 		measure := func(writer string, encode func() error) {
@@ -134,7 +134,7 @@ func BenchmarkEncode(b *testing.B) {
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*2*len(texts)), "ns/series")
 			})
 		}
-		measure("fast", func() error { return w.encode(io.Discard, EncodingOf(format)) })
+		measure("fast", func() error { return s.Encode(io.Discard, EncodingOf(format)) })
 		measure("expfmt", func() (err error) {
 			encoder := expfmt.NewEncoder(bufio.NewWriterSize(io.Discard, flushSize), format)
 			for _, family := range families {

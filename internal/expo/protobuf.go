@@ -31,7 +31,7 @@ func (Protobuf) appendHead(out []byte, w *Writer, m *Metric) []byte {
 	size := fieldSize(len(m.Name)) + fieldSize(len(m.Help)) + tagSize + protowire.SizeVarint(uint64(m.Type))
 	samples := &w.samples[m.index]
 	for i := range samples.values {
-		size += fieldSize(metricSize(w, m, samples.labels(m, i)))
+		size += fieldSize(metricSize(w, samples.labels(m, i)))
 	}
 	out = protowire.AppendVarint(out, uint64(size))
 	out = appendString(appendString(out, familyName, m.Name), familyHelp, m.Help)
@@ -39,9 +39,9 @@ func (Protobuf) appendHead(out []byte, w *Writer, m *Metric) []byte {
 }
 
 func (Protobuf) appendSample(out []byte, w *Writer, m *Metric, labels []pairID, value float64) []byte {
-	out = appendLength(out, familyMetric, metricSize(w, m, labels))
+	out = appendLength(out, familyMetric, metricSize(w, labels))
 	for _, id := range labels {
-		out = append(out, w.encoded(m, id)...)
+		out = append(out, w.encoded(id)...)
 	}
 	field := protowire.Number(metricGauge)
 	if m.Type == dto.MetricType_COUNTER {
@@ -51,10 +51,10 @@ func (Protobuf) appendSample(out []byte, w *Writer, m *Metric, labels []pairID, 
 	return protowire.AppendFixed64(out, math.Float64bits(value))
 }
 
-func metricSize(w *Writer, m *Metric, labels []pairID) int {
+func metricSize(w *Writer, labels []pairID) int {
 	size := fieldSize(sampleSize)
 	for _, id := range labels {
-		size += len(w.encoded(m, id))
+		size += len(w.encoded(id))
 	}
 	return size
 }

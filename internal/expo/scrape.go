@@ -28,9 +28,8 @@ func (s Scrape) Describe(descs chan<- *prometheus.Desc) {
 
 // Collect implements prometheus.Collector.
 func (s Scrape) Collect(metrics chan<- prometheus.Metric) {
-	w := s.catalog.writer()
+	w := s.collect(bareValues{})
 	defer w.release()
-	s.fill(w)
 	var labels []string
 	for _, m := range s.catalog.metrics {
 		kind, samples := prometheus.GaugeValue, &w.samples[m.index]
@@ -40,7 +39,7 @@ func (s Scrape) Collect(metrics chan<- prometheus.Metric) {
 		for i, value := range samples.values {
 			labels = labels[:0]
 			for _, id := range samples.labels(m, i) {
-				labels = append(labels, w.pairs[id].value)
+				labels = append(labels, string(w.encoded(id)))
 			}
 			metric := prometheus.MustNewConstMetric(m.desc, kind, value, labels...)
 			if m.subject.sparse {
@@ -50,6 +49,11 @@ func (s Scrape) Collect(metrics chan<- prometheus.Metric) {
 		}
 	}
 }
+
+// bareValues is for a registry, which encodes by itself.
+type bareValues struct{}
+
+func (bareValues) appendPair(out []byte, _, value string) []byte { return append(out, value...) }
 
 // sparseMetric leaves out the labels that have no value.
 type sparseMetric struct{ prometheus.Metric }

@@ -11,22 +11,21 @@ import (
 // of a few label pairs, which series share. Keeping series unique is up to the caller.
 type Writer struct {
 	catalog *Catalog
-	samples []samples // by metric
-	pairs   []pair
-	caches  []pairCache // by label
+	samples []samples     // by metric
+	recent  []recentPairs // by label
 
-	// Only the fast writer uses these.
-	encodedPairs []byte
-	pairEnds     []uint32
-	buffer       []byte
+	// A pair is escaped and encoded once, however many series have it.
+	encoding pairEncoding
+	pairs    []byte
+	pairEnds []uint32 // by pairID, after a first 0
+
+	buffer []byte // of the fast writer
 }
 
 type pairID uint32
 
-type pair struct {
-	label labelID
-	value string
-}
+// noPair is written as nothing.
+const noPair pairID = 0
 
 type samples struct {
 	values []float64
@@ -38,25 +37,33 @@ func (s *samples) labels(m *Metric, sample int) []pairID {
 	return s.pairs[sample*len(m.labels):][:len(m.labels)]
 }
 
-type pairCache struct {
-	byValue   map[string]pairID
-	lastValue string
-	last      pairID
+// recentPairs are the last values of one label. A label has a few values that
+// alternate, or one for each object, so a map of them all would find little more.
+type recentPairs struct {
+	values [8]string
+	ids    [8]pairID
+	added  int
 }
 
-func (w *Writer) pair(l labelID, value string) pairID {
-	cache := &w.caches[l]
-	if cache.lastValue == value && len(cache.byValue) > 0 {
-		return cache.last
+func (w *Writer) pair(s *Subject, l labelID, value string) pairID {
+	if value == "" && s.sparse {
+		return noPair
 	}
-	id, known := cache.byValue[value]
-	if !known {
-		id = pairID(len(w.pairs))
-		w.pairs, cache.byValue[value] = append(w.pairs, pair{l, strings.ToValidUTF8(value, "\uFFFD")}), id
+	r := &w.recent[l]
+	for i := range min(r.added, len(r.values)) {
+		if r.values[i] == value {
+			return r.ids[i]
+		}
 	}
-	cache.lastValue, cache.last = value, id
+	id, oldest := pairID(len(w.pairEnds)-1), r.added%len(r.values)
+	r.values[oldest], r.ids[oldest] = value, id
+	r.added++
+	w.pairs = w.encoding.appendPair(w.pairs, w.catalog.labels[l], strings.ToValidUTF8(value, "\uFFFD"))
+	w.pairEnds = append(w.pairEnds, uint32(len(w.pairs)))
 	return id
 }
+
+func (w *Writer) encoded(id pairID) []byte { return w.pairs[w.pairEnds[id]:w.pairEnds[id+1]] }
 
 // Object writes the series of one host, guest, node or the like.
 type Object struct {
@@ -69,7 +76,7 @@ type Object struct {
 func (s *Subject) Of(w *Writer, values ...string) Object {
 	o := Object{w: w, subject: s}
 	for i, l := range s.labels {
-		o.pairs[i] = w.pair(l, values[i])
+		o.pairs[i] = w.pair(s, l, values[i])
 	}
 	return o
 }
@@ -87,7 +94,7 @@ func (o *Object) Set(m *Metric, value float64, labels ...string) {
 		if i < shared {
 			s.pairs[start+place] = o.pairs[i]
 		} else {
-			s.pairs[start+place] = o.w.pair(m.labels[i], labels[i-shared])
+			s.pairs[start+place] = o.w.pair(o.subject, m.labels[i], labels[i-shared])
 		}
 	}
 }
@@ -118,14 +125,15 @@ func (o *Object) Named(m *Metric, labels ...string) {
 	}
 }
 
-func (c *Catalog) writer() *Writer {
-	if w := c.spare.Swap(nil); w != nil {
-		return w
+// collect calls fill with a writer, which the caller must release.
+func (s Scrape) collect(encoding pairEncoding) *Writer {
+	c := s.catalog
+	w := c.spare.Swap(nil)
+	if w == nil {
+		w = &Writer{catalog: c, samples: make([]samples, len(c.metrics)), recent: make([]recentPairs, len(c.labels))}
 	}
-	w := &Writer{catalog: c, samples: make([]samples, len(c.metrics)), caches: make([]pairCache, len(c.labels))}
-	for i := range w.caches {
-		w.caches[i].byValue = map[string]pairID{}
-	}
+	w.encoding, w.pairs, w.pairEnds = encoding, w.pairs[:0], append(w.pairEnds[:0], 0, 0) // noPair is empty
+	s.fill(w)
 	return w
 }
 
@@ -137,12 +145,7 @@ func (w *Writer) release() {
 		used, room = used+len(s.values), room+cap(s.values)
 		s.values, s.pairs = s.values[:0], s.pairs[:0]
 	}
-	for i := range w.caches {
-		w.caches[i].lastValue = ""
-		clear(w.caches[i].byValue)
-	}
-	clear(w.pairs)
-	w.pairs = w.pairs[:0]
+	clear(w.recent)
 	if used >= room/4 {
 		w.catalog.spare.Store(w)
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/alecthomas/units"
 	"golang.org/x/text/encoding/unicode"
@@ -67,9 +68,11 @@ func ReadBytes(fsys fs.FS, name string, limit int64) ([]byte, error) {
 
 // Text returns data as UTF-8, like Decode, with "\n" for each line break.
 func Text(data []byte) string {
-	// The decoders replace what they cannot read, so there is no error.
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
+	if !utf8.Valid(data) || bytes.HasPrefix(data, []byte("\uFEFF")) {
+		// The decoders replace what they cannot read, so there is no error.
+		data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 }
 
 // Read returns the text of the file at path.
