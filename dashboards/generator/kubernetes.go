@@ -17,9 +17,10 @@ const (
 func kubernetesBoard() Board {
 	return Board{
 		Name: "kubernetes", title: "Kubernetes allocation",
-		variables: []*dashboard.QueryVariableBuilder{kubeClusterVariable()},
+		variables: []*dashboard.QueryVariableBuilder{kubeClusterVariable(), nodeVariable()},
 		rows: []row{
 			{"Where is there room for more pods?", append(kubernetesFigures(), nodeList())},
+			{"Why is node $node slow?", neighbourPanels()},
 			{"Over time", allocationGraphs()},
 			{"Details", allocationDetails()},
 		},

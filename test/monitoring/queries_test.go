@@ -196,6 +196,8 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 		"proxmox/Storage in use/A":                         0.2 + 0.2 + 3900/4000.0,            // local twice, nas once
 		"kubernetes/CPU requested/A":                       (3 + 6.5 + 3.5 + 4) / 56,           // web, arena-0, batch, render
 		"kubernetes/Most free CPU/A":                       3.5,                                // worker-3; the emptier are tainted or not Ready
+		"kubernetes/Neighbours by CPU/A":                   0.5 + 0.5 + 2 + 2,                  // cp1, cp2, worker1 and db on lab's pve1
+		"kubernetes/CPU of its host/A":                     1 / 8.0,                            // not pair's pve1
 		"kubernetes/Warnings about nodes/A":                2,                                  // from 1 to 3
 		"gameservers/No free server/A":                     2,                                  // arena and duel
 		"gameservers/Players by host/B":                    5,                                  // duel-0
@@ -222,6 +224,7 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 func checkVariables(t *testing.T, p *rig.Prometheus) {
 	t.Helper()
 	want := map[string]string{"pve_cluster": "[gone lab pair split]", "kube_cluster": "[prod]", "namespace": "[default]"}
+	want["node"] = "[control-1 control-2 control-3 metal worker-1 worker-2 worker-3]"
 	labelValues := regexp.MustCompile(`^label_values\((.+), (\w+)\)$`)
 	for _, d := range shippedDashboards(t) {
 		for _, v := range d.Templating.List {

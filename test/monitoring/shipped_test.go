@@ -96,7 +96,7 @@ func (d dashboard) fill(t *testing.T, expr string) string {
 	t.Helper()
 	values := map[string]string{"__rate_interval": "10m", "__range": "1h"}
 	for _, v := range d.Templating.List {
-		values[v.Name] = map[string]string{"pve_cluster": "lab", "kube_cluster": "prod"}[v.Name]
+		values[v.Name] = map[string]string{"pve_cluster": "lab", "kube_cluster": "prod", "node": "worker-1"}[v.Name]
 		if v.AllValue != "" {
 			values[v.Name] = v.AllValue
 		}
