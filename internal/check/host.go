@@ -91,6 +91,11 @@ func hostMaintenance(r *run, h host) {
 	if h.State == proxmox.Offline {
 		state = "offline in HA maintenance"
 	}
+	if h.MaintenanceRequested == maybe.No {
+		r.add(h.subject, fmt.Sprintf("Host %s is %s, which its shutdown began and no operator asked for.", h.name, state),
+			"It ends when the host has booted. If that takes long, look at its console.")
+		return
+	}
 	r.add(h.subject, fmt.Sprintf("Host %s is %s, so HA puts no guest there.", h.name, state),
 		"When the work is done, run ha-manager crm-command node-maintenance disable "+words.Shell(h.Name)+".")
 }
