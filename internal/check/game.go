@@ -82,7 +82,7 @@ func playersDropped(r *run, c *outage.Cause) {
 	}
 	r.add(kubeSubject(c.Kube),
 		fmt.Sprintf("%s drops %s of %s.", r.losing(c.Kube.Hosts...), players, r.of(c.Kube.Cluster.Source, words.Plural(games.Occupied, "occupied game server"))),
-		"Wait until none there is in "+games.System.OccupiedState+".")
+		fmt.Sprintf("Wait until no %s server there is in %s.", games.System.Title, games.System.OccupiedState))
 }
 
 func gameServersUnknown(r *run, c *outage.Cause) {

@@ -58,6 +58,9 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 		occupied  = `placement_occupied_gameservers{pve_host="a",system="agones"} `
 		players   = "\n" + `placement_players{pve_host="a"} `
 		unknown   = "loss_unknown Whether players are on 1 Agones server on a is not known. "
+		budget    = `{"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "agones-gameserver-safe-to-evict-false", "namespace": "default"},
+			"spec": {"maxUnavailable": "0%", "selector": {"matchLabels": {"agones.dev/safe-to-evict": "false"}}},
+			"status": {"currentHealthy": 1, "desiredHealthy": 1, "disruptionsAllowed": 0, "expectedPods": 1}},`
 	)
 	for name, c := range map[string]struct {
 		change          []string
@@ -65,7 +68,7 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 		finding, series string
 	}{
 		"Allocated": {
-			nil, maybe.No, "loss_gameservers Losing a drops the players of 1 occupied game server. Wait until none there is in state Allocated or Reserved.",
+			nil, maybe.No, "loss_gameservers Losing a drops the players of 1 occupied game server. Wait until no Agones server there is in state Allocated or Reserved.",
 			occupied + "1" + players + "absent",
 		},
 		"Reserved": {[]string{allocated, `"state": "Reserved"`}, maybe.No, "loss_gameservers", occupied + "1"},
@@ -73,7 +76,11 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 			[]string{allocated, allocated + `, "counters": {"players": {"count": 12}}`}, maybe.No, "loss_gameservers Losing a drops 12 players of 1 occupied",
 			occupied + "1" + players + "12",
 		},
-		"idle":               {[]string{allocated, `"state": "Ready", "lists": {"players": {}}`}, maybe.Yes, "", occupied + "0" + players + "0"},
+		"idle": {[]string{allocated, `"state": "Ready", "lists": {"players": {}}`}, maybe.Yes, "", occupied + "0" + players + "0"},
+		"idle, under Agones' budget": {
+			[]string{allocated, `"state": "Ready"`, `"agones.dev/role"`, `"agones.dev/safe-to-evict": "false", "agones.dev/role"`, `"items": [`, `"items": [` + budget},
+			maybe.Yes, "", occupied + "0",
+		},
 		"Ready with players": {[]string{allocated, `"state": "Ready", "players": {"count": 1}`}, maybe.No, "loss_gameservers Losing a drops 1 player of", occupied + "1"},
 		"failed with a stale count": {
 			[]string{allocated, `"state": "Unhealthy", "players": {"count": 4}`}, maybe.Yes, "", occupied + "0" + players + "0",

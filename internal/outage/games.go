@@ -91,3 +91,10 @@ func (o *Outcome) saysDown(source *kube.Snapshot, part string) bool {
 		return c.Kind == PartsDown && c.KubeSource == source && slices.Contains(c.Parts, part)
 	})
 }
+
+// isGameBudget reports whether a system installed the budget to keep its pods from
+// being evicted. It covers idle servers too, so it says nothing of harm: the servers'
+// states do, and the system's own steps empty a node.
+func (k *KubeOutcome) isGameBudget(b *kube.Budget) bool {
+	return slices.ContainsFunc(k.index.games.systems, func(s kube.GameSystem) bool { return s.Budget == b.Name })
+}

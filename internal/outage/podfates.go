@@ -38,7 +38,7 @@ func (k *KubeOutcome) simulateLoss(o *Outcome) {
 		}
 	}
 	for _, budget := range simulator.BudgetLosses(nodes) {
-		if budget.Broken() {
+		if budget.Broken() && !k.isGameBudget(budget.Budget) {
 			o.add(Cause{Kind: BudgetBroken, Kube: k, Budget: &budget})
 		}
 		if budget.Stale {
