@@ -125,8 +125,11 @@ func placementMetrics(c *expo.Catalog, summarize summarizer) fill {
 func placementCollector(summarize summarizer) collector {
 	return collector{
 		name: "placement", help: "which host each node is on, and what losing a host costs",
-		declare:    func(c *expo.Catalog) fill { return placementMetrics(c, summarize) },
-		proxmox:    []string{proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum, proxmox.PartCeph},
+		declare: func(c *expo.Catalog) fill { return placementMetrics(c, summarize) },
+		proxmox: []string{
+			proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum,
+			proxmox.PartCeph, proxmox.PartStorageConfig, proxmox.PartMappings, proxmox.PartHardware, proxmox.PartHARules,
+		},
 		kubernetes: append([]string{kube.PartNodes, kube.PartPods}, kube.SchedulingParts()...),
 	}
 }

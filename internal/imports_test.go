@@ -22,6 +22,7 @@ func TestImportsRunOneWay(t *testing.T) {
 			{"internal/stack"},
 			{"internal/outage"},
 			{"collector", "internal/check"},
+			{"internal/plan"},
 			{"internal/report"},
 			{"internal/server"},
 		}

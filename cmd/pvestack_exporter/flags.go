@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,6 +27,8 @@ type flags struct {
 	collectors map[string]*bool
 	timeout    time.Duration
 	report     reportFlags
+	plan       planFlags
+	repeated   []string // in the commands of a plan
 
 	web                 *web.FlagConfig
 	metricsPath         string
@@ -51,10 +54,16 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 	app.Command("serve", "Serve metrics over HTTP.").Default()
 	collect := app.Command("collect", "Print one scrape and exit: 0, or 1 if a part is down.")
 	report := app.Command("report", "Print what is wrong, what to do about it, and what stands on what.")
-	for _, command := range []*kingpin.CmdClause{collect, report} {
+	plan := app.Command("plan", "Print the steps to reboot each host in turn, and run none. Exit 0, or 1 if a host cannot go.")
+	for _, command := range []*kingpin.CmdClause{collect, report, plan} {
 		command.Flag("timeout", "How long to wait for the sources.").Default("1m").DurationVar(&f.timeout)
 	}
 	f.report.register(report)
+	f.plan.register(plan)
+	app.Action(func(parsed *kingpin.ParseContext) error {
+		f.repeated = repeatedFlags(parsed)
+		return nil
+	})
 
 	f.sources.register(app)
 	app.Flag("config.check", "Check the flags and the config file, then exit.").BoolVar(&f.check)
@@ -86,7 +95,7 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 	case f.maxRequests < 0:
 		return nil, errors.New("--web.max-requests must not be negative")
 	}
-	if err := f.report.validate(); err != nil {
+	if err := cmp.Or(f.report.validate(), f.plan.validate()); err != nil {
 		return nil, err
 	}
 	if err := web.Validate(*f.web.WebConfigFile); err != nil {

@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/plan"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/secret"
 	"github.com/pvestack/pvestack_exporter/internal/simulator"
@@ -71,8 +73,9 @@ type app struct {
 	needs          stack.Needs // what the command reads
 	sources        *sources.Set
 	simulator      simulator.Simulator // only serve runs it
+	programs       atomic.Pointer[plan.Programs]
 	stdout, stderr io.Writer
-	console        *console // stderr of the report command; nil for the others
+	console        *console // stderr of report and plan; nil for the others
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
@@ -89,7 +92,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 
 	a := &app{flags: f, stdout: stdout, stderr: stderr}
-	if f.command == "report" {
+	if f.command == "report" || f.command == "plan" {
 		a.console = &console{out: stderr, terminal: isTerminal(stderr)}
 		a.stderr = a.console
 	}
@@ -99,8 +102,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	switch f.command {
 	case "serve":
 		a.collectors = collector.NewServing(f.enabled, time.Now, func() *outage.Summary { return a.simulator.Latest(time.Now()) })
+	case "plan":
+		a.needs = report.Needs(a.needs, report.PlanParts())
 	case "report":
-		a.needs = report.Needs(a.needs, len(f.report.hosts) > 0)
+		a.needs = report.Needs(a.needs, f.report.parts())
 	}
 	a.sources = sources.New(sources.Options{Needs: a.needs, NodeDetail: f.nodeDetail, Logger: a.logger, Now: time.Now})
 	if f.check {
@@ -114,12 +119,15 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return usageError{err}
 	}
 	defer a.sources.Close()
+	a.usePrograms(c)
 
 	switch f.command {
 	case "collect":
 		return a.collect(ctx)
 	case "report":
 		return a.report(ctx)
+	case "plan":
+		return a.plan(ctx)
 	default:
 		return a.serve(ctx)
 	}

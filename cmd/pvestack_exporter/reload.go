@@ -41,6 +41,7 @@ func (r *reloader) reload(ctx context.Context) error {
 		r.app.logger.Error("Reload failed, so the old config stays in use", "err", err)
 		return err
 	}
+	r.app.usePrograms(sources)
 	r.successful.Set(1)
 	r.lastOK.SetToCurrentTime()
 	r.app.logger.Info("Reloaded the config")

@@ -36,9 +36,22 @@ func (q *questionFlags) register(command *kingpin.CmdClause, hostHelp string) {
 	command.Flag("accept", "Let findings of this check, with these labels, not count. Repeatable.").PlaceHolder("CHECK[:LABEL=VALUE,...]").SetValue(&q.terms.Accept)
 }
 
+func (q *questionFlags) validate() error {
+	// An empty variable in a script must not pass for a yes.
+	if slices.Contains(q.hosts, "") {
+		return errors.New("--host must name a host")
+	}
+	return nil
+}
+
+func (a *app) checkOptions(q *questionFlags) check.Options {
+	return check.Options{Enabled: a.flags.enabled, PodNames: true, Terms: q.terms}
+}
+
 type reportFlags struct {
 	questionFlags
 	failOn string
+	whole  bool
 	wait   time.Duration
 	node   nodeFlags
 }
@@ -48,23 +61,36 @@ func (r *reportFlags) register(command *kingpin.CmdClause) {
 	r.node.register(command, &r.hosts)
 	command.Flag("fail-on", "Exit 1 on a finding of this severity or worse: warning or critical. With --host the default is warning.").
 		PlaceHolder("SEVERITY").EnumVar(&r.failOn, string(check.Warning), string(check.Critical))
-	command.Flag("wait", "With --host, ask again for this long, until the answer is yes.").PlaceHolder("DURATION").DurationVar(&r.wait)
+	command.Flag("whole", "Say only what is missing: hosts, guests, nodes, pods without a node, and Ceph's copies. Exit 1 if anything is.").BoolVar(&r.whole)
+	command.Flag("wait", "With --host or --whole, ask again for this long, until the answer is yes.").PlaceHolder("DURATION").DurationVar(&r.wait)
 }
 
 func (r *reportFlags) validate() error {
 	switch {
-	case slices.Contains(r.hosts, ""): // an empty variable in a script must not pass for a yes
-		return errors.New("--host must name a host")
 	case r.wait < 0:
 		return errors.New("--wait must not be negative")
-	case len(r.hosts) == 0 && (r.terms.Strict || r.wait > 0):
-		return errors.New("--strict and --wait need --host")
+	case r.whole && (len(r.hosts) > 0 || r.node.given || r.failOn != ""):
+		return errors.New("--whole does not go with --host, --node or --fail-on")
+	case len(r.hosts) == 0 && r.terms.Strict:
+		return errors.New("--strict needs --host")
+	case len(r.hosts) == 0 && !r.whole && r.wait > 0:
+		return errors.New("--wait needs --host or --whole")
 	}
-	return nil
+	return r.questionFlags.validate()
+}
+
+func (r *reportFlags) parts() []string {
+	if r.whole || len(r.hosts) > 0 {
+		return report.HostParts()
+	}
+	return report.StackParts()
 }
 
 // failure returns why the report does not pass, or nil.
 func (r *reportFlags) failure(facts *report.Report) error {
+	if n := facts.Count(check.Info); r.whole && n > 0 {
+		return fmt.Errorf("the stack is not whole: %s", words.Plural(n, "finding"))
+	}
 	failOn := check.Severity(r.failOn)
 	if failOn == "" && len(r.hosts) > 0 {
 		failOn = check.Warning
@@ -143,7 +169,10 @@ func obstacle(facts *report.Report, failure error) string {
 func (a *app) newReport(snapshot *stack.Snapshot) (*report.Report, error) {
 	flags := &a.flags.report
 	if len(flags.hosts) > 0 {
-		return report.ForHosts(snapshot, check.Options{Enabled: a.flags.enabled, PodNames: true, Terms: flags.terms}, flags.hosts...)
+		return report.ForHosts(snapshot, a.checkOptions(&flags.questionFlags), flags.hosts...)
+	}
+	if flags.whole {
+		return report.Whole(snapshot, a.checkOptions(&flags.questionFlags)), nil
 	}
 	facts := report.New(snapshot, a.flags.enabled)
 	flags.terms.Accept.Mark(facts.Findings)

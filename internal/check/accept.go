@@ -20,8 +20,8 @@ type Terms struct {
 type Acceptances []acceptance
 
 type acceptance struct {
-	check  string
-	labels map[string]string
+	text, check string
+	labels      map[string]string
 }
 
 // Set adds one, written as CHECK[:LABEL=VALUE,...].
@@ -30,7 +30,7 @@ func (as *Acceptances) Set(text string) error {
 	if !slices.ContainsFunc(Table(), func(c Check) bool { return c.ID == id }) {
 		return fmt.Errorf("--accept: there is no check %q; --output=json shows the check of each finding", id)
 	}
-	a, known := acceptance{check: id, labels: map[string]string{}}, maps.Collect(Subject{}.labels)
+	a, known := acceptance{text: text, check: id, labels: map[string]string{}}, maps.Collect(Subject{}.labels)
 	if narrowed {
 		for pair := range strings.SplitSeq(pairs, ",") {
 			name, value, _ := strings.Cut(pair, "=")
@@ -51,6 +51,15 @@ func (*Acceptances) IsCumulative() bool { return true }
 
 func (*Acceptances) String() string { return "" }
 
+// Flags returns them as they were given.
+func (as Acceptances) Flags() []string {
+	flags := make([]string, len(as))
+	for i, a := range as {
+		flags[i] = "--accept=" + a.text
+	}
+	return flags
+}
+
 // Mark sets Accepted on the findings that one of them names.
 func (as Acceptances) Mark(findings []Finding) {
 	for i := range findings {
@@ -70,12 +79,11 @@ func (f *Finding) namedBy(a acceptance) bool {
 	return true
 }
 
-// Acceptance returns the value of --accept that names the finding. It leaves out
-// the host, which the question names.
+// Acceptance returns the value of --accept that names the finding.
 func (f *Finding) Acceptance() string {
 	var pairs []string
 	for name, value := range f.labels {
-		if value != "" && name != "pve_cluster" && name != "pve_host" && !strings.Contains(value, ",") {
+		if value != "" && !strings.Contains(value, ",") {
 			pairs = append(pairs, name+"="+value)
 		}
 	}

@@ -28,8 +28,8 @@ type Check struct {
 // Table returns every check, in the order in which findings of one severity are shown.
 func Table() []Check {
 	return slices.Concat(
-		sourceChecks(), quorumChecks(), hostChecks(), cephChecks(), systemChecks(), guestChecks(), haChecks(), backupChecks(), storageChecks(),
-		nodeChecks(), gameChecks(), lossChecks(),
+		sourceChecks(), quorumChecks(), hostChecks(), cephChecks(), wholeChecks(), systemChecks(), guestChecks(), haChecks(), backupChecks(), storageChecks(),
+		nodeChecks(), gameChecks(), lossChecks(), planChecks(),
 	)
 }
 
@@ -49,6 +49,7 @@ type run struct {
 	placed map[*kube.Node]*placement.Node // empty without placement
 	losses []*outage.Outcome              // of each host alone; empty unless the whole stack is looked at
 
+	outcome  *outage.Outcome // nil unless its causes are worded
 	check    *Check
 	cause    *outage.Cause // nil outside Explain
 	findings []Finding
@@ -71,7 +72,7 @@ func StackWith(snapshot *stack.Snapshot, options Options, losses []*outage.Outco
 
 // Outcome puts each cause of an outcome into words, whichever collectors are on.
 func Outcome(snapshot *stack.Snapshot, options Options, o *outage.Outcome) []Finding {
-	r := &run{Snapshot: snapshot, Options: options}
+	r := &run{Snapshot: snapshot, Options: options, outcome: o}
 	return r.each(func(c *Check) {
 		for _, r.cause = range o.Causes {
 			if slices.Contains(c.Causes, r.cause.Kind) {

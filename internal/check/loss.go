@@ -22,6 +22,11 @@ func lossChecks() []Check {
 		},
 		{ID: "loss_ceph", Causes: []outage.Kind{outage.CephStops}, CauseDoc: "Ceph's placement groups are not clean, or it would lose its monitors' majority or a pool's `min_size`", Explain: cephStops},
 		{
+			ID: "loss_ha_stuck", Severity: Warning, Collector: "placement", Run: eachLoss(outage.GuestStuck, guestAtRisk),
+			Doc:    "HA could not recover a guest if its host were lost",
+			Causes: []outage.Kind{outage.GuestStuck}, CauseDoc: "HA should move or recover a guest, and cannot", Explain: guestStuck,
+		},
+		{
 			ID: "loss_workload", Severity: Warning, Collector: "placement", Run: eachLoss(outage.WorkloadStops, workloadAtRisk),
 			Doc:    "a workload of two or more pods serves from one host alone, though a node elsewhere takes pods",
 			Causes: []outage.Kind{outage.WorkloadStops}, CauseDoc: "a workload of two or more pods serves from there alone", Explain: workloadStops,
@@ -35,17 +40,23 @@ func lossChecks() []Check {
 		},
 		{
 			ID: "loss_ha_room", Severity: Warning, Collector: "placement", Run: eachLoss(outage.NoRoomForGuests, noRoomForGuests),
-			Doc:    "a host's HA guests would not fit on the others. This is a sum, so no finding is no guarantee",
+			Doc:    "a host's HA guests would not fit on the others",
 			Causes: []outage.Kind{outage.NoRoomForGuests}, CauseDoc: "its HA guests would not fit on the others", Explain: noRoomForGuests,
+		},
+		{
+			ID: "loss_ha_overfill", Severity: Warning, Collector: "placement", Run: eachLoss(outage.HostOverfilled, hostOverfilled),
+			Doc:    "after losing a host, HA would send another more than it has memory for, though there is room elsewhere",
+			Causes: []outage.Kind{outage.HostOverfilled}, CauseDoc: "HA would send another host more than it has memory for", Explain: hostOverfilled,
 		},
 		{ID: "loss_guest_task", Causes: []outage.Kind{outage.TaskInterrupted}, CauseDoc: "a guest is locked, as by a backup", Explain: taskInterrupted},
 		{
 			ID: LossUnknown, Severity: Warning, Collector: "placement", Doc: "a node could be on any host; info if the votes are not known", Run: lossesUnknown,
 			Causes: []outage.Kind{
 				outage.ObjectsMissing, outage.ObjectsLoading, outage.QuorumUnknown, outage.CephUnknown, outage.HostNotOnline, outage.GuestsUnknown, outage.GuestRoomUnknown,
+				outage.GuestFateUnknown, outage.DrainUnknown,
 				outage.NodeHostUnknown, outage.ControlPlaneUnknown, outage.GameServersUnknown,
 			},
-			CauseDoc: "a host or guest is in an unknown state, the votes are not known, Ceph cannot tell or is not read while a host is down, a dump lacks pods, a source is still loading, game servers are not read, or a node is unmatched for any reason but `not_found`",
+			CauseDoc: "the state or the fate of a host or guest is unknown, a drain may hang or stop a workload, the votes are not known, Ceph cannot tell or is not read while a host is down, a dump lacks pods, a source is still loading, game servers are not read, or a node is unmatched for any reason but `not_found`",
 			Explain:  explainDoubt,
 		},
 		{ID: NotChecked, Causes: []outage.Kind{outage.NotChecked}, CauseDoc: "something that could change the answer was not checked; the label `what` names it", Explain: notChecked},

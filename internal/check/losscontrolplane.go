@@ -2,9 +2,9 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/outage"
-	"github.com/pvestack/pvestack_exporter/internal/placement"
 )
 
 // leastSpread is the fewest members, and hosts, that keep a majority after losing one.
@@ -48,10 +48,16 @@ func (r *run) controlPlaneFix(k *outage.KubeOutcome) string {
 	case len(k.Hosts) > 1:
 		return "Take fewer hosts down at once, or move members off them first."
 	}
-	targets := plane.Targets(k.Hosts[0], r.Placement.Hosts)
+	moves := k.Spread()
+	anyNode := !slices.ContainsFunc(moves, func(m outage.Move) bool { return !m.AnyNode })
 	switch {
-	case len(targets) > 0:
-		return "Move " + list(targets, func(h *placement.Host) string { return "one to " + r.hostName(h) }) + "."
+	case len(moves) > 0:
+		return "Move " + list(moves, func(m outage.Move) string {
+			if anyNode {
+				return "one to " + r.hostName(m.Target)
+			}
+			return m.Node.Name + " to " + r.hostName(m.Target)
+		}) + "."
 	case len(plane.NotReady()) > 0:
 		return "Bring back " + nodeNames(plane.NotReady()) + " first."
 	case len(plane.Members) < leastSpread:
@@ -59,7 +65,7 @@ func (r *run) controlPlaneFix(k *outage.KubeOutcome) string {
 	case len(r.Placement.Hosts) < leastSpread:
 		return "No move helps: it takes three hosts."
 	}
-	return "No move is known to help: it takes a usable host with free memory and no member."
+	return "No move is known to help: it takes a member that can migrate, and a usable host with free memory and no member."
 }
 
 func assumedHostedControlPlane(r *run, c *outage.Cause) {

@@ -28,14 +28,17 @@ func workloadAtRisk(r *run, c *outage.Cause) {
 }
 
 func workloadStops(r *run, c *outage.Cause) {
+	fates := c.Kube.DrainOf(c.Workload.Workload)
 	why, fix := "all its pods run there", "Spread them over hosts with a topology spread constraint."
 	switch {
 	case c.Workload.Elsewhere > 0:
 		why, fix = "its other pods are not Ready, or are on nodes that are down", "Bring those back first."
-	case !slices.ContainsFunc(c.Kube.DrainOf(c.Workload.Workload), func(f pods.Result) bool { return !f.Pinned }):
+	case !slices.ContainsFunc(fates, func(f pods.Result) bool { return !f.Pinned }):
 		fix = "They cannot move, since their volumes are " + r.pinnedTo(c.Kube) + ". Add a replica on another host."
 	case !c.Kube.TakesPods:
 		fix = "No node elsewhere takes pods, so plan for the downtime."
+	case fates[0].Fate == pods.Pending:
+		fix = "They cannot move. For one of them, " + whyPending(fates[0]) + ". Change that, or add a replica on another host."
 	}
 	r.add(workloadSubject(c.Kube, c.Workload.Workload), fmt.Sprintf("%s stops %s: %s.", r.losing(c.Kube.Hosts...), r.workloadName(c), why), fix)
 }
@@ -56,6 +59,8 @@ func (r *run) howToMove(k *outage.KubeOutcome, drain pods.Result) string {
 		return "It cannot move while the budget " + drain.Budgets[0].String() + " refuses. Add a replica, or accept the gap."
 	case drain.Fate == pods.Stays:
 		return "A drain does not move it, so accept the gap."
+	case r.planning():
+		return "It may get no node until the host is back."
 	}
 	return "Move the pod first, or accept the gap."
 }

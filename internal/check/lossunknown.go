@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/pvestack/pvestack_exporter/internal/outage"
@@ -46,6 +47,10 @@ func explainDoubt(r *run, c *outage.Cause) {
 		r.add(hostsSubject(c.Host), fmt.Sprintf("Host %s is %s, so what runs on it is not known.", r.hostName(c.Host), c.Host.State), "Look at its console.")
 	case outage.GuestsUnknown:
 		r.add(hostsSubject(c.Host), fmt.Sprintf("The state of %s is not known.", r.guestNames(c.Guests)), "Check pvestatd and the clock on "+r.hostName(c.Host)+".")
+	case outage.GuestFateUnknown:
+		r.add(fateSubject(c), fmt.Sprintf("What becomes of %s is not known: %s.", r.GuestName(c.Fate.Guest), c.Fate.Why), cmp.Or(c.Fate.Remedy, "Check it by hand."))
+	case outage.DrainUnknown:
+		drainUnknown(r, c)
 	case outage.GuestRoomUnknown:
 		r.add(hostsSubject(c.Proxmox.Hosts...),
 			fmt.Sprintf("Whether the other hosts have room for the HA guests of %s is not known.", list(c.Proxmox.Hosts, r.hostName)), "Check pvestatd and HA on them.")

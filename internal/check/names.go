@@ -25,9 +25,12 @@ func GuestLabel(kind string, vmid int) string {
 	return fmt.Sprintf("%s %d", noun, vmid)
 }
 
-func (r *run) guestName(g *proxmox.Guest) string {
+func (r *run) guestName(g *proxmox.Guest) string { return r.GuestName(g) }
+
+// GuestName names a guest in a sentence, as far as the collectors allow.
+func (o Options) GuestName(g *proxmox.Guest) string {
 	switch {
-	case !r.Enabled("guest"):
+	case !o.Enabled("guest"):
 		return GuestLabel("", g.VMID)
 	case g.Name == "":
 		return GuestLabel(g.Kind, g.VMID)
@@ -35,11 +38,18 @@ func (r *run) guestName(g *proxmox.Guest) string {
 	return fmt.Sprintf("%s (%s)", GuestLabel(g.Kind, g.VMID), g.Name)
 }
 
-func (r *run) guestNames(guests []*proxmox.Guest) string { return list(guests, r.guestName) }
+func (r *run) guestNames(guests []*proxmox.Guest) string { return list(guests, r.GuestName) }
 
 func (r *run) hostName(h *placement.Host) string { return r.HostName(h.Source, h.Name) }
 
-func (r *run) losing(hosts ...*placement.Host) string { return "Losing " + list(hosts, r.hostName) }
+func (r *run) planning() bool { return r.outcome != nil && r.outcome.Mode == outage.Maintenance }
+
+func (r *run) losing(hosts ...*placement.Host) string {
+	if r.planning() {
+		return "Rebooting " + list(hosts, r.hostName)
+	}
+	return "Losing " + list(hosts, r.hostName)
+}
 
 // of says which Kubernetes cluster a thing belongs to, where there are several.
 func (r *run) of(source *kube.Snapshot, thing string) string {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,7 +27,8 @@ A check runs while its collector is on. A stack of one host gets no finding abou
 const referenceHosts = `
 ## Hosts that go down
 
-These make up the answer of ~report --host~.
+These make up the answer of ~report --host~ and, with those that start with ~plan_~, of a round of ~plan~. In a round, a
+warning is a cost and no blocker.
 
 | Check | Severity | Makes the answer | When |
 | --- | --- | --- | --- |
@@ -64,6 +66,14 @@ func TestEachCauseHasOneCheck(t *testing.T) {
 	for kind := range outage.Kinds {
 		if checks[kind] != 1 {
 			t.Errorf("kind %d has %d checks", kind, checks[kind])
+		}
+	}
+}
+
+func TestWholeNamesChecksThatExist(t *testing.T) {
+	for _, id := range missingChecks() {
+		if !slices.ContainsFunc(Table(), func(c Check) bool { return c.ID == id && c.Run != nil }) {
+			t.Errorf("there is no check %s", id)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -18,10 +19,12 @@ const (
 	NoQuorum             Kind = iota // Proxmox
 	QuorumStops                      // Proxmox
 	CephStops                        // Proxmox
+	GuestStuck                       // Proxmox, Host, Fate
 	ControlPlaneDegraded             // Kube
 	ControlPlaneStops                // Kube
 	WorkloadStops                    // Kube, Workload
 	BudgetBroken                     // Kube, Budget
+	DrainBlocked                     // Kube, Pods, Budget; only in maintenance
 	PlayersDropped                   // Kube, Games
 
 	firstCost
@@ -31,6 +34,10 @@ const (
 const (
 	QDeviceDisconnected = firstCost + iota // Proxmox
 	NoRoomForGuests                        // Proxmox
+	HostOverfilled                         // Proxmox, Overfill
+	GuestStaysDown                         // Proxmox, Host, Fate; only in maintenance
+	GuestRestarts                          // Proxmox, Host, Fate; only in maintenance
+	WorkloadRestarts                       // Kube, Workload; only in maintenance
 	TaskInterrupted                        // Proxmox, Host, Guests
 	OnlyPodStops                           // Kube, Workload
 	BarePodStops                           // Kube, Pods
@@ -48,6 +55,8 @@ const (
 	CephUnknown                             // Proxmox
 	HostNotOnline                           // Proxmox, Host
 	GuestsUnknown                           // Proxmox, Host, Guests
+	GuestFateUnknown                        // Proxmox, Host, Fate
+	DrainUnknown                            // Kube, Pods, and Budget or Workload; only in maintenance
 	GuestRoomUnknown                        // Proxmox
 	NodeHostUnknown                         // Kube, Nodes
 	ControlPlaneUnknown                     // Kube
@@ -65,6 +74,7 @@ const (
 	HAGuestsStop                               // Proxmox, Host, Guests
 	OtherHostsDown                             // Proxmox
 	DrainRefused                               // Kube, Pods, Budget
+	PlayersAwaited                             // Kube, Games; only in maintenance
 	VolumePinned                               // Kube, Pods
 	PodsWaiting                                // Kube, Pods
 	CacheGivesWay                              // Proxmox
@@ -110,10 +120,13 @@ type Cause struct {
 	KubeSource *kube.Snapshot
 	Parts      []string // those that the answer needs
 	What       string   // one word
+	OfGuests   bool     // it is about the moves of guests
 
-	Proxmox *ProxmoxOutcome
-	Host    *placement.Host
-	Guests  []*proxmox.Guest
+	Proxmox  *ProxmoxOutcome
+	Host     *placement.Host
+	Guests   []*proxmox.Guest
+	Fate     *guests.Result
+	Overfill *guests.Overfill
 
 	Kube     *KubeOutcome
 	Nodes    []*placement.Node
@@ -131,11 +144,14 @@ const (
 	GapCeph       = "ceph"
 )
 
-// notChecked notes something that could change the answer, once.
-func (o *Outcome) notChecked(what string) {
-	if !slices.Contains(o.NotChecked, what) {
-		o.NotChecked = append(o.NotChecked, what)
-		o.add(Cause{Kind: NotChecked, What: what})
+// notChecked notes something that could change the answer.
+func (o *Outcome) notChecked(what string) { o.addGap(Cause{What: what}) }
+
+func (o *Outcome) addGap(c Cause) {
+	if !slices.Contains(o.NotChecked, c.What) {
+		c.Kind = NotChecked
+		o.NotChecked = append(o.NotChecked, c.What)
+		o.add(c)
 	}
 }
 
@@ -148,7 +164,7 @@ type Terms struct {
 // Safe is the verdict on nobody's terms.
 func (o *Outcome) Safe() maybe.Bool { return o.Verdict(Terms{}) }
 
-// Verdict is no if some cost is known, whatever else is not.
+// Verdict is no if some harm or cost is known, whatever else is not. Maintenance takes costs for granted.
 func (o *Outcome) Verdict(terms Terms) maybe.Bool {
 	answer := maybe.Yes
 	for _, c := range o.Causes {
@@ -156,7 +172,7 @@ func (o *Outcome) Verdict(terms Terms) maybe.Bool {
 			continue
 		}
 		switch weight := c.Kind.Weight(); {
-		case weight == Harm, weight == Cost:
+		case weight == Harm, weight == Cost && o.Mode == Loss:
 			return maybe.No
 		case weight == Doubt, weight == Unchecked && terms.Strict:
 			answer = maybe.Unknown

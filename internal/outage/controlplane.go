@@ -66,13 +66,13 @@ type voters struct {
 	left, bareMetal, doubtful int
 }
 
-func countVoters(nodes []*placement.Node, lost []*placement.Host) (v voters) {
+func countVoters(nodes []*placement.Node, lost func(*placement.Node) bool) (v voters) {
 	for _, n := range nodes {
 		if !n.Ready() {
 			continue
 		}
 		switch {
-		case slices.Contains(lost, n.Host):
+		case lost(n):
 			v.stopped = append(v.stopped, n)
 		case n.HostUnknown() || n.GuestDown():
 			v.doubtful++
@@ -96,13 +96,13 @@ func (v voters) atLeast(needed int) (answer maybe.Bool, restsOnBareMetal bool) {
 	return maybe.No, false
 }
 
-func (p *ControlPlane) without(lost []*placement.Host) ControlPlaneOutcome {
+func (p *ControlPlane) without(lost func(*placement.Node) bool) ControlPlaneOutcome {
 	o := ControlPlaneOutcome{ControlPlane: p}
 	if len(p.Members) == 0 {
 		return o
 	}
 	for _, n := range p.Members {
-		if slices.Contains(lost, n.Host) {
+		if lost(n) {
 			o.MembersLost++
 		}
 	}
@@ -135,39 +135,4 @@ func (o *ControlPlaneOutcome) cause() (Kind, bool) {
 		return ControlPlaneStops, true
 	}
 	return ControlPlaneUnknown, o.Survives == maybe.Unknown
-}
-
-// Targets returns one host for each member that must leave crowded, so that the
-// control plane survives the loss of crowded and of each target. A target is
-// usable, is in the same Proxmox cluster, and has the free memory for any of the
-// members. It returns nil if no such moves are known.
-func (p *ControlPlane) Targets(crowded *placement.Host, hosts []placement.Host) []*placement.Host {
-	here, size := countVoters(p.Members, []*placement.Host{crowded}), maybe.Of(0)
-	for _, n := range here.stopped {
-		if n.Guest == nil {
-			return nil // the host itself cannot move
-		}
-		size = maybe.Of(max(size.Value, n.Guest.Stats.MemoryTotal.Value)).If(size.Known && n.Guest.Stats.MemoryTotal.Known)
-	}
-	var targets []*placement.Host
-	added := map[*placement.Host]int{}
-	for range len(here.stopped) - p.spare() {
-		var best *placement.Host
-		var bestRoom float64
-		for i := range hosts {
-			h := &hosts[i]
-			room := h.FreeMemory().Sub(size.Mul(maybe.Of(float64(added[h] + 1))))
-			fits := h.Source == crowded.Source && h.Usable() && room.Known && room.Value >= 0
-			there := countVoters(p.Members, []*placement.Host{h})
-			if fits && len(there.stopped)+added[h]+there.doubtful < p.spare() && (best == nil || room.Value > bestRoom) {
-				best, bestRoom = h, room.Value
-			}
-		}
-		if best == nil {
-			return nil
-		}
-		added[best]++
-		targets = append(targets, best)
-	}
-	return targets
 }

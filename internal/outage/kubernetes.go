@@ -7,11 +7,13 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
 // cluster is the index of one Kubernetes cluster.
 type cluster struct {
 	*placement.Cluster
+	model     *Model
 	plane     *ControlPlane
 	byHost    map[*placement.Host][]*placement.Node
 	bareMetal []*placement.Node
@@ -42,12 +44,13 @@ type KubeOutcome struct {
 	// The fates of the pods, by name, if the nodes are lost and if they are drained.
 	Lost, Drained []pods.Result
 
-	index   *cluster
-	drainOf map[kube.Workload][]pods.Result
+	index     *cluster
+	migrating map[*proxmox.Guest]bool
+	drainOf   map[kube.Workload][]pods.Result
 }
 
-func newCluster(placed *placement.Cluster) *cluster {
-	c := &cluster{Cluster: placed, plane: NewControlPlane(placed), byHost: map[*placement.Host][]*placement.Node{}}
+func (m *Model) newCluster(placed *placement.Cluster) *cluster {
+	c := &cluster{Cluster: placed, model: m, plane: NewControlPlane(placed), byHost: map[*placement.Host][]*placement.Node{}}
 	for i := range c.Nodes {
 		switch n := &c.Nodes[i]; {
 		case n.Host != nil:
@@ -70,12 +73,15 @@ func newCluster(placed *placement.Cluster) *cluster {
 
 func (c *cluster) podsKnown() bool { return !c.Incomplete && c.Source.Known.Pods }
 
-func (c *cluster) assess(o *Outcome, hosts []*placement.Host) {
-	k := &KubeOutcome{Cluster: c.Cluster, Hosts: hosts, ControlPlane: c.plane.without(hosts), PodsKnown: c.podsKnown(), index: c}
+// assess works out what does not depend on how the nodes go. Those in the guests that migrate do not go.
+func (c *cluster) assess(o *Outcome, hosts []*placement.Host, migrating map[*proxmox.Guest]bool) *KubeOutcome {
+	k := &KubeOutcome{Cluster: c.Cluster, Hosts: hosts, PodsKnown: c.podsKnown(), index: c, migrating: migrating}
 	o.Kubernetes = append(o.Kubernetes, k)
+	k.ControlPlane = c.plane.without(k.loses)
 	for _, h := range hosts {
 		k.Nodes = append(k.Nodes, c.byHost[h]...)
 	}
+	k.Nodes = slices.DeleteFunc(k.Nodes, func(n *placement.Node) bool { return !k.loses(n) })
 	if kind, ok := k.ControlPlane.cause(); ok {
 		o.add(Cause{Kind: kind, Kube: k})
 	}
@@ -86,15 +92,26 @@ func (c *cluster) assess(o *Outcome, hosts []*placement.Host) {
 	if len(c.bareMetal) > 0 {
 		o.add(Cause{Kind: BareMetal, Kube: k, Nodes: c.bareMetal})
 	}
+	if k.PodsKnown {
+		c.sum(k)
+		k.Workloads = c.stoppedWorkloads(k)
+	}
+	return k
+}
+
+func (k *KubeOutcome) estimateLoss(o *Outcome) {
 	if !k.PodsKnown {
 		return
 	}
-	c.sum(k)
-	c.stopWorkloads(o, k)
-	c.stopGames(o, k)
+	for i := range k.Workloads {
+		k.addStop(o, &k.Workloads[i])
+	}
+	k.index.stopGames(o, k)
 }
 
-func (k *KubeOutcome) loses(n *placement.Node) bool { return slices.Contains(k.Hosts, n.Host) }
+func (k *KubeOutcome) loses(n *placement.Node) bool {
+	return slices.Contains(k.Hosts, n.Host) && !k.migrating[n.Guest]
+}
 
 // pods yields those of the nodes that go.
 func (k *KubeOutcome) pods(yield func(*kube.Pod) bool) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/outage/ceph"
+	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -16,18 +17,31 @@ import (
 // Model is a snapshot, indexed for any number of scenarios. It is not safe for
 // concurrent use.
 type Model struct {
-	snapshot *stack.Snapshot
-	guests   map[*proxmox.Host][]*proxmox.Guest
-	clusters []*cluster
+	snapshot    *stack.Snapshot
+	guests      map[*proxmox.Host][]*proxmox.Guest
+	clusters    []*cluster
+	guestModels map[*proxmox.Snapshot]*guests.Cluster // filled as they are needed
 }
+
+// Mode is how hosts go away.
+type Mode uint8
+
+// The modes.
+const (
+	Loss        Mode = iota // they stop now, unprepared
+	Maintenance             // one host is emptied as far as it can be, and then rebooted
+)
 
 // Scenario is hosts that go away together.
 type Scenario struct {
-	Hosts []Target
+	Hosts     []Target
+	Mode      Mode
+	CopyDisks bool // in maintenance, also move guests whose local disks must be copied in full
 }
 
 // Outcome is what follows from a Scenario.
 type Outcome struct {
+	Mode       Mode
 	Proxmox    []*ProxmoxOutcome // of the clusters that lose a host
 	Kubernetes []*KubeOutcome
 	Causes     []*Cause // all that bears on the verdict
@@ -36,7 +50,7 @@ type Outcome struct {
 
 // New indexes a snapshot, which must have a placement.
 func New(snapshot *stack.Snapshot) *Model {
-	m := &Model{snapshot: snapshot, guests: map[*proxmox.Host][]*proxmox.Guest{}}
+	m := &Model{snapshot: snapshot, guests: map[*proxmox.Host][]*proxmox.Guest{}, guestModels: map[*proxmox.Snapshot]*guests.Cluster{}}
 	for _, source := range snapshot.Proxmox {
 		if source.Cluster == nil {
 			continue
@@ -48,7 +62,7 @@ func New(snapshot *stack.Snapshot) *Model {
 		}
 	}
 	for i := range snapshot.Placement.Clusters {
-		m.clusters = append(m.clusters, newCluster(&snapshot.Placement.Clusters[i]))
+		m.clusters = append(m.clusters, m.newCluster(&snapshot.Placement.Clusters[i]))
 	}
 	return m
 }
@@ -59,12 +73,18 @@ func Parts() []string {
 		proxmox.PartStatus, proxmox.PartStorage, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum,
 		proxmox.PartMetrics, proxmox.PartHostPressure, // they show statistics that have stopped, and the ZFS cache
 		kube.PartNodes, kube.PartPods,
-	}, kube.GameParts(), kube.SchedulingParts(), ceph.Parts())
+	}, kube.GameParts(), kube.SchedulingParts(), ceph.Parts(), guests.Parts())
 }
 
 // Assess works out a scenario.
 func (m *Model) Assess(s Scenario) *Outcome {
+	if s.Mode == Maintenance {
+		return m.maintain(s)
+	}
 	o := m.Estimate(s)
+	for _, p := range o.Proxmox {
+		p.simulateLoss(o)
+	}
 	for _, k := range o.Kubernetes {
 		k.simulateLoss(o)
 	}
@@ -84,7 +104,7 @@ func EachHost(snapshot *stack.Snapshot) []*Outcome {
 	return outcomes
 }
 
-// Estimate is the part of Assess that is cheap enough for a scrape. It has no
+// Estimate is the part of a loss that is cheap enough for a scrape. It has no
 // fates, and only some of the causes: its no stands, and its yes does not.
 func (m *Model) Estimate(s Scenario) *Outcome {
 	o := &Outcome{}
@@ -99,12 +119,12 @@ func (m *Model) Estimate(s Scenario) *Outcome {
 		return o
 	}
 	for _, c := range m.clusters {
-		c.assess(o, lost)
+		c.assess(o, lost, nil).estimateLoss(o)
 	}
 	for _, source := range m.snapshot.Proxmox {
 		hosts := slices.DeleteFunc(slices.Clone(lost), func(h *placement.Host) bool { return h.Source != source })
 		if len(hosts) > 0 {
-			m.assessProxmox(o, hosts)
+			m.assessProxmox(o, hosts).estimateLoss(o)
 		}
 	}
 	return o

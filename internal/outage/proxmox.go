@@ -5,6 +5,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage/ceph"
+	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
@@ -19,17 +20,43 @@ type ProxmoxOutcome struct {
 	// Free bytes on the usable hosts that are left, less the memory of the guests
 	// that stop: those that HA would restart, and all of them.
 	HAHeadroom, Headroom maybe.Float
+	Guests               *guests.Outcome // nil in an estimate
+
+	model   *Model
+	emptied map[*placement.Host]map[*proxmox.Guest]*guests.Result
 }
 
 func (p *ProxmoxOutcome) loses(h *proxmox.Host) bool {
 	return slices.ContainsFunc(p.Hosts, func(lost *placement.Host) bool { return lost.Host == h })
 }
 
-func (m *Model) assessProxmox(o *Outcome, hosts []*placement.Host) {
-	p := &ProxmoxOutcome{Source: hosts[0].Source, Hosts: hosts}
+// assessProxmox works out what does not depend on how the hosts go.
+func (m *Model) assessProxmox(o *Outcome, hosts []*placement.Host) *ProxmoxOutcome {
+	p := &ProxmoxOutcome{Source: hosts[0].Source, Hosts: hosts, model: m}
 	o.Proxmox = append(o.Proxmox, p)
 	c := p.Source.Cluster
 	p.QuorumSurvives = quorumSurvives(c, p.loses)
+	for i := range c.Hosts {
+		if h := &c.Hosts[i]; !p.loses(h) && h.State != proxmox.Online {
+			p.Absent = append(p.Absent, h.Name)
+		}
+	}
+	p.checkQuorum(o)
+	p.checkCeph(o)
+	if len(p.Absent) > 0 {
+		o.add(Cause{Kind: OtherHostsDown, Proxmox: p})
+	}
+	for _, h := range hosts {
+		if h.State != proxmox.Online {
+			o.add(Cause{Kind: HostNotOnline, Proxmox: p, Host: h})
+		}
+	}
+	return p
+}
+
+// estimateLoss sets the memory of the guests that stop against what is free elsewhere.
+func (p *ProxmoxOutcome) estimateLoss(o *Outcome) {
+	c := p.Source.Cluster
 	free, cache := maybe.Of(0).If(c.Quorate && c.HA != nil), 0.0
 	for i := range c.Hosts {
 		switch h := &c.Hosts[i]; {
@@ -38,20 +65,13 @@ func (m *Model) assessProxmox(o *Outcome, hosts []*placement.Host) {
 		case h.Usable():
 			free = free.Add(h.FreeMemory())
 			cache += h.ReclaimableCache().Value
-		case h.State != proxmox.Online:
-			p.Absent = append(p.Absent, h.Name)
 		}
 	}
 	p.HAHeadroom, p.Headroom = free, free
-	p.checkQuorum(o)
-	p.checkCeph(o)
-	if len(p.Absent) > 0 {
-		o.add(Cause{Kind: OtherHostsDown, Proxmox: p})
-	}
 
 	managed := false
-	for _, h := range hosts {
-		managed = p.stopGuests(o, h, m.guests[h.Host]) || managed
+	for _, h := range p.Hosts {
+		managed = p.stopGuests(o, h, p.model.guests[h.Host]) || managed
 	}
 	switch {
 	case p.HAHeadroom.Value < 0 && !c.Standalone:
@@ -110,16 +130,15 @@ func (p *ProxmoxOutcome) checkCeph(o *Outcome) {
 
 // stopGuests takes a host's guests into account, and reports whether HA needs
 // room for some that are known.
-func (p *ProxmoxOutcome) stopGuests(o *Outcome, h *placement.Host, guests []*proxmox.Guest) bool {
+func (p *ProxmoxOutcome) stopGuests(o *Outcome, h *placement.Host, all []*proxmox.Guest) bool {
 	var stopping, managed, unknown []*proxmox.Guest
-	add := func(kind Kind, guests ...*proxmox.Guest) {
-		if len(guests) > 0 {
-			o.add(Cause{Kind: kind, Proxmox: p, Host: h, Guests: guests})
+	add := func(kind Kind, some ...*proxmox.Guest) {
+		if len(some) > 0 {
+			o.add(Cause{Kind: kind, Proxmox: p, Host: h, Guests: some})
 		}
 	}
-	for _, g := range guests {
-		// A hibernated VM keeps its lock, and has nothing under way.
-		if g.Lock != "" && g.Lock != "suspended" {
+	for _, g := range all {
+		if InTask(g) {
 			add(TaskInterrupted, g)
 		}
 		if g.HoldsMemory() == maybe.No {
@@ -140,7 +159,6 @@ func (p *ProxmoxOutcome) stopGuests(o *Outcome, h *placement.Host, guests []*pro
 		}
 	}
 	if h.State != proxmox.Online {
-		o.add(Cause{Kind: HostNotOnline, Proxmox: p, Host: h})
 		return false
 	}
 	add(GuestsUnknown, unknown...)
@@ -148,3 +166,6 @@ func (p *ProxmoxOutcome) stopGuests(o *Outcome, h *placement.Host, guests []*pro
 	add(HAGuestsStop, managed...)
 	return len(managed) > 0 && len(unknown) == 0
 }
+
+// InTask reports whether a task holds the guest's lock. A hibernated VM keeps its lock, and has nothing under way.
+func InTask(g *proxmox.Guest) bool { return g.Lock != "" && g.Lock != "suspended" }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
@@ -22,8 +23,10 @@ type HostKey struct{ PVECluster, Name string }
 
 // HostSummary is the loss of one host.
 type HostSummary struct {
-	Safe maybe.Bool
-	Pods map[string]PodCounts // by Kubernetes cluster; none while its pods are not known
+	Safe     maybe.Bool
+	Guests   map[guests.Fate]int
+	Overfill float64              // the bytes that HA would send to other hosts beyond their room
+	Pods     map[string]PodCounts // by Kubernetes cluster; none while its pods are not known
 }
 
 // PodCounts are the pods of a host's nodes, if those are lost and if they are drained.
@@ -42,7 +45,13 @@ func Summarize(snapshot *stack.Snapshot) *Summary {
 	for i := range snapshot.Placement.Hosts {
 		h := &snapshot.Placement.Hosts[i]
 		o := m.Assess(LossOf(h))
-		host := HostSummary{Safe: o.Safe(), Pods: map[string]PodCounts{}}
+		host := HostSummary{Safe: o.Safe(), Guests: map[guests.Fate]int{}, Pods: map[string]PodCounts{}}
+		for _, r := range o.Proxmox[0].Guests.Results {
+			host.Guests[r.Fate]++
+		}
+		for _, over := range o.Proxmox[0].Guests.Overfilled {
+			host.Overfill += over.Short
+		}
 		for _, k := range o.Kubernetes {
 			if k.PodsKnown {
 				host.Pods[k.Cluster.Source.Name] = PodCounts{Lost: countPods(k.Lost), Drained: countPods(k.Drained)}

@@ -79,3 +79,24 @@ func (t Target) In(snapshot *stack.Snapshot) string {
 	}
 	return snapshot.HostName(&proxmox.Snapshot{Name: t.PVECluster}, t.Name)
 }
+
+// All returns every host. For a source that is down, it has those that were last
+// seen, or one with no name.
+func (m *Model) All() []Target {
+	var all []Target
+	for i := range m.snapshot.Placement.Hosts {
+		all = append(all, TargetOf(&m.snapshot.Placement.Hosts[i]))
+	}
+	for _, source := range m.snapshot.Proxmox {
+		t := Target{PVECluster: source.Name, sources: []*proxmox.Snapshot{source}}
+		if source.Last == nil {
+			all = append(all, t)
+		} else if source.Cluster == nil {
+			for i := range source.Last.Hosts {
+				t.Name = source.Last.Hosts[i].Name
+				all = append(all, t)
+			}
+		}
+	}
+	return all
+}

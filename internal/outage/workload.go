@@ -32,7 +32,8 @@ func countReplicas(counts map[unique.Handle[kube.Workload]]replicas, on *kube.Al
 	}
 }
 
-func (c *cluster) stopWorkloads(o *Outcome, k *KubeOutcome) {
+func (c *cluster) stoppedWorkloads(k *KubeOutcome) []Workload {
+	var stopped []Workload
 	lost := make(map[unique.Handle[kube.Workload]]replicas, k.Pods)
 	for _, n := range k.Nodes {
 		countReplicas(lost, n.Allocation, n.Up())
@@ -40,17 +41,19 @@ func (c *cluster) stopWorkloads(o *Outcome, k *KubeOutcome) {
 	for workload, here := range lost {
 		// One that serves nowhere loses nothing, unless all that is left of it is here.
 		if all := c.replicas[workload]; here.serving == all.serving && (here.serving > 0 || here.pods == all.pods) {
-			k.Workloads = append(k.Workloads, Workload{Workload: workload.Value(), Pods: int(all.pods), Elsewhere: int(all.pods - here.pods)})
+			stopped = append(stopped, Workload{Workload: workload.Value(), Pods: int(all.pods), Elsewhere: int(all.pods - here.pods)})
 		}
 	}
-	slices.SortFunc(k.Workloads, func(a, b Workload) int {
+	slices.SortFunc(stopped, func(a, b Workload) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
-	for i := range k.Workloads {
-		kind := WorkloadStops
-		if k.Workloads[i].Pods == 1 {
-			kind = OnlyPodStops
-		}
-		o.add(Cause{Kind: kind, Kube: k, Workload: &k.Workloads[i]})
+	return stopped
+}
+
+func (k *KubeOutcome) addStop(o *Outcome, w *Workload) {
+	kind := WorkloadStops
+	if w.Pods == 1 {
+		kind = OnlyPodStops
 	}
+	o.add(Cause{Kind: kind, Kube: k, Workload: w})
 }

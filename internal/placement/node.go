@@ -56,3 +56,8 @@ func (n *Node) ReadyOnStoppedGuest() maybe.Bool {
 	}
 	return maybe.Is(n.Ready() && n.Guest.Running() == maybe.No)
 }
+
+// Drained reports whether the node is known to have no pod that a drain would evict.
+func (n *Node) Drained() bool {
+	return n.Allocation != nil && n.Allocation.Movable.Get(kube.Pods).Value == 0
+}

@@ -7,7 +7,19 @@ import (
 
 // Fates are what becomes of the pods and guests of some hosts. A list is nil if it is not known.
 type Fates struct {
-	Pods []PodFate `json:"pods"`
+	Pods   []PodFate   `json:"pods"`
+	Guests []GuestFate `json:"guests"`
+}
+
+// GuestFate is what becomes of one guest.
+type GuestFate struct {
+	PVECluster string   `json:"pve_cluster"`
+	VMID       int      `json:"vmid"`
+	Name       Word     `json:"name"`
+	Fate       string   `json:"fate"`
+	Target     Word     `json:"target_host"`
+	Targets    []string `json:"possible_hosts,omitempty"` // where HA chooses by measured load
+	Reason     Word     `json:"reason"`
 }
 
 // PodFate is what becomes of one pod.
@@ -24,11 +36,27 @@ type PodFate struct {
 
 func newFates(o *outage.Outcome, options check.Options) Fates {
 	var f Fates
+	for _, p := range o.Proxmox {
+		if f.Guests == nil {
+			f.Guests = []GuestFate{}
+		}
+		for _, r := range p.Guests.Results {
+			guest := GuestFate{PVECluster: p.Source.Name, VMID: r.Guest.VMID, Fate: string(r.Fate), Target: Word(r.Target), Targets: r.Targets, Reason: Word(r.Reason)}
+			if options.Enabled("guest") {
+				guest.Name = Word(r.Guest.Name)
+			}
+			f.Guests = append(f.Guests, guest)
+		}
+	}
 	for _, k := range o.Kubernetes {
 		if k.PodsKnown && f.Pods == nil {
 			f.Pods = []PodFate{}
 		}
-		for _, r := range k.Lost {
+		fates := k.Lost
+		if o.Mode == outage.Maintenance {
+			fates = k.Drained
+		}
+		for _, r := range fates {
 			owner := outage.Owner(r.Pod)
 			pod := PodFate{
 				KubeCluster: k.Cluster.Source.Name, Namespace: r.Pod.Namespace, Node: r.Pod.Node,

@@ -41,7 +41,9 @@ func TestFindings(t *testing.T) {
 
 		{"two members on a host", crowd, []string{"critical loss_control_plane Losing pve1 stops the control plane: cp1 and cp2 both run there. Move one to pve2."}},
 		{"three members on a host", func(l *lab) { crowd(l); l.Guest(103).Host = "pve1" }, []string{"cp1, cp2 and cp3 all run there. Move one to pve2 and one to pve3."}},
-		{"no memory for the move", func(l *lab) { crowd(l); l.Host("pve2").Memory, l.Host("pve2").MemoryUsed = 16*gib, 13*gib }, []string{"No move is known to help"}},
+		{"no memory for the move", func(l *lab) { crowd(l); l.Host("pve2").Memory, l.Host("pve2").MemoryUsed = 16*gib, 13*gib }, []string{
+			"No move is known to help", "loss_ha_overfill Losing pve1 makes HA send VM 200 (db) to pve2, which is 5 GiB short",
+		}},
 		{"no move to a host in maintenance", func(l *lab) { crowd(l); l.Host("pve2").Maintenance = true }, []string{"No move is known to help", "info host_maintenance"}},
 		{"no move to another cluster", func(l *lab) {
 			l.keepHosts(2)

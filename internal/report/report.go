@@ -97,12 +97,24 @@ func New(snapshot *stack.Snapshot, enabled Enabled) *Report {
 	return r
 }
 
-// Needs narrows what the collectors read to what a report needs, be it on hosts or on the whole stack.
-func Needs(collectors stack.Needs, onHosts bool) stack.Needs {
-	parts := outage.Parts()
-	if !onHosts {
-		parts = check.Reads()
-	}
+// Whole reports on the whole stack, with only the findings about what is missing from it.
+func Whole(snapshot *stack.Snapshot, options check.Options) *Report {
+	return newBuilder(snapshot, options.Enabled).report(check.Missing(snapshot, options))
+}
+
+// StackParts returns the parts that a report on the whole stack or on a node needs.
+func StackParts() []string { return check.Reads() }
+
+// HostParts returns those that a report on hosts needs, or on whether the stack is whole.
+func HostParts() []string { return outage.Parts() }
+
+// PlanParts returns those that a plan needs.
+func PlanParts() []string {
+	return append(outage.Parts(), proxmox.PartBackup, proxmox.PartPools, proxmox.PartBackupHistory, proxmox.PartPackages)
+}
+
+// Needs narrows what the collectors read to some parts.
+func Needs(collectors stack.Needs, parts []string) stack.Needs {
 	unneeded := func(part string) bool { return part != kube.PartUsage && !slices.Contains(parts, part) }
 	collectors.Proxmox = slices.DeleteFunc(slices.Clone(collectors.Proxmox), unneeded)
 	collectors.Kubernetes = slices.DeleteFunc(slices.Clone(collectors.Kubernetes), unneeded)

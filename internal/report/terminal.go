@@ -24,6 +24,9 @@ const (
 	memoryWidth   = lineWidth - nameWidth - stateWidth - cpuWidth
 )
 
+// hostFindings is how many findings of one kind are shown about a host.
+const hostFindings = 20
+
 // terminal draws an outline. Text from a source goes through Printable in wrap or in cell.
 type terminal struct {
 	strings.Builder
@@ -50,7 +53,7 @@ func WriteText(w io.Writer, r *Report, color bool) error {
 	t := newTerminal(color)
 	limits := Limits{Findings: 3, Guests: 60, Nodes: 20}
 	if r.Reboot != nil {
-		limits = Limits{Findings: 20, Nodes: 20}
+		limits = Limits{Findings: hostFindings, Nodes: 20}
 		t.verdict(r.Reboot)
 	}
 	o := r.Outline(limits)

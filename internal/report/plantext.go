@@ -1,0 +1,121 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/pvestack/pvestack_exporter/internal/check"
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
+	"github.com/pvestack/pvestack_exporter/internal/words"
+)
+
+// roundWork sums up what a round that is possible takes.
+func roundWork(o *outage.Outcome, costs int) string {
+	var work []string
+	add := func(verb string, n int, noun string) {
+		if n > 0 {
+			work = append(work, verb+" "+words.Plural(n, noun))
+		}
+	}
+	fates, nodes := o.Proxmox[0].Guests, 0
+	for _, k := range o.Kubernetes {
+		nodes += len(k.Nodes)
+	}
+	moved := fates.Count(guests.Migrates) + fates.Count(guests.Restarts)
+	add("move", moved, "guest")
+	add("drain", nodes, "node")
+	add("stop", len(fates.Results)-moved, "guest")
+	summary := words.Capital(cmp.Or(strings.Join(work, ", "), "it is empty"))
+	if costs > 0 {
+		summary += "; " + words.Plural(costs, "cost")
+	}
+	return summary + "."
+}
+
+// roundBlocker returns the first thing that stands in a round's way.
+func roundBlocker(findings []Finding) string {
+	for _, f := range findings {
+		if f.Severity != check.Critical || f.Accepted {
+			continue
+		}
+		if more := count(findings, check.Critical) - 1; more > 0 {
+			return fmt.Sprintf("%s And %d more.", f.Message, more)
+		}
+		return f.Message
+	}
+	return strings.TrimSpace(notCheckedSuffix(check.Unchecked(findings)))
+}
+
+// WritePlan writes a plan as a checklist for a terminal of 100 columns.
+func WritePlan(w io.Writer, p *Plan, color bool) error {
+	t := newTerminal(color)
+	t.planSummary(p)
+	for i := range p.Rounds {
+		t.round(i+1, &p.Rounds[i])
+	}
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+func (t *terminal) roundStyle(r *Round) lipgloss.Style {
+	if r.Possible == maybe.Yes {
+		return t.bold
+	}
+	return t.severities[check.Critical]
+}
+
+func (t *terminal) planSummary(p *Plan) {
+	const goWidth, dueWidth = 9, 14
+	possible, hostWidth := 0, len("HOST  ")
+	for _, r := range p.Rounds {
+		hostWidth = min(max(hostWidth, lipgloss.Width(r.Name)+2), nameWidth)
+		if r.Possible == maybe.Yes {
+			possible++
+		}
+	}
+	t.line(t.bold.Render(fmt.Sprintf("Plan: %d of %s can go now, one at a time. Nothing has been changed.", possible, words.Plural(len(p.Rounds), "host"))))
+	t.line("")
+	t.line(cell(t.faint, "HOST", hostWidth) + cell(t.faint, "CAN GO", goWidth) + cell(t.faint, "NEEDS REBOOT", dueWidth))
+	answers, indent := map[maybe.Bool]string{maybe.Yes: "yes", maybe.No: "no", maybe.Unknown: "unknown"}, hostWidth+goWidth+dueWidth
+	for i := range p.Rounds {
+		r := &p.Rounds[i]
+		start := cell(t.bold, r.Name, hostWidth) + cell(t.roundStyle(r), answers[r.Possible], goWidth) + cell(lipgloss.Style{}, answers[r.RebootRequired], dueWidth)
+		for _, line := range wrap(r.Summary, lineWidth-indent) {
+			t.line(start + line)
+			start = strings.Repeat(" ", indent)
+		}
+	}
+}
+
+func (t *terminal) round(number int, r *Round) {
+	t.line("")
+	t.paragraph(t.roundStyle(r), fmt.Sprintf("Round %d: %s %s", number, r.Name, r.Answer))
+	if len(r.Findings) > 0 {
+		t.line("")
+	}
+	for _, g := range groups(r.Findings, hostFindings) {
+		t.group(g)
+	}
+	for i, s := range r.Steps {
+		where := "Anywhere: "
+		if s.RunOn != "" {
+			where = "On " + string(s.RunOn) + ": "
+		}
+		t.line("")
+		start := fmt.Sprintf("[ ] %2d. ", i+1)
+		indent := strings.Repeat(" ", len(start))
+		for _, line := range wrap(where+s.Message, lineWidth-len(indent)) {
+			t.line(start + line)
+			start = indent
+		}
+		for _, line := range words.WrapShell(words.Printable(s.Command), indent+"  ", lineWidth) {
+			t.line(t.usage.Render(line))
+		}
+	}
+}
