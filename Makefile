@@ -68,7 +68,7 @@ clean:
 	rm -rf bin dist $(TOOLS)
 
 tools: kubernetes $(addprefix $(BIN)/,prometheus promtool alertmanager helm nfpm)
-tools: $(if $(wildcard $(KUBEBUILDER_ASSETS)/kube-scheduler),,$(BIN)/kube-scheduler)
+tools: $(foreach program,kube-scheduler kube-controller-manager,$(if $(wildcard $(KUBEBUILDER_ASSETS)/$(program)),,$(BIN)/$(program)))
 
 # These come as Debian packages, so elsewhere they must be on the PATH already.
 tools: $(foreach program,buildah chromium systemd-analyze,$(if $(shell command -v $(program)),,$(BIN)/$(program)))
@@ -84,15 +84,15 @@ $(TOOLS)/kubernetes/bin/kube-apiserver:
 		mkdir -p $(TOOLS)/kubernetes && ln -sfn "$$assets" $(TOOLS)/kubernetes/bin; \
 	fi
 
-# envtest's assets have no scheduler.
-$(BIN)/kube-scheduler: | kubernetes
+# envtest's assets have kubectl, but no scheduler or controller manager.
+$(BIN)/kube-scheduler $(BIN)/kube-controller-manager: | kubernetes
 	if command -v micromamba >/dev/null; then \
 		$(MAKE) $(TOOLS)/kubernetes/bin/kube-apiserver; \
 	fi
-	if [ -x $(TOOLS)/kubernetes/bin/kube-scheduler ]; then \
-		ln -sf ../kubernetes/bin/kube-scheduler $@; \
+	if [ -x $(TOOLS)/kubernetes/bin/$(@F) ]; then \
+		ln -sf ../kubernetes/bin/$(@F) $@; \
 	else \
-		scripts/go-tool $@ k8s.io/kubernetes@v1.34.1 k8s.io/kubernetes/cmd/kube-scheduler; \
+		scripts/go-tool $@ k8s.io/kubernetes@v1.34.1 k8s.io/kubernetes/cmd/$(@F); \
 	fi
 
 $(BIN)/etcd:
