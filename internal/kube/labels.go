@@ -16,9 +16,6 @@ const labelEnd = "\x00"
 
 // NewLabels returns the labels of a map.
 func NewLabels(labels map[string]string) Labels {
-	if len(labels) == 0 {
-		return Labels{}
-	}
 	keys := make([]string, 0, 16)
 	for key := range labels {
 		keys = append(keys, key)
@@ -26,7 +23,21 @@ func NewLabels(labels map[string]string) Labels {
 	slices.Sort(keys)
 	text := make([]byte, 0, 512)
 	for _, key := range keys {
-		text = append(append(append(append(text, key...), labelEnd...), labels[key]...), labelEnd...)
+		text = appendLabel(text, key, labels[key])
+	}
+	return labelsOf(text)
+}
+
+func appendLabel(text []byte, key, value string) []byte {
+	for _, part := range [...]string{key, labelEnd, value, labelEnd} {
+		text = append(text, part...)
+	}
+	return text
+}
+
+func labelsOf(text []byte) Labels {
+	if len(text) == 0 {
+		return Labels{}
 	}
 	return Labels{unique.Make(string(text))}
 }
@@ -54,6 +65,17 @@ func (l Labels) Get(key string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// Only returns the labels whose keys are in a set.
+func (l Labels) Only(keys map[string]bool) Labels {
+	text := make([]byte, 0, 512)
+	for key, value := range l.All {
+		if keys[key] {
+			text = appendLabel(text, key, value)
+		}
+	}
+	return labelsOf(text)
 }
 
 // Requirement is one expression of a label selector or a node selector.

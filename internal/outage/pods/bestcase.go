@@ -5,44 +5,42 @@ import "slices"
 // findObstacles finds the pods that fit nowhere. Those are no rivals, which
 // takes hope from others that needed them, so it repeats until nothing changes.
 func (s *simulation) findObstacles() {
-	for _, m := range s.moves {
-		m.obstacle = ""
+	for _, r := range s.replacements {
+		r.obstacle = ""
 	}
 	for found := true; found; {
 		found = false
-		for _, m := range s.moves {
-			if m.replaced && m.obstacle == "" && !m.unbounded {
-				m.obstacle = s.obstacle(m)
-				found = found || m.obstacle != ""
+		for _, r := range s.replacements {
+			if r.obstacle == "" && !r.unbounded {
+				r.obstacle = s.obstacle(r)
+				found = found || r.obstacle != ""
 			}
 		}
 	}
 }
 
-type test struct {
-	reason Reason
-	passes func(nodeID) bool
-}
-
 // bestCase returns the filters that look at other pods, with resources last.
-func (s *simulation) bestCase(m *move) []test {
+func (s *simulation) bestCase(r *replacement) []test {
 	fits := func(attachments bool) func(nodeID) bool {
 		return func(n nodeID) bool {
-			return !slices.ContainsFunc(m.request.needs, func(need need) bool {
+			return !slices.ContainsFunc(r.request.needs, func(need need) bool {
 				return need.attachments == attachments && need.least > 0 && need.least > s.mostFree(need.dimension, n)
 			})
 		}
 	}
 	tests := []test{{Volume, fits(true)}}
-	for _, e := range m.exclusions {
+	for _, e := range r.exclusions {
+		if e.reason == Ports && r.isGame {
+			continue // its operator may give the next one other ports
+		}
 		taken := e.domains(s.lasts)
 		tests = append(tests, test{e.reason, func(n nodeID) bool { return !taken[e.topology.domainOf[n]] }})
 	}
-	if m.attraction != nil {
-		tests = append(tests, test{PodAffinity, s.mayAttract(m)})
+	if r.attraction != nil {
+		tests = append(tests, test{PodAffinity, s.mayAttract(r)})
 	}
-	for i := range m.spreads {
-		tests = append(tests, test{Spread, s.maySpread(m, &m.spreads[i])})
+	for i := range r.spreads {
+		tests = append(tests, test{Spread, s.maySpread(r, &r.spreads[i])})
 	}
 	return append(tests, test{Resources, fits(false)})
 }
@@ -58,48 +56,28 @@ func (e exclusion) domains(counts func(*pod) bool) map[domainID]bool {
 	return taken
 }
 
-func firstFailure(tests []test, n nodeID) int {
-	return slices.IndexFunc(tests, func(t test) bool { return !t.passes(n) })
-}
-
 // obstacle returns why no node passes in the best case, or "" if one does.
-func (s *simulation) obstacle(m *move) Reason {
+func (s *simulation) obstacle(r *replacement) Reason {
 	// A pod that may be bound to a node that goes is not pending, though it gains nothing.
-	if len(m.candidates.futile) > 0 {
+	if len(r.candidates.futile) > 0 {
 		return ""
 	}
-	if len(m.candidates.nodes) == 0 {
-		return s.whyNone(m.candidates)
+	if len(r.candidates.nodes) == 0 {
+		return s.whyNone(r.candidates)
 	}
-	tests, furthest := s.bestCase(m), 0
-	for _, n := range m.candidates.nodes {
-		failed := firstFailure(tests, n)
-		if failed < 0 {
-			return ""
-		}
-		furthest = max(furthest, failed)
-	}
-	return tests[furthest].reason
-}
-
-// mostFree returns the most that a node can come to have free.
-func (s *simulation) mostFree(d *dimension, n nodeID) float64 {
-	if s.victimsBelow <= s.lowestPriority {
-		return d.freeSoon[n]
-	}
-	return s.freeOn(&s.nodes[n], d.dimensionName, s.lasts)
+	return whyNonePasses(r.candidates.nodes, s.bestCase(r))
 }
 
 // lacks returns the resources that are missing on the node that misses the fewest.
-func (s *simulation) lacks(m *move) []string {
+func (s *simulation) lacks(r *replacement) []string {
 	var fewest []string
-	tests := s.bestCase(m)
-	for _, n := range m.candidates.nodes {
+	tests := s.bestCase(r)
+	for _, n := range r.candidates.nodes {
 		if firstFailure(tests, n) != len(tests)-1 {
 			continue
 		}
 		var names []string
-		for _, need := range m.request.needs {
+		for _, need := range r.request.needs {
 			if !need.attachments && need.least > s.mostFree(need.dimension, n) {
 				names = append(names, need.name)
 			}

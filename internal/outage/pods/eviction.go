@@ -1,7 +1,6 @@
 package pods
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -78,21 +77,14 @@ func (m *move) exempt(b *budget) bool {
 	return !m.Ready && (b.EvictsUnhealthy || b.Healthy >= b.DesiredHealthy && b.DesiredHealthy > 0)
 }
 
-// evict is the first request of kubectl drain for the pod.
-func (s *simulation) evict(m *move) {
-	m.result.Fate = Stays
-	if m.Pinned() {
-		return
-	}
-	budgets := m.governing()
-	if len(budgets) > 1 || len(budgets) == 1 && !m.exempt(budgets[0]) && s.exhausted(budgets[0]) {
-		m.refuse(budgets...)
-		return
-	}
-	m.presence = leaves
+// evict is the pod's eviction, if no budget refuses it.
+func (m *move) evict() {
+	m.result.Fate, m.presence = Stays, leaves
 	switch m.Controller {
+	case kube.DaemonSet:
+		m.presence = remains
 	case kube.NoController:
-		m.result.Fate, m.presence = Gone, mayRemain
+		m.result.Fate, m.presence = Gone, mayRemain // only --force evicts it
 	case kube.FixedNode:
 		m.presence = mayRemain // it comes straight back
 	case kube.ReplicaSet, kube.Job:
@@ -102,10 +94,39 @@ func (s *simulation) evict(m *move) {
 	}
 }
 
-// exhausted reports whether a budget allows nothing, and nothing is under way that would change that.
-func (s *simulation) exhausted(b *budget) bool {
-	return !b.Stale && b.Allowed <= 0 && !slices.ContainsFunc(b.pods, func(p *pod) bool {
-		return p.move != nil && !p.Ready && (p.move.governing() == nil || p.move.exempt(b))
+// queued reports whether a drain asks to evict the pod, and has not been refused for good.
+func (s *simulation) queued(m *move) bool {
+	return m.asked && !m.Pinned() && !s.dies(m.pod) && m.result.Fate != Refused
+}
+
+// refuseEvictions finds the pods that are refused from the start, and reports whether any is new.
+func (s *simulation) refuseEvictions() (found bool) {
+	exhausted := map[*budget]bool{}
+	isExhausted := func(b *budget) bool {
+		if _, known := exhausted[b]; !known {
+			exhausted[b] = !b.Stale && b.Allowed <= 0 && !s.mayRecover(b)
+		}
+		return exhausted[b]
+	}
+	for _, m := range s.moves {
+		budgets := m.governing()
+		if s.queued(m) && (len(budgets) > 1 || len(budgets) == 1 && !m.exempt(budgets[0]) && isExhausted(budgets[0])) {
+			m.refuse(budgets...)
+			m.presence, m.replaced, found = remains, false, true
+		}
+	}
+	return found
+}
+
+// mayRecover reports whether a budget may gain a healthy pod, from one that waits or is
+// evicted at no cost. A pod that runs and is not Ready is taken to stay so.
+func (s *simulation) mayRecover(b *budget) bool {
+	return slices.ContainsFunc(b.pods, func(p *pod) bool {
+		m := p.move
+		if m == nil || s.serves(p) || !s.mayLand(p) && p.Controller != kube.FixedNode {
+			return false
+		}
+		return !m.asked || s.dies(p) || m.governing() == nil || m.exempt(b)
 	})
 }
 
@@ -121,14 +142,16 @@ func (m *move) refuse(budgets ...*budget) {
 func (s *simulation) queueEvictions() {
 	queues := map[*budget][]*move{}
 	for _, m := range s.moves {
-		if !m.asked || m.Pinned() || m.result.Fate == Refused || m.Starting || s.nodes[m.node].down {
+		if !s.queued(m) || m.Starting {
 			continue
 		}
 		if s.source.Scheduling.Budgets == nil {
 			m.doubt(Unknown, GapBudgets)
 		}
 		for _, b := range m.governing() {
-			queues[b] = append(queues[b], m)
+			if m.Ready || !b.EvictsUnhealthy {
+				queues[b] = append(queues[b], m)
+			}
 		}
 	}
 	for b, queue := range queues {
@@ -136,49 +159,59 @@ func (s *simulation) queueEvictions() {
 	}
 }
 
-func (s *simulation) queue(b *budget, all []*move) {
-	var stuck, waiting []*move
-	unsure := 0
-	for _, m := range all {
-		if !m.Ready && b.EvictsUnhealthy {
+func (s *simulation) queue(b *budget, queue []*move) {
+	if b.Stale {
+		for _, m := range queue {
+			m.doubt(Unknown, GapBudgets)
+		}
+		return
+	}
+	// A pod that is preempted is not asked about, and takes from the budget all the same.
+	victims := 0
+	for _, p := range b.pods {
+		if p.move == nil && s.serves(p) && s.mayBeVictim(p) {
+			victims++
+		}
+	}
+	var ready, stuck []*move
+	unsure := victims
+	for _, m := range queue {
+		if !m.Ready {
 			continue
 		}
-		waiting = append(waiting, m)
-		switch {
-		case m.Ready && (m.result.Fate == Pending || m.result.Fate == Gone):
+		ready = append(ready, m)
+		if m.result.Fate == Pending || m.result.Fate == Gone {
 			stuck = append(stuck, m)
-		case m.Ready && (m.result.Fate != Moves || m.Controller == kube.Job):
+		} else if m.result.Fate != Moves || m.Controller == kube.Job {
 			unsure++
 		}
 	}
 	allowed := min(b.Allowed, s.healthy(b)-b.DesiredHealthy)
-	// A pod that is preempted is not asked about, and takes from the budget all the same.
-	steady := !slices.ContainsFunc(b.pods, func(p *pod) bool { return p.move == nil && s.presenceOf(p) != remains })
-	// Pods that are not Ready now could become so, and give the budget more.
-	exact := steady && allowed == b.Allowed && s.healthy(b) == len(b.pods)
-	healthy := len(slices.DeleteFunc(slices.Clone(waiting), func(m *move) bool { return !m.Ready }))
-	switch {
-	case b.Stale:
-		for _, m := range waiting {
-			m.doubt(Unknown, GapBudgets)
-		}
-	case steady && (len(stuck)+unsure < allowed || healthy <= allowed && b.DesiredHealthy > 0 || healthy == len(waiting) && healthy <= allowed):
+	if len(stuck)+unsure < allowed {
 		return
-	case exact && unsure == 0 && len(stuck) >= allowed:
-		stall(b, waiting, stuck, allowed)
+	}
+	for _, m := range queue {
+		// Evictions alone never leave fewer healthy pods than are desired.
+		if !m.Ready && (allowed < victims || !m.exempt(b)) {
+			m.doubt(MayMove, "")
+		}
+	}
+	switch {
+	case len(ready)+victims <= allowed:
+		return
+	case unsure == 0 && allowed == b.Allowed && !s.mayRecover(b):
+		stall(b, ready, stuck, allowed)
 	default:
-		for _, m := range waiting {
-			if m.Ready || !steady || !m.exempt(b) || b.DesiredHealthy == 0 {
-				m.doubt(MayMove, "")
-			}
+		for _, m := range ready {
+			m.doubt(MayMove, "")
 		}
 	}
 }
 
 // stall gives the fates in a queue with at least as many pods that are not replaced as the budget allows.
-func stall(b *budget, waiting, stuck []*move, allowed int) {
+func stall(b *budget, ready, stuck []*move, allowed int) {
 	alike := !slices.ContainsFunc(stuck, func(m *move) bool { return m.Workload != stuck[0].Workload || m.Controller == kube.NoController })
-	for _, m := range waiting {
+	for _, m := range ready {
 		i := slices.Index(stuck, m)
 		switch {
 		case i < 0:
@@ -189,13 +222,5 @@ func stall(b *budget, waiting, stuck []*move, allowed int) {
 		case i >= allowed:
 			m.refuse(b)
 		}
-	}
-}
-
-// doubt withdraws the promise that a pod moves. The other fates stand: a pod
-// that fits nowhere does not move, whether it is evicted or not.
-func (m *move) doubt(fate Fate, gap Gap) {
-	if m.result.Fate == Moves || m.result.Fate == MayMove {
-		m.result.Fate, m.result.Gap = fate, cmp.Or(gap, m.result.Gap)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 )
 
-// group is the pods of a namespace that have the same labels, and so match the same selectors.
+// group is the pods of a namespace that match the same selectors.
 type group struct {
 	groupKey
 	pods      []*pod
@@ -21,19 +21,63 @@ type groupKey struct {
 
 type namespacedLabel struct{ namespace, key, value string }
 
-func (c *Cluster) addToGroup(p *pod, groups map[groupKey]*group) {
-	key := groupKey{p.Namespace, p.Labels}
-	p.group = groups[key]
-	if p.group == nil {
-		p.group = &group{groupKey: key}
-		groups[key], c.groups = p.group, append(c.groups, p.group)
-		c.groupsBySpace[p.Namespace] = append(c.groupsBySpace[p.Namespace], p.group)
-		for k, v := range p.Labels.All {
-			label := namespacedLabel{p.Namespace, k, v}
-			c.groupsByLabel[label] = append(c.groupsByLabel[label], p.group)
+// indexGroups goes only by the labels that some selector looks at. The others
+// would make a group of each pod of a StatefulSet.
+func (c *Cluster) indexGroups(pods []*pod) {
+	keys, groups := c.selectedKeys(pods), map[groupKey]*group{}
+	for _, p := range pods {
+		whole := groupKey{p.Namespace, p.Labels}
+		if groups[whole] == nil {
+			selected := groupKey{p.Namespace, p.Labels.Only(keys)}
+			if groups[selected] == nil {
+				groups[selected] = c.newGroup(selected)
+			}
+			groups[whole] = groups[selected]
+		}
+		p.group = groups[whole]
+		p.group.pods = append(p.group.pods, p)
+	}
+}
+
+func (c *Cluster) selectedKeys(pods []*pod) map[string]bool {
+	keys, seen := map[string]bool{}, map[*kube.Constraints]bool{}
+	add := func(selector *kube.Selector) {
+		if selector == nil {
+			return
+		}
+		for _, r := range selector.Requirements {
+			keys[r.Key] = true
 		}
 	}
-	p.group.pods = append(p.group.pods, p)
+	for _, b := range c.source.Scheduling.Budgets {
+		add(b.Selector)
+	}
+	for _, p := range pods {
+		if seen[p.Constraints] {
+			continue
+		}
+		seen[p.Constraints] = true
+		for _, term := range slices.Concat(p.Constraints.Affinity, p.Constraints.AntiAffinity) {
+			add(term.Selector)
+		}
+		for _, s := range p.Constraints.Spread {
+			add(s.Selector)
+			for _, key := range s.MatchLabelKeys {
+				keys[key] = true
+			}
+		}
+	}
+	return keys
+}
+
+func (c *Cluster) newGroup(key groupKey) *group {
+	g := &group{groupKey: key}
+	c.groupsBySpace[key.namespace] = append(c.groupsBySpace[key.namespace], g)
+	for k, v := range key.labels.All {
+		label := namespacedLabel{key.namespace, k, v}
+		c.groupsByLabel[label] = append(c.groupsByLabel[label], g)
+	}
+	return g
 }
 
 // selectGroups returns the groups of a namespace that a selector matches.

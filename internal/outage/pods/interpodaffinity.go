@@ -1,7 +1,6 @@
 package pods
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
@@ -21,7 +20,7 @@ func (c *Cluster) selectByTerm(namespace string, t *kube.PodTerm) (groups []*gro
 		return c.selectGroups(namespace, t.Selector), true
 	}
 	certain = true
-	for _, name := range slices.Sorted(maps.Keys(c.groupsBySpace)) {
+	for _, name := range c.namespaces {
 		selected, known := c.selectsNamespace(t, name)
 		if selected || !known {
 			matched := c.selectGroups(name, t.Selector)
@@ -45,13 +44,13 @@ func (c *Cluster) selectsNamespace(t *kube.PodTerm, name string) (selected, know
 }
 
 // indexAntiAffinity lets a pod find the terms of others that match it.
-func (c *Cluster) indexAntiAffinity() {
+func (c *Cluster) indexAntiAffinity(all []*pod) {
 	type owner struct {
 		namespace   string
 		constraints *kube.Constraints
 	}
 	holders := map[owner][]*pod{}
-	for _, p := range podsOf(c.groups) {
+	for _, p := range all {
 		if key := (owner{p.Namespace, p.Constraints}); len(p.Constraints.AntiAffinity) > 0 {
 			holders[key] = append(holders[key], p)
 		}
@@ -141,10 +140,10 @@ func (a *attraction) hasKeys(n nodeID) bool {
 
 // mayAttract returns a test for the nodes that pass in the best case. The first
 // of a set of pods that attract each other may go anywhere.
-func (s *simulation) mayAttract(m *move) func(nodeID) bool {
-	a := m.attraction
+func (s *simulation) mayAttract(r *replacement) func(nodeID) bool {
+	a := r.attraction
 	_, anchored := a.near(s.lasts)
-	if s.rivalsAmong(a.partners, m) > 0 || a.self && !anchored {
+	if s.rivalsAmong(a.partners, r) > 0 || a.self && !anchored {
 		return a.hasKeys
 	}
 	accepts, _ := a.near(func(*pod) bool { return true })
@@ -152,9 +151,9 @@ func (s *simulation) mayAttract(m *move) func(nodeID) bool {
 }
 
 // surelyAttracts returns a test for the nodes that pass in the worst case.
-func (s *simulation) surelyAttracts(m *move) func(nodeID) bool {
-	a := m.attraction
-	if _, anchored := a.near(s.mayRemain); a.self && !anchored && s.rivalsAmong(a.partners, m) == 0 {
+func (s *simulation) surelyAttracts(r *replacement) func(nodeID) bool {
+	a := r.attraction
+	if _, anchored := a.near(s.mayRemain); a.self && !anchored && s.rivalsAmong(a.partners, r) == 0 {
 		return a.hasKeys
 	}
 	accepts, _ := a.near(s.lasts)

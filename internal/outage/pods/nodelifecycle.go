@@ -9,6 +9,19 @@ const (
 	unhealthyZoneShare = 0.55
 )
 
+// lose is the death of the pod's node.
+func (m *move) lose() {
+	m.result.Fate, m.replaced = Stays, !m.Terminating && replacedAfterLoss(m.Pod)
+	if m.Controller == kube.NoController {
+		m.result.Fate = Gone
+	}
+	if m.Controller == kube.FixedNode {
+		m.presence = mayTerminate // and the next one takes its place
+	} else if evictedAfterLoss(m.Pod) {
+		m.presence = terminates
+	}
+}
+
 // slowEvictions allows for the node controller, which takes many dead nodes in
 // a small zone for a fault of the network, and stops evicting there. The first
 // of them may be evicted before it notices. With no node left it evicts nothing.
@@ -28,14 +41,14 @@ func (s *simulation) slowEvictions() {
 		zones[zoneOf(n)] = z
 	}
 	for _, m := range s.moves {
-		if !m.asked || !m.replaced {
+		if !m.asked || m.presence != terminates {
 			continue
 		}
 		z := zones[zoneOf(m.node)]
 		if !alive {
-			m.result = Result{Pod: m.Pod, Fate: Stays}
+			m.presence, m.replaced = remains, false
 		} else if z.nodes <= largeZone && z.dead >= unhealthyZoneLeast && z.dead < z.nodes && float64(z.dead) >= unhealthyZoneShare*float64(z.nodes) {
-			m.doubt(MayMove, "")
+			m.presence = mayTerminate
 		}
 	}
 }

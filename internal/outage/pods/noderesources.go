@@ -12,8 +12,9 @@ import (
 // dimension is something that a node has an amount of.
 type dimension struct {
 	dimensionName
-	free     []float64 // by node
-	freeSoon []float64 // once the pods that are terminating have gone
+	free []float64 // by node
+	// freeBelow is that without the pods that are terminating, or below some priority.
+	freeBelow map[int32][]float64
 }
 
 type dimensionName struct {
@@ -47,13 +48,27 @@ func (c *Cluster) dimension(name dimensionName) *dimension {
 	if d := c.dimensions[name]; d != nil {
 		return d
 	}
-	d := &dimension{dimensionName: name, free: make([]float64, len(c.nodes)), freeSoon: make([]float64, len(c.nodes))}
-	for i := range c.nodes {
-		d.free[i] = c.freeOn(&c.nodes[i], name, func(*pod) bool { return true })
-		d.freeSoon[i] = c.freeOn(&c.nodes[i], name, func(p *pod) bool { return !p.Terminating })
-	}
+	d := &dimension{dimensionName: name, free: c.free(name, func(*pod) bool { return true }), freeBelow: map[int32][]float64{}}
 	c.dimensions[name] = d
 	return d
+}
+
+// mostFree returns the most that a node can come to have free.
+func (s *simulation) mostFree(d *dimension, n nodeID) float64 {
+	free := d.freeBelow[s.victimsBelow]
+	if free == nil {
+		free = s.free(d.dimensionName, func(p *pod) bool { return !p.Terminating && p.Constraints.Priority >= s.victimsBelow })
+		d.freeBelow[s.victimsBelow] = free
+	}
+	return free[n]
+}
+
+func (c *Cluster) free(d dimensionName, holds func(*pod) bool) []float64 {
+	free := make([]float64, len(c.nodes))
+	for i := range c.nodes {
+		free[i] = c.freeOn(&c.nodes[i], d, holds)
+	}
+	return free
 }
 
 // freeOn is the node's side of the NodeResourcesFit filter, counting the pods that holds accepts.

@@ -22,7 +22,7 @@ type domains struct {
 	topology *topology
 	eligible []bool // by node
 	count    int
-	closed   []domainID // those with no node that the pod could be bound to
+	closed   map[domainID]bool // those with no node that the pod could be bound to
 }
 
 type domainsKey struct {
@@ -35,7 +35,7 @@ func (s *simulation) spreads(p *pod) []spread {
 	spreads := make([]spread, len(p.Constraints.Spread))
 	for i := range spreads {
 		constraint := &p.Constraints.Spread[i]
-		spreads[i] = spread{Spread: constraint, domains: s.domainsOf(s.filter(p.Constraints, nil), constraint)}
+		spreads[i] = spread{Spread: constraint, domains: s.domainsOf(s.filter(p.Constraints), constraint)}
 		selector := constraint.Selector
 		for _, key := range constraint.MatchLabelKeys {
 			if value, ok := p.Labels.Get(key); ok && selector != nil {
@@ -60,30 +60,32 @@ func (s *simulation) domainsOf(f *nodeFilter, constraint *kube.Spread) *domains 
 		return d
 	}
 	d := &domains{topology: s.topology(constraint.TopologyKey), eligible: make([]bool, len(s.nodes))}
-	open, tolerations := map[domainID]bool{}, f.constraints.Tolerations
-	for n := range s.nodes {
-		tolerated := toleratesNode(tolerations, &s.nodes[n]) && (!s.going[n] || toleratesGoing(tolerations, s.mode))
-		affine := f.passed[n] > 0
-		d.eligible[n] = f.hasSpreadKeys(nodeID(n)) && (affine || constraint.IgnoreAffinity) && (tolerated || !constraint.HonorTaints)
+	open := map[domainID]bool{}
+	for n := range nodeID(len(s.nodes)) {
+		tolerated := s.tolerates(f, n)
+		d.eligible[n] = f.hasSpreadKeys(n) && (f.affine[n] || constraint.IgnoreAffinity) && (tolerated || !constraint.HonorTaints)
 		if domain := d.topology.domainOf[n]; d.eligible[n] {
-			open[domain] = open[domain] || affine && tolerated
+			open[domain] = open[domain] || f.affine[n] && tolerated
 		}
 	}
-	d.count = len(open)
+	d.count, d.closed = len(open), map[domainID]bool{}
 	for domain, isOpen := range open {
 		if !isOpen {
-			d.closed = append(d.closed, domain)
+			d.closed[domain] = true
 		}
 	}
 	s.domains[key] = d
 	return d
 }
 
-// tally counts by domain the matching pods that counts accepts. Terminating ones never count.
-func (c *spread) tally(counts func(*pod) bool) map[domainID]int {
+// counts reports whether a matching pod counts where it is now.
+func (c *spread) counts(p *pod) bool { return p.node != noNode && c.eligible[p.node] && !p.Terminating }
+
+// tally counts by domain the matching pods that a test accepts.
+func (c *spread) tally(accepts func(*pod) bool) map[domainID]int {
 	tally := map[domainID]int{}
 	for _, p := range c.matching {
-		if p.node != noNode && c.eligible[p.node] && !p.Terminating && counts(p) {
+		if c.counts(p) && accepts(p) {
 			tally[c.topology.of(p)]++
 		}
 	}
@@ -100,29 +102,47 @@ func (c *spread) smallest(tally map[domainID]int) int {
 
 // maySpread returns a test for the nodes that pass in the best case: the pod's
 // own domain is as empty as it can be, and the others as full.
-func (s *simulation) maySpread(m *move, c *spread) func(nodeID) bool {
-	// The siblings on nodes that go still count until their own turn comes.
-	most := c.tally(func(p *pod) bool { return p != m.pod })
-	rivals := s.rivalsAmong(c.matching, m)
-	floor := c.smallest(most) + rivals
-	alike := !slices.ContainsFunc(c.matching, func(p *pod) bool {
-		return p.move != nil && p.Constraints != m.Constraints && s.filter(p.Constraints, nil) != s.filter(m.Constraints, nil)
-	})
-	if alike {
-		for _, domain := range c.closed {
-			floor = min(floor, most[domain])
-		}
-	}
-	if c.count < c.MinDomains {
-		floor = 0
-	}
-	least := c.tally(s.keepsCounting)
+func (s *simulation) maySpread(r *replacement, c *spread) func(nodeID) bool {
+	floor, least := s.highestFloor(r, c), c.tally(s.keepsCounting)
 	return func(n nodeID) bool { return least[c.topology.domainOf[n]]+c.self-floor <= c.MaxSkew }
 }
 
+// highestFloor returns the most that the emptiest domain can hold when one of r's pods is tried.
+func (s *simulation) highestFloor(r *replacement, c *spread) int {
+	if c.count < c.MinDomains {
+		return 0
+	}
+	// The pods on nodes that go still count until their own turn comes.
+	most, rivals := c.tally(func(*pod) bool { return true }), s.rivalsAmong(c.matching, r)
+	// A domain that is closed to this pod gains none, unless a rival has other constraints.
+	capped := !slices.ContainsFunc(c.matching, func(p *pod) bool {
+		return s.mayLand(p) && p.Constraints != r.Constraints && s.filter(p.Constraints) != r.candidates.filter
+	})
+	ceiling := func(domain domainID, pods int) int {
+		if capped && c.closed[domain] {
+			return pods
+		}
+		return pods + rivals
+	}
+	floor := c.smallest(most) + rivals
+	for domain := range c.closed {
+		floor = min(floor, ceiling(domain, most[domain]))
+	}
+	// By then the pod that it replaces has stopped counting.
+	highest := 0
+	for _, m := range r.moves {
+		if c.self == 0 || len(c.matching) == 0 || !c.counts(m.pod) {
+			return floor
+		}
+		domain := c.topology.of(m.pod)
+		highest = max(highest, min(floor, ceiling(domain, most[domain]-1)))
+	}
+	return highest
+}
+
 // spreadLimit is the worst case, if no domain has fewer pods than floor.
-func (s *simulation) spreadLimit(m *move, c *spread, floor int) limit {
-	l := limit{topology: c.topology, rivals: s.rivalsAmong(c.matching, m), spare: c.tally(s.mayKeepCounting), usualSpare: c.MaxSkew + floor - c.self}
+func (s *simulation) spreadLimit(r *replacement, c *spread, floor int) limit {
+	l := limit{topology: c.topology, rivals: s.rivalsAmong(c.matching, r), spare: c.tally(s.mayKeepCounting), usualSpare: c.MaxSkew + floor - c.self}
 	for domain, pods := range l.spare {
 		l.spare[domain] = l.usualSpare - pods
 	}
@@ -131,15 +151,20 @@ func (s *simulation) spreadLimit(m *move, c *spread, floor int) limit {
 
 // keepsADomain is for when the rivals could pass the skew in every domain as it
 // is now. They cannot unless some domain stays behind, since the emptiest always passes.
-func (s *simulation) keepsADomain(m *move, c *spread, others []limit, accepts func(nodeID) bool) bool {
+func (s *simulation) keepsADomain(r *replacement, c *spread, others []limit, accepts func(nodeID) bool) bool {
 	least := c.tally(s.keepsCounting)
 	now := c.smallest(least)
-	if c.count < c.MinDomains || slices.ContainsFunc(c.closed, func(domain domainID) bool { return least[domain] == now }) {
+	if c.count < c.MinDomains {
 		return false
 	}
+	for domain := range c.closed {
+		if least[domain] == now {
+			return false
+		}
+	}
 	open := map[domainID]bool{}
-	for domain, part := range m.candidates.divide(c.topology).areas {
-		if s.keepsANode(m, part, others, accepts) {
+	for domain, part := range r.candidates.divide(c.topology).areas {
+		if s.keepsANode(r, part, others, accepts) {
 			open[domain] = true
 		}
 	}
@@ -155,7 +180,7 @@ func (s *simulation) keepsADomain(m *move, c *spread, others []limit, accepts fu
 	if behind > 0 {
 		floor = 0
 	}
-	l, absorbed := s.spreadLimit(m, c, floor), 0
+	l, absorbed := s.spreadLimit(r, c, floor), 0
 	for domain := range open {
 		absorbed += max(l.spareIn(domain)+1, 0)
 	}

@@ -6,43 +6,59 @@ import (
 	"slices"
 )
 
-// highestPreemptor returns the priority of the highest pod that may come to
-// preempt another. Which pods it would choose depends on scores and timing.
-func (s *simulation) highestPreemptor() int32 {
-	var hopeful []*move
-	for _, m := range s.moves {
-		// Spread can turn a pod away until its siblings have gone, and so make it preempt.
-		waits := !m.certain || slices.ContainsFunc(m.spreads, func(c spread) bool { return s.rivalsAmong(c.matching, m) > 0 })
-		if m.replaced && waits && !m.Constraints.NeverPreempts && m.Constraints.Priority > s.lowestPriority {
-			hopeful = append(hopeful, m)
+// highestPreemptor returns the priority of the highest pod that may come to preempt
+// another, if it is above victimsBelow. Which pods it would choose depends on scores and timing.
+func (s *simulation) highestPreemptor() (priority int32, found bool) {
+	entitled := slices.DeleteFunc(slices.Clone(s.replacements), func(r *replacement) bool {
+		return r.neverPreempts || r.priority <= max(s.lowestPriority, s.victimsBelow)
+	})
+	slices.SortFunc(entitled, func(a, b *replacement) int { return cmp.Compare(b.priority, a.priority) })
+	for _, r := range entitled {
+		if s.mayBeTurnedAway(r) && s.mayPreempt(r) {
+			return r.priority, true
 		}
 	}
-	slices.SortFunc(hopeful, func(a, b *move) int { return cmp.Compare(b.Constraints.Priority, a.Constraints.Priority) })
-	for _, m := range hopeful {
-		if s.mayPreempt(m) {
-			return m.Constraints.Priority
-		}
-	}
-	return math.MinInt32
+	return 0, false
 }
 
-// mayPreempt reports whether some node would take the pod without its lower
-// pods, and has or may get one.
-func (s *simulation) mayPreempt(m *move) bool {
+func (s *simulation) preempts() bool { return s.victimsBelow > math.MinInt32 }
+
+func (s *simulation) mayBeVictim(p *pod) bool { return p.Constraints.Priority < s.victimsBelow }
+
+// mayBeTurnedAway reports whether a pod may find no node at some moment. It
+// then preempts, even if it would have had one a little later.
+func (s *simulation) mayBeTurnedAway(r *replacement) bool {
+	if !r.certain || s.preempts() { // pods that are displaced may take its room
+		return true
+	}
+	s.midway = true
+	defer func() { s.midway = false }()
+	return !s.certain(r)
+}
+
+// mayPreempt reports whether lower pods may be all that keeps the pod off some node.
+func (s *simulation) mayPreempt(r *replacement) bool {
+	displaced := s.preempts()
 	defer func(before int32) { s.victimsBelow = before }(s.victimsBelow)
-	s.victimsBelow = m.Constraints.Priority
-	lower := func(p pod) bool { return p.Constraints.Priority < s.victimsBelow }
-	tests := s.bestCase(m)
-	return slices.ContainsFunc(slices.Concat(m.candidates.nodes, m.candidates.futile), func(n nodeID) bool {
-		hasVictim := slices.ContainsFunc(s.nodes[n].pods, lower) || slices.ContainsFunc(s.moves, func(other *move) bool {
-			return other.replaced && other.obstacle == "" && lower(*other.pod) && other.candidates.has(n)
-		})
-		return hasVictim && (m.unbounded || s.going[n] || firstFailure(tests, n) < 0)
+	s.victimsBelow = r.priority
+
+	inTheWay := displaced || r.unbounded ||
+		slices.ContainsFunc(r.exclusions, func(e exclusion) bool { return slices.ContainsFunc(e.pods, s.mayBeVictim) }) ||
+		slices.ContainsFunc(r.spreads, func(c spread) bool { return slices.ContainsFunc(c.matching, s.mayBeVictim) })
+	arrivals := slices.DeleteFunc(slices.Clone(s.replacements), func(other *replacement) bool { return other.obstacle != "" || other.priority >= r.priority })
+	tests := s.bestCase(r)
+	return slices.ContainsFunc(slices.Concat(r.candidates.nodes, r.candidates.futile), func(n nodeID) bool {
+		mayBeFull := slices.ContainsFunc(r.request.needs, func(need need) bool { return need.most > need.free[n]-s.load.amounts[need.dimension] })
+		if !inTheWay && !mayBeFull || !r.unbounded && !s.going[n] && firstFailure(tests, n) >= 0 {
+			return false
+		}
+		return displaced || slices.ContainsFunc(s.nodes[n].pods, func(p pod) bool { return s.mayBeVictim(&p) }) ||
+			slices.ContainsFunc(arrivals, func(other *replacement) bool { return other.candidates.has(n) })
 	})
 }
 
 // safeFromVictims reports whether a pod can neither be preempted, nor lose its
 // node for good to one that was.
-func (s *simulation) safeFromVictims(m *move) bool {
-	return s.victimsBelow == math.MinInt32 || m.Constraints.Priority >= s.victimsBelow && !m.Constraints.NeverPreempts
+func (s *simulation) safeFromVictims(r *replacement) bool {
+	return !s.preempts() || r.priority >= s.victimsBelow && !r.neverPreempts
 }

@@ -4,19 +4,22 @@ package pods
 type presence uint8
 
 const (
-	remains presence = iota
-	mayRemain
-	terminates // for ever, as on a dead node
+	remains      presence = iota
+	mayTerminate          // it remains or terminates
+	mayRemain             // it remains or leaves
+	terminates            // for ever, as on a dead node
 	leaves
 )
 
 func (s *simulation) presenceOf(p *pod) presence {
-	switch {
-	case p.move != nil:
-		return p.move.presence
+	switch m := p.move; {
+	case m != nil && m.presence == leaves && (s.midway || m.fitsNowhere() && m.governing() != nil):
+		return mayRemain
+	case m != nil:
+		return m.presence
 	case p.Terminating && p.node != noNode && s.nodes[p.node].down:
 		return terminates
-	case p.Terminating || p.Constraints.Priority < s.victimsBelow:
+	case p.Terminating || s.mayBeVictim(p):
 		return mayRemain
 	}
 	return remains
@@ -25,7 +28,8 @@ func (s *simulation) presenceOf(p *pod) presence {
 // lasts reports whether the pod is on its node in every order and at every
 // moment. All filters but spread count one that is terminating.
 func (s *simulation) lasts(p *pod) bool {
-	return s.presenceOf(p) == remains || s.presenceOf(p) == terminates
+	presence := s.presenceOf(p)
+	return presence != mayRemain && presence != leaves
 }
 
 // mayRemain reports whether it may still be there in the end.
@@ -35,15 +39,22 @@ func (s *simulation) mayRemain(p *pod) bool { return s.presenceOf(p) != leaves }
 func (s *simulation) keepsCounting(p *pod) bool   { return s.presenceOf(p) == remains }
 func (s *simulation) mayKeepCounting(p *pod) bool { return s.presenceOf(p) <= mayRemain }
 
-// rivalsAmong counts the pods, other than m's, that may turn up in any domain.
-// That covers one whose eviction may be refused, and one that is preempted.
-func (s *simulation) rivalsAmong(pods []*pod, m *move) int {
+func (m *move) fitsNowhere() bool { return m.replacement != nil && m.replacement.obstacle != "" }
+
+// mayLand reports whether a pod like this one may yet be bound to some node.
+func (s *simulation) mayLand(p *pod) bool {
+	if p.move == nil {
+		return s.mayBeVictim(p) && !p.Terminating
+	}
+	return p.move.replaced && !p.move.fitsNowhere()
+}
+
+// rivalsAmong counts the pods that may turn up in any domain, but for one of r's own.
+// That also covers a pod that stays where it is because its eviction is refused.
+func (s *simulation) rivalsAmong(pods []*pod, r *replacement) int {
 	rivals := 0
 	for _, p := range pods {
-		if p.move == nil && p.Constraints.Priority < s.victimsBelow && !p.Terminating {
-			rivals++
-		}
-		if other := p.move; other != nil && other != m && other.replaced && (other.obstacle == "" || s.mode == Drain && len(p.group.budgets) > 0) {
+		if p != r.pod && s.mayLand(p) {
 			rivals++
 		}
 	}

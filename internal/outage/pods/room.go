@@ -31,30 +31,43 @@ func loadOf(rivals []rival) load {
 }
 
 // fillable returns the most nodes that a load can leave too full for a request.
+// Filling a node takes a share of the load's amount of one dimension, and the shares of each add up to one.
 func fillable(nodes []nodeID, r *request, l load) int {
-	filled, costs := 0, make([]float64, len(nodes))
+	const roundingError = 1e-9
+	byDimension, dimensions := 0, 0.0
+	cheapest := slices.Repeat([]float64{math.Inf(1)}, len(nodes))
+	shares := make([]float64, 0, len(nodes))
 	for _, need := range r.needs {
+		amount := l.amounts[need.dimension]
+		shares = shares[:0]
 		for i, n := range nodes {
-			costs[i] = need.free[n] - need.most + 1 // amounts are whole numbers
+			if cost := need.free[n] - need.most + 1; cost <= amount { // amounts are whole numbers
+				shares, cheapest[i] = append(shares, cost/amount), min(cheapest[i], cost/amount)
+			}
 		}
-		filled += affordable(costs, l.amounts[need.dimension])
+		if len(shares) > 0 {
+			byDimension, dimensions = byDimension+affordable(shares, 1+roundingError), dimensions+1
+		}
 	}
-	return min(filled, l.pods, len(nodes))
+	if dimensions <= 1 {
+		return min(byDimension, l.pods)
+	}
+	return min(byDimension, l.pods, affordable(cheapest, dimensions+roundingError))
 }
 
 // fillableOneByOne is fillable, with only the rivals that can go to each node.
-func (s *simulation) fillableOneByOne(m *move, nodes []nodeID) int {
-	rivals := s.rivalsFor(m, nodes)
+func (s *simulation) fillableOneByOne(r *replacement, nodes []nodeID) int {
+	rivals := s.rivalsFor(r, nodes)
 	var contested []nodeID
 	var podsToFill []int
 	for _, n := range nodes {
-		here := slices.DeleteFunc(slices.Clone(rivals), func(r rival) bool { return !s.mayGoTo(r, n) })
-		if pods, ok := fewestToFill(n, m.request, here); ok {
+		here := slices.DeleteFunc(slices.Clone(rivals), func(other rival) bool { return !s.mayGoTo(other, n) })
+		if pods, ok := fewestToFill(n, r.request, here); ok {
 			contested, podsToFill = append(contested, n), append(podsToFill, pods)
 		}
 	}
-	l := loadOf(s.rivalsFor(m, contested))
-	return min(fillable(contested, m.request, l), affordable(podsToFill, l.pods))
+	l := loadOf(s.rivalsFor(r, contested))
+	return min(fillable(contested, r.request, l), affordable(podsToFill, l.pods))
 }
 
 func (s *simulation) mayGoTo(r rival, n nodeID) bool {
@@ -65,27 +78,27 @@ func (s *simulation) mayGoTo(r rival, n nodeID) bool {
 
 // rivalsFor returns those that may take room on some of the nodes. That leaves
 // out the pod itself, and those that cannot share a node with it: a limit counts them.
-func (s *simulation) rivalsFor(m *move, nodes []nodeID) []rival {
-	apart := map[*move]bool{m: true}
-	for _, e := range m.exclusions {
+func (s *simulation) rivalsFor(r *replacement, nodes []nodeID) []rival {
+	apart := map[*move]bool{r.move: true}
+	for _, e := range r.exclusions {
 		if slices.ContainsFunc(nodes, func(n nodeID) bool { return e.topology.domainOf[n] == noDomain }) {
 			continue
 		}
 		for _, p := range e.pods {
-			if p.move != nil && p.move.replaced && p.move.obstacle == "" {
+			if p.move != nil && s.mayLand(p) {
 				apart[p.move] = true
 			}
 		}
 	}
 	fewer := map[rival]int{}
-	for other := range apart {
-		fewer[rival{candidates: other.candidates, request: other.request}]++
+	for m := range apart {
+		fewer[rival{candidates: m.replacement.candidates, request: m.replacement.request}]++
 	}
 	var rivals []rival
-	for _, r := range s.rivals {
-		if slices.ContainsFunc(nodes, func(n nodeID) bool { return s.mayGoTo(r, n) }) {
-			r.count -= fewer[rival{candidates: r.candidates, request: r.request}]
-			rivals = append(rivals, r)
+	for _, other := range s.rivals {
+		if slices.ContainsFunc(nodes, func(n nodeID) bool { return s.mayGoTo(other, n) }) {
+			other.count -= fewer[rival{candidates: other.candidates, request: other.request}]
+			rivals = append(rivals, other)
 		}
 	}
 	return rivals

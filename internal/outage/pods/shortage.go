@@ -13,42 +13,42 @@ type shortageKey struct {
 
 // shortage returns the resources of which there is too little for all the pods
 // that must share this one's nodes. Each of them fits alone, and yet some will be left.
-func (s *simulation) shortage(m *move, known map[shortageKey][]string) []string {
-	key := shortageKey{m.candidates, m.request}
+func (s *simulation) shortage(r *replacement, known map[shortageKey][]string) []string {
+	key := shortageKey{r.candidates, r.request}
 	if names, ok := known[key]; ok {
 		return names
 	}
 	var confined []rival
 	within := map[*candidates]bool{}
-	for _, other := range s.moves {
-		if !other.asked || !other.replaced || other.obstacle != "" || other.unbounded {
+	for _, other := range s.replacements {
+		if !other.asked || other.obstacle != "" || other.unbounded || other.candidates.futile != nil {
 			continue
 		}
 		c := other.candidates
 		if _, ok := within[c]; !ok {
-			within[c] = !slices.ContainsFunc(c.nodes, func(n nodeID) bool { return !m.candidates.has(n) })
+			within[c] = !slices.ContainsFunc(c.nodes, func(n nodeID) bool { return !r.candidates.has(n) })
 		}
 		if within[c] {
-			confined = append(confined, rival{request: other.request, count: 1})
+			confined = append(confined, rival{request: other.request, count: len(other.moves)})
 		}
 	}
-	names := shortInSum(m, confined)
+	names := s.shortInSum(r, confined)
 	if names == nil {
-		names = shortInPlaces(m, confined)
+		names = s.shortInPlaces(r, confined)
 	}
 	known[key] = names
 	return names
 }
 
 // shortInSum sets what the pods ask against all that is free.
-func shortInSum(m *move, confined []rival) (names []string) {
+func (s *simulation) shortInSum(r *replacement, confined []rival) (names []string) {
 	asked := loadOf(confined)
-	for _, need := range m.request.needs {
+	for _, need := range r.request.needs {
 		free := 0.0
-		for _, n := range m.candidates.nodes {
-			free += max(need.freeSoon[n], 0)
+		for _, n := range r.candidates.nodes {
+			free += max(s.mostFree(need.dimension, n), 0)
 		}
-		if !need.attachments && asked.amounts[need.dimension] > free && len(m.candidates.nodes) > 0 {
+		if !need.attachments && asked.amounts[need.dimension] > free {
 			names = append(names, need.name)
 		}
 	}
@@ -56,17 +56,17 @@ func shortInSum(m *move, confined []rival) (names []string) {
 }
 
 // shortInPlaces sets the pods that are no smaller than this one against the places for such a pod.
-func shortInPlaces(m *move, confined []rival) []string {
-	needs := slices.DeleteFunc(slices.Clone(m.request.needs), func(n need) bool { return n.attachments })
+func (s *simulation) shortInPlaces(r *replacement, confined []rival) []string {
+	needs := slices.DeleteFunc(slices.Clone(r.request.needs), func(n need) bool { return n.attachments })
 	large := 0.0
-	for _, r := range confined {
-		if !slices.ContainsFunc(needs, func(n need) bool { return r.request.of(n.dimension) < n.most }) {
-			large++
+	for _, other := range confined {
+		if !slices.ContainsFunc(needs, func(n need) bool { return other.request.of(n.dimension) < n.most }) {
+			large += float64(other.count)
 		}
 	}
 	var scarce []string
-	for _, n := range m.candidates.nodes {
-		places := func(need need) float64 { return math.Floor(max(need.freeSoon[n], 0) / need.most) }
+	for _, n := range r.candidates.nodes {
+		places := func(need need) float64 { return math.Floor(max(s.mostFree(need.dimension, n), 0) / need.most) }
 		least := slices.MinFunc(needs, func(a, b need) int { return cmp.Compare(places(a), places(b)) })
 		large -= places(least)
 		if !slices.Contains(scarce, least.name) {

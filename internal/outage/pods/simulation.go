@@ -1,7 +1,7 @@
 package pods
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
@@ -13,11 +13,14 @@ type simulation struct {
 	mode  Mode
 	going []bool // by node
 
-	moves []*move // of the pods on the nodes that go, then of those that wait anyway
+	moves        []*move        // of the pods on the nodes that go, then of those that wait anyway
+	replacements []*replacement // for those moves
 	// Pods of a lower priority than this may be preempted.
 	victimsBelow int32
+	// midway has the worst case count the pods that are evicted, as it must until they are gone.
+	midway bool
 
-	candidates map[*nodeFilter]*candidates
+	candidates map[candidatesKey]*candidates
 	domains    map[domainsKey]*domains
 	rivals     []rival
 	load       load              // of all the rivals
@@ -29,36 +32,18 @@ type move struct {
 	*pod
 	result   Result
 	presence presence
-	asked    bool // it is on a node that goes
+	asked    bool // it is on a node that goes, and not terminating yet
 	replaced bool // a pod like it may come to the scheduler
 
-	// The rest is set if it is replaced.
-	candidates *candidates
-	request    *request
-	exclusions []exclusion
-	attraction *attraction
-	spreads    []spread
-	// gap is what could keep it off a node unseen. If unbounded, that could also get it onto one.
-	gap       Gap
-	unbounded bool
-
-	obstacle Reason // why it fits nowhere, even in the best case
-	certain  bool   // it has a node in the worst case
+	replacement *replacement // nil unless it is replaced
 }
 
-// exclusion keeps a pod out of the domains that some others are in.
-type exclusion struct {
-	reason   Reason
-	topology *topology
-	pods     []*pod
-}
-
-// Simulate returns the fates of the pods on some nodes, given by their index.
-// Pods that are already terminating have none.
+// Simulate returns the fates of the pods on some nodes, given by their index, in
+// the order of their names. Pods that are already terminating have none.
 func (c *Cluster) Simulate(mode Mode, nodes []int) []Result {
 	s := &simulation{
-		Cluster: c, mode: mode, going: make([]bool, len(c.nodes)), victimsBelow: math.MinInt32,
-		candidates: map[*nodeFilter]*candidates{}, domains: map[domainsKey]*domains{},
+		Cluster: c, mode: mode, going: make([]bool, len(c.nodes)),
+		candidates: map[candidatesKey]*candidates{}, domains: map[domainsKey]*domains{},
 	}
 	s.start(nodes)
 	defer func() {
@@ -66,14 +51,22 @@ func (c *Cluster) Simulate(mode Mode, nodes []int) []Result {
 			m.pod.move = nil
 		}
 	}()
-	s.schedule()
-	s.waitForOrdinals()
 	if mode == Drain {
-		s.queueEvictions()
+		s.refuseEvictions()
 	} else {
 		s.slowEvictions()
 	}
-	var results []Result
+	s.schedule()
+	// A pod that proves to fit nowhere may have been a budget's only hope.
+	for mode == Drain && s.refuseEvictions() {
+		s.schedule()
+	}
+	s.decide()
+	s.waitForOrdinals()
+	if mode == Drain {
+		s.queueEvictions()
+	}
+	results := make([]Result, 0, len(s.moves))
 	for _, m := range s.moves {
 		if m.asked {
 			results = append(results, m.result)
@@ -88,7 +81,7 @@ func (s *simulation) start(nodes []int) {
 		s.moves = append(s.moves, p.move)
 		return p.move
 	}
-	for _, n := range nodes {
+	for _, n := range slices.Compact(slices.Sorted(slices.Values(nodes))) {
 		s.going[n] = true
 		for i := range s.nodes[n].pods {
 			add(&s.nodes[n].pods[i])
@@ -98,118 +91,76 @@ func (s *simulation) start(nodes []int) {
 	slices.SortFunc(s.moves, func(a, b *move) int { return a.Key().Compare(b.Key()) })
 	for _, m := range s.moves {
 		m.asked = !m.Terminating
-		if s.mode == Drain && !s.nodes[m.node].down {
-			s.evict(m)
-		} else {
+		if s.dies(m.pod) {
 			m.lose()
+		} else {
+			m.evict()
 		}
 	}
 	for _, p := range s.waiting {
 		if p.move == nil {
 			m := add(p)
 			m.presence, m.replaced = terminates, true
+			if p.node != noNode && !s.nodes[p.node].down {
+				m.presence = leaves
+			}
 		}
 	}
+}
+
+// dies reports whether a pod on a node that goes is lost, rather than evicted.
+func (s *simulation) dies(p *pod) bool { return s.mode == Loss || s.nodes[p.node].down }
+
+// decide gives each pod that is replaced the fate of its replacement.
+func (s *simulation) decide() {
+	fates, shortages := map[*replacement]Result{}, map[shortageKey][]string{}
 	for _, m := range s.moves {
-		if m.replaced {
-			s.prepare(m)
+		if !m.replaced || !m.asked {
+			continue
+		}
+		fate, known := fates[m.replacement]
+		if !known {
+			fate = s.fate(m.replacement, shortages)
+			fates[m.replacement] = fate
+		}
+		m.result, m.result.Pod = fate, m.Pod
+		if m.presence == mayTerminate {
+			m.doubt(MayMove, "")
+		}
+		// Whether these replace a pod that is never gone is a policy that the pod does not show.
+		if s.dies(m.pod) && (m.Controller == kube.OtherController || m.Controller == kube.Job) {
+			m.doubt(Unknown, "")
 		}
 	}
 }
 
-// lose is the death of the pod's node.
-func (m *move) lose() {
-	m.result.Fate, m.replaced = Stays, !m.Terminating && replacedAfterLoss(m.Pod)
-	if evictedAfterLoss(m.Pod) {
-		m.presence = terminates
-	}
-	if m.Controller == kube.NoController {
-		m.result.Fate = Gone
-	}
-}
-
-func (s *simulation) prepare(m *move) {
-	volumes, volumesKnown := s.volumes(m.pod)
-	avoided, avoidedKnown := s.avoidances(m.pod)
-	attraction, partnersKnown := s.attraction(m.pod)
-	m.candidates, m.request = s.candidatesOf(s.filter(m.Constraints, volumes)), s.request(m.pod)
-	m.attraction, m.spreads = attraction, s.spreads(m.pod)
-
-	exclude := func(reason Reason, t *topology, pods []*pod) {
-		if len(pods) > 0 {
-			m.exclusions = append(m.exclusions, exclusion{reason, t, distinct(pods)})
-		}
-	}
-	exclude(Volume, s.allNodes, s.soleClaimUsers(m.pod))
-	exclude(Ports, s.eachNode, s.portRivals(m.pod))
-	for t, pods := range avoided {
-		exclude(PodAffinity, t, pods)
-	}
-
+func (s *simulation) fate(r *replacement, shortages map[shortageKey][]string) Result {
+	result := Result{Fate: MayMove, Pinned: r.candidates.pinned}
 	switch {
-	case m.Constraints.Unmodelled || s.servedByClaims(m.pod):
-		m.gap, m.unbounded = GapScheduling, true
-	case !avoidedKnown || !partnersKnown:
-		m.gap, m.unbounded = GapNamespaces, true
-	case !volumesKnown:
-		m.gap = GapVolumes
-	}
-}
-
-func distinct(pods []*pod) []*pod {
-	seen := make(map[*pod]bool, len(pods))
-	return slices.DeleteFunc(pods, func(p *pod) bool {
-		repeat := seen[p]
-		seen[p] = true
-		return repeat
-	})
-}
-
-// schedule gives each pod that is replaced its fate.
-func (s *simulation) schedule() {
-	s.findObstacles()
-	s.findCertain()
-	// Preemption makes room, and the pods that it displaces need room in turn.
-	preemptor := s.highestPreemptor()
-	if preemptor > s.victimsBelow {
-		s.victimsBelow = preemptor
-		s.findObstacles()
-		s.findCertain()
-	}
-	shortages := map[shortageKey][]string{}
-	for _, m := range s.moves {
-		if m.replaced && m.asked {
-			s.decide(m, shortages)
+	case r.obstacle != "":
+		result.Fate, result.Reason = Pending, r.obstacle
+		if r.obstacle == Resources {
+			result.Lacks = s.lacks(r)
+		}
+	case r.gap != "":
+		result.Fate, result.Gap = Unknown, r.gap
+	case r.certain && len(r.candidates.futile) == 0:
+		result.Fate = Moves
+	case !r.certain && len(r.candidates.nodes) > 0:
+		result.Lacks = s.shortage(r, shortages)
+		if result.Lacks != nil {
+			result.Reason = Resources
+		} else if !s.hasRoomAnyway(r) {
+			result.Gap = GapRoom
 		}
 	}
+	return result
 }
 
-func (s *simulation) decide(m *move, shortages map[shortageKey][]string) {
-	r := &m.result
-	r.Pinned = m.candidates.pinned
-	switch {
-	case m.obstacle != "":
-		r.Fate, r.Reason = Pending, m.obstacle
-		if m.obstacle == Resources {
-			r.Lacks = s.lacks(m)
-		}
-	case m.gap != "":
-		r.Fate, r.Gap = Unknown, m.gap
-	case m.certain && len(m.candidates.futile) == 0:
-		r.Fate = Moves
-	default:
-		r.Fate = MayMove
-	}
-	if r.Fate == MayMove && !m.certain {
-		r.Lacks = s.shortage(m, shortages)
-		if r.Lacks != nil {
-			r.Reason = Resources
-		} else if !s.hasRoomAnyway(m) {
-			r.Gap = GapRoom
-		}
-	}
-	// Whether a pod on a dead node is replaced is up to its controller.
-	if s.mode == Loss && m.Controller == kube.OtherController && r.Fate != Pending {
-		r.Fate = Unknown
+// doubt withdraws the promise that a pod moves. The other fates stand: a pod
+// that fits nowhere does not move, whether it is evicted or not.
+func (m *move) doubt(fate Fate, gap Gap) {
+	if m.result.Fate == Moves || m.result.Fate == MayMove {
+		m.result.Fate, m.result.Gap = fate, cmp.Or(gap, m.result.Gap)
 	}
 }

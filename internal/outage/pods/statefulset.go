@@ -21,7 +21,7 @@ func (s *simulation) waitForOrdinals() {
 	for workload := range sets {
 		first := math.MaxInt
 		for _, p := range s.statefulSets[workload] {
-			settled := s.serves(p) && s.presenceOf(p) == remains || p.move != nil && p.move.result.Fate == Moves
+			settled := s.serves(p) && s.presenceOf(p) == remains || p.Ready && p.move != nil && p.move.result.Fate == Moves
 			if !settled {
 				first = min(first, ordinal(p))
 			}
@@ -32,6 +32,11 @@ func (s *simulation) waitForOrdinals() {
 			}
 		}
 	}
+}
+
+// mayBeOrdered is false for the operators that name their pods as a StatefulSet does, and start them together.
+func mayBeOrdered(p *kube.Pod) bool {
+	return p.Controller == kube.StatefulSet && p.Workload != unique.Handle[kube.Workload]{} && p.Workload.Value().Kind == "StatefulSet"
 }
 
 func ordinal(p *pod) int {

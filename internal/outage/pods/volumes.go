@@ -1,6 +1,7 @@
 package pods
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -30,6 +31,35 @@ func (c *Cluster) volumeOf(key kube.Key) *kube.Volume {
 		return nil
 	}
 	return c.source.Scheduling.Volumes[kube.Key{Name: claim.Volume}]
+}
+
+// reach is the nodes that can use some volumes.
+type reach struct{ area }
+
+func (c *Cluster) reach(volumes []*kube.Volume) *reach {
+	var key []byte
+	for _, v := range volumes {
+		if v.NodeAffinity != nil || v.Zones != nil {
+			key = fmt.Appendf(key, "%t %q %q ", v.NodeAffinity == nil, v.NodeAffinity, v.Zones)
+		}
+	}
+	if r := c.reaches[string(key)]; r != nil {
+		return r
+	}
+	nodes := c.allNodes.nodes[""]
+	for _, v := range volumes {
+		if named, ok := c.namedNodes(v.NodeAffinity); ok && len(named) < len(nodes) {
+			nodes = named
+		}
+	}
+	r := &reach{}
+	for _, n := range nodes {
+		if !slices.ContainsFunc(volumes, func(v *kube.Volume) bool { return !reachesVolume(v, &c.nodes[n]) }) {
+			r.nodes = append(r.nodes, n)
+		}
+	}
+	c.reaches[string(key)] = r
+	return r
 }
 
 // reachesVolume is the VolumeBinding and VolumeZone filters.

@@ -62,58 +62,61 @@ func affordable[T int | float64](costs []T, sum T) int {
 func (s *simulation) findCertain() {
 	indexes := map[rival]int{}
 	s.rivals = nil
-	for _, m := range s.moves {
-		if !m.replaced || m.obstacle != "" {
+	for _, r := range s.replacements {
+		if r.obstacle != "" {
 			continue
 		}
-		key := rival{candidates: m.candidates, request: m.request}
+		key := rival{candidates: r.candidates, request: r.request}
 		if _, known := indexes[key]; !known {
 			indexes[key], s.rivals = len(s.rivals), append(s.rivals, key)
 		}
-		s.rivals[indexes[key]].count++
+		s.rivals[indexes[key]].count += len(r.moves)
 	}
 	s.load, s.margins = loadOf(s.rivals), map[marginKey]int{}
-	for _, m := range s.moves {
-		m.certain = m.replaced && m.obstacle == "" && !m.unbounded && s.safeFromVictims(m) && s.certain(m)
+	for _, r := range s.replacements {
+		r.certain = r.obstacle == "" && !r.unbounded && s.safeFromVictims(r) && s.certain(r)
 	}
 }
 
-func (s *simulation) certain(m *move) bool {
+func (s *simulation) certain(r *replacement) bool {
 	var limits []limit
-	for _, e := range m.exclusions {
-		l := limit{topology: e.topology, rivals: s.rivalsAmong(e.pods, m), spare: map[domainID]int{}}
+	for _, e := range r.exclusions {
+		if s.midway && e.topology == s.allNodes {
+			continue // no preemption gets round its own claim
+		}
+		l := limit{topology: e.topology, rivals: s.rivalsAmong(e.pods, r), spare: map[domainID]int{}}
 		for domain := range e.domains(s.mayRemain) {
 			l.spare[domain] = -1
 		}
 		limits = append(limits, l)
 	}
-	for i := range m.spreads {
-		c := &m.spreads[i]
-		limits = append(limits, s.spreadLimit(m, c, c.smallest(c.tally(s.keepsCounting))))
+	for i := range r.spreads {
+		c := &r.spreads[i]
+		limits = append(limits, s.spreadLimit(r, c, c.smallest(c.tally(s.keepsCounting))))
 	}
 	var accepts func(nodeID) bool
-	if m.attraction != nil {
-		accepts = s.surelyAttracts(m)
+	if r.attraction != nil {
+		accepts = s.surelyAttracts(r)
 	}
-	if s.surelyKeepsANode(m, &m.candidates.area, limits, accepts) {
+	if s.surelyKeepsANode(r, &r.candidates.area, limits, accepts) {
 		return true
 	}
-	for i := range m.spreads {
-		at := len(m.exclusions) + i
-		if s.keepsADomain(m, &m.spreads[i], slices.Delete(slices.Clone(limits), at, at+1), accepts) {
+	for i := range r.spreads {
+		at := len(limits) - len(r.spreads) + i
+		if s.keepsADomain(r, &r.spreads[i], slices.Delete(slices.Clone(limits), at, at+1), accepts) {
 			return true
 		}
 	}
-	return s.keepsANode(m, &m.candidates.area, limits, accepts)
+	return s.keepsANode(r, &r.candidates.area, limits, accepts)
 }
 
 // hasRoomAnyway reports whether room is not what a pod's fate hangs on.
-func (s *simulation) hasRoomAnyway(m *move) bool {
-	if !s.safeFromVictims(m) {
+func (s *simulation) hasRoomAnyway(r *replacement) bool {
+	if !s.safeFromVictims(r) {
 		return false
 	}
-	tests := s.bestCase(m)
-	return s.keepsANode(m, &m.candidates.area, nil, func(n nodeID) bool { return firstFailure(tests, n) < 0 })
+	tests := s.bestCase(r)
+	return s.keepsANode(r, &r.candidates.area, nil, func(n nodeID) bool { return firstFailure(tests, n) < 0 })
 }
 
 type marginKey struct {
@@ -123,11 +126,11 @@ type marginKey struct {
 
 // surelyKeepsANode is the quick half of keepsANode. Its cost does not grow with
 // the area, since many pods share the count of the nodes that keep room.
-func (s *simulation) surelyKeepsANode(m *move, a *area, limits []limit, accepts func(nodeID) bool) bool {
+func (s *simulation) surelyKeepsANode(r *replacement, a *area, limits []limit, accepts func(nodeID) bool) bool {
 	if accepts != nil {
 		return false
 	}
-	key := marginKey{a, m.request.rounded}
+	key := marginKey{a, r.request.rounded}
 	margin, known := s.margins[key]
 	if !known {
 		nodes := slices.DeleteFunc(slices.Clone(a.nodes), func(n nodeID) bool { return !key.request.fitsNow(n) })
@@ -142,12 +145,12 @@ func (s *simulation) surelyKeepsANode(m *move, a *area, limits []limit, accepts 
 
 // keepsANode reports whether the rivals are too few, or too small, to close
 // every node of an area to the pod. Accepts is nil, or a further filter.
-func (s *simulation) keepsANode(m *move, a *area, limits []limit, accepts func(nodeID) bool) bool {
-	if s.surelyKeepsANode(m, a, limits, accepts) {
+func (s *simulation) keepsANode(r *replacement, a *area, limits []limit, accepts func(nodeID) bool) bool {
+	if s.surelyKeepsANode(r, a, limits, accepts) {
 		return true
 	}
 	open := &area{nodes: slices.DeleteFunc(slices.Clone(a.nodes), func(n nodeID) bool {
-		return !m.request.fitsNow(n) || accepts != nil && !accepts(n) ||
+		return !r.request.fitsNow(n) || accepts != nil && !accepts(n) ||
 			slices.ContainsFunc(limits, func(l limit) bool { return l.spareIn(l.topology.domainOf[n]) < 0 })
 	})}
 	left := len(open.nodes)
@@ -158,7 +161,7 @@ func (s *simulation) keepsANode(m *move, a *area, limits []limit, accepts func(n
 	case left <= 0:
 		return false
 	case len(open.nodes) > fewNodes:
-		return left > fillable(open.nodes, m.request, s.load)
+		return left > fillable(open.nodes, r.request, s.load)
 	}
-	return left > s.fillableOneByOne(m, open.nodes)
+	return left > s.fillableOneByOne(r, open.nodes)
 }
