@@ -60,3 +60,7 @@ inhibit_rules:
   - source_matchers: [alertname="PvestackStorageFilling"]
     target_matchers: [alertname="PvestackStorageLowOnSpace"]
     equal: [pve_cluster, pve_host, storage]
+
+  - source_matchers: [alertname="PvestackCephUnreadable"]
+    target_matchers: [alertname="PvestackSourcePartDown", part="ceph"]
+    equal: [pve_cluster]

@@ -18,7 +18,7 @@ import (
 // healthyLab is pvetest.Small with nothing to alert on.
 func healthyLab() *pvetest.Cluster {
 	c := pvetest.Small()
-	c.BackupJobs = []pvetest.BackupJob{{All: true}}
+	c.BackupJobs, c.Guest(200).Lock = []pvetest.BackupJob{{All: true}}, ""
 	for i := 1; i <= 3; i++ {
 		c.Guest(100 + i).Memory = 16 * pvetest.GiB // what its node advertises
 	}
@@ -82,7 +82,11 @@ func troubledLab() *pvetest.Cluster {
 	c.Guest(112).Balloon = 4 * pvetest.GiB
 	c.Guest(201).State = "stopped"
 	c.BackupJobs[0].Exclude = "112"
+	c.Nightly(4, 3, 111)
+	c.Guest(202).Lock, c.Backups.StaleLocks = "backup", true
 	c.Replications[0].Failures = 3
+	c.Replications = append(c.Replications, pvetest.Replication{VMID: 201, Target: "pve3", LastSync: c.Replications[0].LastSync, Stalled: true})
+	troubleHealth(c)
 	c.Storages[0].InactiveOn = []string{"pve3"}
 	c.Storages[1].Used = 3800 * pvetest.GiB
 	return c
@@ -137,12 +141,17 @@ func otherClusters(t *testing.T) string {
 		Guests: []pvetest.Guest{{VMID: 112, Name: "big", Host: "pve1", CPUs: 2, Memory: 20 * pvetest.GiB, HA: "started"}},
 	}
 	split := pvetest.Cluster{Name: "split", NoQuorum: true, Hosts: []pvetest.Host{{Name: "pve1", Silent: true}, {Name: "pve2", Offline: true, Silent: true}}}
+	rest := pvetest.Cluster{
+		Name: "rest", Hosts: []pvetest.Host{host("pve1"), host("pve2"), {Name: "pve3", Offline: true, Silent: true, HAState: "maintenance"}},
+		Guests: []pvetest.Guest{{VMID: 112, Name: "small", Host: "pve1", CPUs: 1, Memory: pvetest.GiB, HA: "started"}},
+	}
 	dir := t.TempDir()
+	rest.Write(t, filepath.Join(dir, "rest"))
 	pair.Write(t, filepath.Join(dir, "pair"))
 	split.Write(t, filepath.Join(dir, "split"))
 	rig.Must(t, os.Mkdir(filepath.Join(dir, "pair", "jobs.cfg"), 0o700)) // takes the part backup down
 	var entries strings.Builder
-	for _, name := range []string{"pair", "split", "gone"} {
+	for _, name := range []string{"pair", "split", "rest", "gone"} {
 		fmt.Fprintf(&entries, "  - {name: %s, dir: %q, max_sample_age: 0s}\n", name, filepath.Join(dir, name))
 	}
 	return entries.String()

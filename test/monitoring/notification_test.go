@@ -58,16 +58,22 @@ func startAlertmanager(t *testing.T) alertmanager {
 	return a
 }
 
-// expect takes the next notification, which must be of one firing alert.
-func (a alertmanager) expect(t *testing.T, receiver, description string) {
+func (a alertmanager) next(t *testing.T) notification {
 	t.Helper()
 	select {
 	case n := <-a.notifications:
-		if n.Receiver != receiver || n.Status != "firing" || len(n.Alerts) != 1 || n.Alerts[0].Annotations["description"] != description {
-			t.Fatalf("got %+v\nwant for %s only: %s", n, receiver, description)
-		}
+		return n
 	case <-time.After(soon):
-		t.Fatalf("no notification says: %s", description)
+		t.Fatal("no further notification has come")
+		return notification{}
+	}
+}
+
+// expect takes the next notification, which must be of one firing alert.
+func (a alertmanager) expect(t *testing.T, receiver, description string) {
+	t.Helper()
+	if n := a.next(t); n.Receiver != receiver || n.Status != "firing" || len(n.Alerts) != 1 || n.Alerts[0].Annotations["description"] != description {
+		t.Fatalf("got %+v\nwant for %s only: %s", n, receiver, description)
 	}
 }
 

@@ -20,9 +20,9 @@ import (
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
-// mayBeEmpty are the alerts that fire only without the exporter, which every other query needs.
+// mayBeEmpty are the alerts that fire only without the exporter or without Ceph, which other queries need.
 func mayBeEmpty(name string) bool {
-	return name == "PvestackExporterAbsent" || name == "PvestackSourceAbsent"
+	return name == "PvestackExporterAbsent" || name == "PvestackSourceAbsent" || name == "PvestackCephUnreadable"
 }
 
 // views are four Prometheus servers that look at one troubled stack at the same time.
@@ -49,7 +49,7 @@ kubernetes:
 proxmox:
   - {name: lab, urls: %q, token_file: %q, ca_file: %q, max_sample_age: 20s}
 %s`, prod, s.URL("pve1"), s.TokenFile, s.CAFile, others))
-		e := rig.StartExporter(t, "--config.file="+config)
+		e := rig.StartExporter(t, "--config.file="+config, "--collector.disk", "--collector.agent")
 		rig.Must(t, os.WriteFile(config, []byte("no_such_key: 1\n"), 0o600))
 		rig.Must(t, e.Cmd.Process.Signal(syscall.SIGHUP))
 		return e.Address
@@ -186,7 +186,7 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 	t.Helper()
 	for name, want := range map[string]float64{
 		"stack/Parts down/A":                               9,                                  // pair's backup, and all eight of gone
-		"stack/Hosts not online/A":                         2,                                  // lab's pve4 and split's pve2
+		"stack/Hosts not online/A":                         3,                                  // lab's pve4, split's pve2 and rest's pve3
 		"stack/Guests missing/A":                           2,                                  // dns and mail
 		"stack/Nodes not Ready/A":                          1,                                  // metal
 		"stack/If this host were lost/C":                   6,                                  // nodes
@@ -204,7 +204,7 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 		"gameservers/Sets/A":                               2,                                  // 3 wanted, 1 ready
 		"gameservers/Sets/G":                               1,                                  // arena-1 crashed
 		"pve_cluster:pvestack_storage_capacity_bytes:sum":  (100 + 100 + 4000.0) * pvetest.GiB, // as above
-		"pve_cluster:pvestack_host_cpu_capacity_cores:sum": 3*16 + 2*4,                         // lab and pair
+		"pve_cluster:pvestack_host_cpu_capacity_cores:sum": 3*16 + 4*4,                         // lab, pair and rest
 		"kube_cluster:pvestack_possible_hosts:count":       4,                                  // lab's, for seven nodes
 	} {
 		q := queries[name]
@@ -223,7 +223,7 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 
 func checkVariables(t *testing.T, p *rig.Prometheus) {
 	t.Helper()
-	want := map[string]string{"pve_cluster": "[gone lab pair split]", "kube_cluster": "[prod]", "namespace": "[default]"}
+	want := map[string]string{"pve_cluster": "[gone lab pair rest split]", "kube_cluster": "[prod]", "namespace": "[default]"}
 	want["node"] = "[control-1 control-2 control-3 metal worker-1 worker-2 worker-3]"
 	labelValues := regexp.MustCompile(`^label_values\((.+), (\w+)\)$`)
 	for _, d := range shippedDashboards(t) {
