@@ -24,7 +24,7 @@ func cephGroupsUnclean(r *run, source *proxmox.Snapshot) {
 // missingChecks find something that is not back yet.
 func missingChecks() []string {
 	return []string{
-		SourceDown, "quorum_lost", "host_offline", "host_unknown", "host_silent", "ceph_groups_inactive", "ceph_groups_unclean",
+		SourceDown, "quorum_lost", "host_offline", "host_unknown", "host_silent", "host_maintenance", "ceph_groups_inactive", "ceph_groups_unclean",
 		"guest_ha_failed", "guest_not_running", ControlPlaneDegraded, "node_not_ready", "pods_unscheduled",
 	}
 }

@@ -119,7 +119,7 @@ func (l *lab) enabled(collector string) bool { return !slices.Contains(l.off, co
 
 func (l *lab) options() check.Options { return check.Options{Enabled: l.enabled, PodNames: true} }
 
-func (l *lab) snapshot(t *testing.T) *stack.Snapshot {
+func (l *lab) snapshot(t testing.TB) *stack.Snapshot {
 	t.Helper()
 	s := &stack.Snapshot{Time: noon()}
 	for _, c := range append([]*pvetest.Cluster{l.Cluster}, l.others...) {
@@ -129,7 +129,7 @@ func (l *lab) snapshot(t *testing.T) *stack.Snapshot {
 		c.Time = noon().Unix()
 		s.Proxmox = append(s.Proxmox, pmxcfs.New(pmxcfs.Folder{FS: c.Files(), Path: "pve"}, proxmox.Options{
 			MaxSampleAge: 2 * time.Minute, Logger: slog.New(slog.DiscardHandler), Now: noon,
-			Parts: []string{"status", "storage", "pools", "config", "ha", "backup", "replication", "quorum"},
+			Parts: []string{"status", "storage", "pools", "config", "ha", "backup", "replication", "quorum", "storage_config", "ha_rules", "mappings"},
 		}).Snapshot(t.Context()))
 	}
 	if l.after != nil {
@@ -175,7 +175,7 @@ func text(t *testing.T, r *report.Report, color bool) string {
 	return out.String()
 }
 
-func jsonOf[T *report.Report | *report.NodeDetail](t *testing.T, facts T) string {
+func jsonOf[T *report.Report | *report.Plan | *report.NodeDetail](t *testing.T, facts T) string {
 	t.Helper()
 	var out strings.Builder
 	if err := report.WriteJSON(&out, facts); err != nil {

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
+	"github.com/pvestack/pvestack_exporter/internal/seriestest"
+)
+
+func TestPlanOfTheDemo(t *testing.T) {
+	seriestest.Golden(t, "testdata/plan_demo.txt", execute(t, "plan", "--demo").stdout)
+}
+
+func TestPlanExitStatus(t *testing.T) {
+	cluster := pvetest.Small()
+	cluster.Guest(200).Config = map[string]string{"usb0": "host=1-2"}
+	lab := "--proxmox.dir=" + cluster.Write(t, t.TempDir())
+	for _, tt := range []struct {
+		args []string
+		code int
+		text string
+	}{
+		{[]string{lab}, 1, "2 of 3 hosts can go"},
+		{[]string{lab, "--host=pve2", "--host=pve3"}, 0, "2 of 2 hosts can go"},
+		{[]string{lab, "--host=pve2", "--strict"}, 1, "Not checked: kubernetes"},
+		{[]string{lab, "--host=pve2", "--strict", "--accept=not_checked"}, 0, "--accept=not_checked:what=kubernetes"},
+		{[]string{"--proxmox.dir=" + t.TempDir()}, 1, "is down"},
+		{[]string{lab, "--host=pve9"}, 2, "pve1, pve2, pve3"},
+		{[]string{lab, "--host="}, 2, "--host must name a host"},
+		{[]string{lab, "--no-collector.placement"}, 2, "needs the placement collector"},
+		{[]string{"--kubernetes.dump=" + t.TempDir()}, 2, "needs a Proxmox source"},
+	} {
+		if got := execute(t, append([]string{"plan"}, tt.args...)...); got.code != tt.code || !strings.Contains(got.stdout+got.stderr, tt.text) {
+			t.Errorf("%v: got %+v, want exit %d and %q", tt.args, got, tt.code, tt.text)
+		}
+	}
+}
+
+func TestTheGateWorksInAnyFolder(t *testing.T) {
+	var plan struct {
+		Rounds []struct {
+			Steps []struct{ Action, Command string }
+		}
+	}
+	out := execute(t, append(caseFlags("volume-pins-the-pod"), "plan", "--host=b", "--output=json", "--no-collector.backup", "--log.level=debug")...).stdout
+	if err := json.Unmarshal([]byte(out), &plan); err != nil {
+		t.Fatal(err)
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{"--proxmox.dir=" + here + "/testdata/cases/pve", "--proxmox.max-sample-age=0s", "--kubernetes.dump=" + here + "/testdata/cases/volume-pins-the-pod.json", "--no-collector.backup"}
+	last := plan.Rounds[0].Steps[len(plan.Rounds[0].Steps)-1]
+	args := strings.Fields(last.Command)[1:]
+	t.Chdir(t.TempDir())
+	if got := execute(t, args...); got.code != 0 || !slices.Equal(args[len(args)-len(want):], want) {
+		t.Errorf("%s gives %+v", last.Command, got)
+	}
+}
+
+func TestWholeNamesWhatIsNotBack(t *testing.T) {
+	cluster := pvetest.Small()
+	cluster.Storages[0].Used = cluster.Storages[0].Total // it is no part of being whole
+	whole := "--proxmox.dir=" + cluster.Write(t, t.TempDir())
+	cluster.StopGuest(201)
+	stopped := "--proxmox.dir=" + cluster.Write(t, t.TempDir())
+	cluster.StartGuest(201)
+	cluster.Host("pve3").Maintenance = true
+	cluster.StopHost("pve3")
+	away := "--proxmox.dir=" + cluster.Write(t, t.TempDir())
+	for _, tt := range []struct {
+		args []string
+		code int
+	}{
+		{[]string{whole}, 0},
+		{[]string{stopped}, 1},
+		{[]string{stopped, "--accept=guest_not_running:vmid=201"}, 0},
+		{[]string{away}, 1},
+		{[]string{"--proxmox.dir=" + t.TempDir()}, 1},
+		{[]string{whole, "--host=pve1"}, 2},
+	} {
+		if got := execute(t, append([]string{"report", "--whole"}, tt.args...)...); got.code != tt.code {
+			t.Errorf("%v: got %+v, want exit %d", tt.args, got, tt.code)
+		}
+	}
+}
