@@ -159,7 +159,7 @@ func TestReadersAgree(t *testing.T) {
 			api.Want(t, test.want)
 
 			shared := func(s seriestest.Scrape) map[string]float64 {
-				return s.Without(test.differs...).Without("source_*", "scrape_collector_duration_seconds",
+				return s.Without(test.differs...).Without("source_*", "scrape_collector_duration_seconds", "simulation_timestamp_seconds",
 					"guest_sample_timestamp_seconds", "storage_sample_timestamp_seconds", // files only
 					"cluster_qdevice_configured", // files only, without a QDevice
 					"host_reboot_required", "host_updates_pending", "host_service_running", "host_clock_*", "host_zfs_pool_*", "host_thin_pool_*", "host_disk_*",

@@ -68,10 +68,11 @@ type Cluster struct {
 	Local         string            // the host that answered
 	EndpointHosts map[string]string // the host behind each API endpoint that has answered, by host:port
 
-	Hosts        []Host        // by name
-	Guests       []Guest       // by VMID; the host of each is in Hosts
-	Storages     []Storage     // by host, then name
-	Replications []Replication // by ID
+	Hosts             []Host        // by name
+	Guests            []Guest       // by VMID; the host of each is in Hosts
+	Storages          []Storage     // by host, then name
+	Replications      []Replication // by ID
+	ReplicationsKnown bool
 	// Orphans are guests whose config lies in the folder of a host that is no
 	// member, as after a rename or a removal. They cannot run. By VMID.
 	Orphans []Guest

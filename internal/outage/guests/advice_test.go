@@ -2,6 +2,7 @@ package guests_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
+	"github.com/pvestack/pvestack_exporter/internal/stack/stacktest"
 )
 
 func TestCommandsThereAndBack(t *testing.T) {
@@ -36,6 +38,41 @@ func TestCommandsThereAndBack(t *testing.T) {
 	}, got); diff != "" {
 		t.Error(diff)
 	}
+}
+
+// Each would go back only to a host where the other is.
+func TestGuestsKeptTogetherDoNotReturn(t *testing.T) {
+	s := scenario{guests: []pvetest.Guest{ha(vm(100, "a")), ha(vm(101, "a"))}, change: withRules(affinity("positive", "vm:100,vm:101"))}
+	o := guests.NewCluster(readFiles(t, s.cluster(), nil)).Maintenance("a", guests.Options{})
+	if summary(o) != "100 migrates b; 101 migrates b" || o.Results[0].Returns || o.Results[1].Returns {
+		t.Errorf("%+v", o.Results)
+	}
+}
+
+// No files make the model panic, lose a guest, or answer differently twice.
+func FuzzFates(f *testing.F) {
+	f.Add("scsi0: zfs:base-9-disk-0/vm-100-disk-0,size=1T\ncpu: host\nusb0: mapping=key\nmachine: pc-q35-10.1\n[s]\nide2: cdrom\n",
+		"node-affinity: n\n\tnodes a:2,b\n\tresources vm:100\n\nresource-affinity: r\n\taffinity positive\n\tresources vm:101,vm:102\n",
+		"key\n\tmap node=b,id=1:2\n", "crs: ha=static\n")
+	f.Fuzz(func(t *testing.T, config, rules, mapping, options string) {
+		files := scenario{guests: []pvetest.Guest{ha(vm(100, "a")), ha(vm(101, "a")), ha(vm(102, "b")), vm(103, "a")}}.cluster().Files()
+		maps.Copy(files, stacktest.Files(keys{
+			"nodes/a/qemu-server/100.conf": config, "nodes/a/qemu-server/103.conf": config,
+			"ha/rules.cfg": rules, "mapping/usb.cfg": mapping, "datacenter.cfg": options,
+		}))
+		pve, _ := readFolder(t, files)
+		answer := func() string {
+			c := guests.NewCluster(pve)
+			loss, drain := c.Loss([]string{"a"}, false), c.Maintenance("a", guests.Options{CopyDisks: true})
+			if len(loss.Results) != 3 || len(drain.Results) != 3 {
+				t.Errorf("%s\n%s", summary(loss), summary(drain))
+			}
+			return summary(loss) + summary(drain) + brief(c.CanMove(pve.Guest(100), "b", guests.Options{}))
+		}
+		if first, second := answer(), answer(); first != second {
+			t.Errorf("%s\n%s", first, second)
+		}
+	})
 }
 
 func TestWhyAndRemedy(t *testing.T) {
@@ -111,14 +148,15 @@ func TestWhatIsNotReadIsSaid(t *testing.T) {
 		change: withRules(strict("vm:100", "a")),
 	}
 	for refused, want := range map[string]string{
-		"nothing":           "100 stuck ha_rule; 101 migrates b; 102 stops local_disk",
-		"/storage?":         "100 stuck ha_rule; 101 migrates b; 102 stops local_disk",
-		"/cluster/ha/rules": "100 migrates b; 101 migrates c; 102 stops local_disk; not checked ha_rules",
-		"/b/status":         "100 stuck ha_rule; 101 migrates c; 102 stops local_disk",
-		"?snapshot=":        "100 stuck ha_rule; 101 migrates b; 102 stops local_disk",
-		"/101/snapshot":     "100 stuck ha_rule; 101 migrates b; 102 stops local_disk; not checked snapshots",
-		"/101/config":       "100 stuck ha_rule; 101 unknown; 102 stops local_disk",
-		"/manager_status":   "100 unknown; 101 unknown; 102 unknown",
+		"nothing":              "100 stuck ha_rule; 101 migrates b; 102 stops local_disk",
+		"/storage?":            "100 stuck ha_rule; 101 migrates b; 102 stops local_disk",
+		"/cluster/ha/rules":    "100 migrates b; 101 migrates c; 102 stops local_disk; not checked ha_rules",
+		"/b/status":            "100 stuck ha_rule; 101 migrates c; 102 stops local_disk",
+		"?snapshot=":           "100 stuck ha_rule; 101 migrates b; 102 stops local_disk",
+		"/101/snapshot":        "100 stuck ha_rule; 101 migrates b; 102 stops local_disk; not checked snapshots",
+		"/cluster/replication": "100 stuck ha_rule; 101 migrates b; 102 unknown",
+		"/101/config":          "100 stuck ha_rule; 101 unknown; 102 stops local_disk",
+		"/manager_status":      "100 unknown; 101 unknown; 102 unknown",
 	} {
 		t.Run(refused, func(t *testing.T) {
 			t.Parallel()

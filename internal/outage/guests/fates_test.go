@@ -201,6 +201,12 @@ func placementScenarios() map[string]scenario {
 			guests: []pvetest.Guest{ha(vm(100, "a")), sized(40, ha(vm(101, "b"))), ha(vm(102, "c")), ha(vm(103, "c"))},
 			change: func(c *pvetest.Cluster) { c.HA.Scheduler = "static" }, loss: "100 restarts c",
 		},
+		"static, by each host's size": {
+			guests: []pvetest.Guest{ha(vm(100, "a")), ha(vm(101, "a")), ha(vm(102, "a")), ha(vm(103, "a"))},
+			change: func(c *pvetest.Cluster) { c.HA.Scheduler, c.Host("c").CPUs, c.Host("c").Memory = "static", 64, 256*gib },
+			// All four leave c no fuller than one would leave b.
+			loss: "100 restarts c; 101 restarts c; 102 restarts c; 103 restarts c",
+		},
 		"dynamic":                {guests: one(ha(vm(100, "a"))), change: dynamic(withRules()), loss: "100 restarts b|c", drain: "100 migrates b|c"},
 		"dynamic, with one host": {guests: one(ha(vm(100, "a"))), change: dynamic(withRules(strict("vm:100", "a,c"))), loss: "100 restarts c"},
 		"dynamic, may overfill":  {guests: one(ha(vm(100, "a"))), change: dynamic(used(1, 60)), loss: "100 restarts b|c; not checked ha_targets"},

@@ -32,18 +32,23 @@ func readFiles(t testing.TB, c *pvetest.Cluster, more map[string]string) *proxmo
 	for name, text := range more {
 		files[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return readFolder(t, files)
+	pve, log := readFolder(t, files)
+	if strings.Contains(log, "WARN") {
+		t.Fatal(log)
+	}
+	return pve
 }
 
-func readFolder(t testing.TB, folder fs.FS) *proxmox.Cluster {
+// readFolder also returns the log.
+func readFolder(t testing.TB, folder fs.FS) (*proxmox.Cluster, string) {
 	t.Helper()
 	var log strings.Builder
 	options := proxmox.Options{Parts: guests.Parts(), Logger: slog.New(slog.NewTextHandler(&log, nil)), Now: time.Now}
 	snapshot := pmxcfs.New(pmxcfs.Folder{FS: folder}, options).Snapshot(t.Context())
-	if snapshot.Cluster == nil || strings.Contains(log.String(), "WARN") {
+	if snapshot.Cluster == nil {
 		t.Fatal(log.String())
 	}
-	return snapshot.Cluster
+	return snapshot.Cluster, log.String()
 }
 
 // readAPI reads a cluster with the real reader, from a test server.

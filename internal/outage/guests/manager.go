@@ -175,7 +175,9 @@ func (m *manager) candidates(s *service, ignoreGuesses bool) []*host {
 	}
 	_, allowed := s.priority(p.host)
 	running := p.state == started && m.isOnline[p.host.index]
-	if running && !s.failback && allowed && (friends[p.host] > 0 || !avoided[p.host]) {
+	// Most guests have no reason to leave, and are asked in every pass.
+	stays := !s.failback || s.hostRule == nil && s.together == nil && p.fallback == nil
+	if running && stays && allowed && (friends[p.host] > 0 || !avoided[p.host]) {
 		return []*host{p.host}
 	}
 

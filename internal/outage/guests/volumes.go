@@ -150,10 +150,13 @@ func (m *move) checkLocalVolume(v volume, s proxmox.StorageConfig) *obstacle {
 	}
 	owner, base := parseName(v.Name)
 	job := m.replication()
-	replicated := job != nil && s.Kind == "zfspool" && v.Replicate && owner == m.guest.VMID
+	replicable := s.Kind == "zfspool" && v.Replicate && owner == m.guest.VMID
+	replicated := replicable && job != nil
 	switch {
 	case v.CDROM:
 		return blocked(LocalDisk, ejectRemedy(v), "its %s is an image on the local storage %s", v, v.Storage)
+	case replicable && !m.cluster.pve.ReplicationsKnown:
+		return unknown("its %s is on the local storage %s, and the replication jobs have not been read", v, v.Storage)
 	case m.method == recovery:
 		return m.checkReplica(v, replicated)
 	case owner != m.guest.VMID:

@@ -18,6 +18,7 @@ func replicationJobsPart() *clusterPart[[]proxmox.Replication] {
 			return getReplications(ctx, q, "/cluster/replication")
 		},
 		Apply: func(f *proxmox.Facts, jobs []proxmox.Replication) {
+			f.ReplicationsKnown = true
 			for _, job := range jobs {
 				if g := f.Guest(job.VMID); g != nil {
 					job.Source = g.Host

@@ -38,7 +38,7 @@ func file(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(tex
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	clean := pvetest.Small().Files()
 	values := func(files fs.FS) map[string]float64 {
-		return start(t, files).Scrape(t).Without("scrape_collector_duration*", "source_last_success*").Values()
+		return start(t, files).Scrape(t).Without("scrape_collector_duration*", "source_last_success*", "simulation_timestamp_seconds").Values()
 	}
 	want := values(clean)
 	for way := range stacktest.Saved("") {

@@ -20,6 +20,7 @@ type replicationStates map[string]map[string]proxmox.ReplicationState
 func (r *reader) readReplications(facts *proxmox.Facts) error {
 	const name = "replication.cfg"
 	sections, _, err := r.readSections(proxmox.PartReplication, name)
+	facts.ReplicationsKnown = err == nil
 	if err != nil || len(sections) == 0 {
 		return err
 	}
