@@ -279,3 +279,10 @@ func TestPagesGiveTheErrorOfAProxmoxThatWasNeverRead(t *testing.T) {
 	}
 	s.want("/?pve_host=pve1", http.StatusOK, "cannot be known")
 }
+
+func TestCardSaysThatAHostNeedsAReboot(t *testing.T) {
+	cluster := pvetest.Small()
+	cluster.Health.Host("pve2").NewKernel = true
+	s := newPageSite(t, stacktest.API(pvetest.NewServer(t, cluster), "pve1"), true)
+	s.want("/", http.StatusOK, "pve2 needs a reboot", "!pve1 needs a reboot")
+}

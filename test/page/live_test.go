@@ -70,6 +70,7 @@ func TestLiveSources(t *testing.T) {
 	cluster := pvetest.Small()
 	cluster.Guests = append(cluster.Guests, pvetest.Guest{VMID: 300, Name: "ci", Host: "pve2", CPUs: 25, CPU: 0.92, Memory: 8 * pvetest.GiB, MemoryUsed: pvetest.GiB, Traffic: 1})
 	cluster.Host("pve2").Pressure, cluster.Guest(112).Pressure = 62, 48
+	cluster.Health.Host("pve2").NewKernel = true
 	api, proxy := pvetest.NewServer(t, cluster), rig.StartProxy(t, k.Config)
 	proxy.SetFault(delay(300 * time.Millisecond))
 	e := rig.StartExporter(t, append(api.Flags("pve1"), proxy.Flag(t), "--kubernetes.max-staleness=6s", "--web.enable-node-detail")...)
@@ -77,6 +78,7 @@ func TestLiveSources(t *testing.T) {
 
 	t.Log("Kubernetes is slow, and a VM starves a node")
 	b.await(e.URL, ".findings", "It slows node worker2 (waits 48%)")
+	b.await(e.URL, ".board", "needs a reboot")
 	b.inspect("live")
 	b.await(node, "#contention", "BY DISK")
 	b.wantText("h1", "with findings")
