@@ -29,7 +29,7 @@ func (a *app) serve(ctx context.Context) error {
 	reloader := newReloader(a, registry)
 	options := server.Options{
 		Sources: a.sources, Collectors: a.collectors, Own: registry, Logger: a.logger,
-		MetricsPath: a.flags.metricsPath, MaxRequests: a.flags.maxRequests, NodeDetail: a.flags.nodeDetail,
+		MetricsPath: a.flags.metricsPath, MaxRequests: a.flags.maxRequests, NodeDetail: a.flags.nodeDetail, Programs: a.programs.Load,
 	}
 	if !a.flags.noExporterMetrics {
 		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))

@@ -2,9 +2,12 @@ package server
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
@@ -27,6 +30,25 @@ func (s *server) stackReport(snapshot *stack.Snapshot, query url.Values) (*repor
 	return report.ForHosts(snapshot, s.checkOptions(), hosts...)
 }
 
+// planJSON gives the JSON of plan, with --host for each pve_host.
+func (s *server) planJSON(w http.ResponseWriter, r *http.Request) {
+	snapshot := s.Sources.Snapshot(r.Context(), s.Collectors.Needs())
+	query := r.URL.Query()
+	var rounds *report.Plan
+	hosts, err := askedHosts(snapshot, query)
+	if err == nil && len(hosts) == 0 && query.Get("pve_cluster") != "" {
+		hosts, err = hostsOf(snapshot, query.Get("pve_cluster"))
+	}
+	if err == nil {
+		rounds, err = s.plan(snapshot, hosts...)
+	}
+	sendJSON(s, w, rounds, err)
+}
+
+func (s *server) plan(snapshot *stack.Snapshot, hosts ...string) (*report.Plan, error) {
+	return report.NewPlan(snapshot, report.PlanOptions{Options: s.checkOptions(), Programs: *s.Programs()}, hosts...)
+}
+
 // askedHosts returns each pve_host as --host takes it.
 func askedHosts(snapshot *stack.Snapshot, query url.Values) ([]string, error) {
 	var names []string
@@ -40,6 +62,23 @@ func askedHosts(snapshot *stack.Snapshot, query url.Values) ([]string, error) {
 	return names, nil
 }
 
+func hostsOf(snapshot *stack.Snapshot, pveCluster string) ([]string, error) {
+	for _, source := range snapshot.Proxmox {
+		if source.Name != pveCluster || source.Last == nil {
+			continue
+		}
+		names := make([]string, len(source.Last.Hosts))
+		for i := range names {
+			names[i] = hostName(report.Subject{PVECluster: pveCluster, PVEHost: source.Last.Hosts[i].Name})
+		}
+		return names, nil
+	}
+	if i := slices.IndexFunc(snapshot.Proxmox, func(source *proxmox.Snapshot) bool { return source.Last == nil }); i >= 0 {
+		return nil, fmt.Errorf("the hosts of Proxmox source %s have never been read; /api/v1/stack says why", snapshot.Proxmox[i].Name)
+	}
+	return nil, notFound("cluster", pveCluster)
+}
+
 func (s *server) nodeJSON(w http.ResponseWriter, r *http.Request) {
 	if !s.NodeDetail {
 		sendError(w, http.StatusForbidden, nodeDetailOff)
@@ -51,7 +90,7 @@ func (s *server) nodeJSON(w http.ResponseWriter, r *http.Request) {
 }
 
 // sendJSON replies with the facts, or with why there are none.
-func sendJSON[T *report.Report | *report.NodeDetail](s *server, w http.ResponseWriter, facts T, err error) {
+func sendJSON[T *report.Report | *report.Plan | *report.NodeDetail](s *server, w http.ResponseWriter, facts T, err error) {
 	if err != nil {
 		sendError(w, refusalOf(err).status, err.Error())
 		return

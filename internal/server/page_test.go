@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"html"
 	"log/slog"
 	"maps"
@@ -19,6 +20,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/demo"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/plan"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/server"
@@ -35,6 +37,8 @@ type pageSite struct {
 	routes
 }
 
+func programs() *plan.Programs { return &plan.Programs{Exporter: "pvestack_exporter"} }
+
 func newPageSite(t *testing.T, c *config.Config, nodeDetail bool, off ...string) pageSite {
 	t.Helper()
 	logger := slog.New(slog.DiscardHandler)
@@ -45,7 +49,7 @@ func newPageSite(t *testing.T, c *config.Config, nodeDetail bool, off ...string)
 	}
 	t.Cleanup(running.Close)
 	running.Await(t.Context(), func(health.Progress) {})
-	handler, err := server.New(server.Options{Sources: running, Collectors: collectors, MetricsPath: "/m/all", NodeDetail: nodeDetail, Logger: logger})
+	handler, err := server.New(server.Options{Sources: running, Collectors: collectors, MetricsPath: "/m/all", NodeDetail: nodeDetail, Programs: programs, Logger: logger})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -285,4 +289,42 @@ func TestCardSaysThatAHostNeedsAReboot(t *testing.T) {
 	cluster.Health.Host("pve2").NewKernel = true
 	s := newPageSite(t, stacktest.API(pvetest.NewServer(t, cluster), "pve1"), true)
 	s.want("/", http.StatusOK, "pve2 needs a reboot", "!pve1 needs a reboot")
+}
+
+func TestPageOfAHostHasItsRound(t *testing.T) {
+	s := newPageSite(t, &config.Config{Proxmox: []config.Proxmox{{Dir: "pve", FS: pvetest.Small().Files()}}}, false)
+	rounds := func(query string) (hosts, commands []string) {
+		var got struct {
+			Rounds []struct {
+				Host  string `json:"pve_host"`
+				Steps []struct{ Command string }
+			}
+		}
+		if err := json.Unmarshal(s.want("/api/v1/plan"+query, http.StatusOK).Body.Bytes(), &got); err != nil {
+			t.Fatal(err)
+		}
+		for _, r := range got.Rounds {
+			hosts = append(hosts, r.Host)
+			for _, step := range r.Steps {
+				commands = append(commands, step.Command)
+			}
+		}
+		slices.Sort(hosts)
+		return hosts, commands
+	}
+	for query, want := range map[string]string{"": "[pve1 pve2 pve3]", "?pve_cluster=lab": "[pve1 pve2 pve3]", "?pve_host=pve3&pve_host=pve2": "[pve2 pve3]"} {
+		if hosts, _ := rounds(query); fmt.Sprint(hosts) != want {
+			t.Errorf("%s: got rounds for %v", query, hosts)
+		}
+	}
+	var shown []string
+	for _, match := range regexp.MustCompile(`(?s)<pre>(.*?)</pre>`).FindAllStringSubmatch(s.want("/?pve_host=pve3", http.StatusOK, "pve3 can go").Body.String(), -1) {
+		shown = append(shown, html.UnescapeString(match[1]))
+	}
+	if _, commands := rounds("?pve_cluster=lab&pve_host=pve3"); len(commands) == 0 || !slices.Equal(shown, commands) {
+		t.Errorf("the page has %q, and the JSON %q", shown, commands)
+	}
+	s.want("/api/v1/plan?pve_host=", http.StatusBadRequest)
+	s.want("/api/v1/plan?pve_host=pve9", http.StatusNotFound)
+	s.want("/api/v1/plan?pve_cluster=other", http.StatusNotFound)
 }

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/plan"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
 )
 
@@ -42,9 +43,10 @@ type Options struct {
 	Own         prometheus.Gatherer   // the exporter's metrics about itself
 	Instrument  prometheus.Registerer // takes the promhttp_* metrics; nil for none
 	MetricsPath string
-	MaxRequests int          // 0 for no limit
-	Reload      func() error // nil unless POST /-/reload is allowed
-	NodeDetail  bool         // allow the routes that show pod names and event messages
+	MaxRequests int                   // 0 for no limit
+	Reload      func() error          // nil unless POST /-/reload is allowed
+	NodeDetail  bool                  // allow the routes that show pod names and event messages
+	Programs    func() *plan.Programs // for the commands of a plan
 	Logger      *slog.Logger
 }
 
@@ -78,6 +80,7 @@ func New(options Options) (http.Handler, error) {
 	mux.HandleFunc("GET /pve", s.limited(s.pve))
 	mux.HandleFunc("GET /{$}", s.limited(s.front))
 	mux.HandleFunc("GET /api/v1/stack", s.limited(s.stackJSON))
+	mux.HandleFunc("GET /api/v1/plan", s.limited(s.planJSON))
 	mux.HandleFunc("GET /clusters/{kube_cluster}/nodes/{node}", s.limited(s.nodeDetail))
 	mux.HandleFunc("GET /api/v1/clusters/{kube_cluster}/nodes/{node}", s.limited(s.nodeJSON))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "Healthy") })

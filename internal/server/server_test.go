@@ -26,7 +26,7 @@ type routes struct{ http.Handler }
 func newRoutes(t *testing.T, e *stacktest.Exporter) routes {
 	t.Helper()
 	handler, err := server.New(server.Options{
-		Sources: e.Sources, Collectors: e.Collectors, Own: prometheus.NewRegistry(), MetricsPath: "/metrics", MaxRequests: 1, Logger: slog.New(slog.DiscardHandler),
+		Sources: e.Sources, Collectors: e.Collectors, Own: prometheus.NewRegistry(), MetricsPath: "/metrics", MaxRequests: 1, Programs: programs, Logger: slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
 		t.Fatal(err)

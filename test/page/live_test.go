@@ -86,6 +86,8 @@ func TestLiveSources(t *testing.T) {
 	b.wantText("#conditions .warning", "true")
 	b.inspect("live-node")
 	b.await(host, "#verdict", "StatefulSet default/orders")
+	b.await(host, "#plan", "drain worker3")
+	b.inspect("live-plan")
 
 	t.Log("A host dies")
 	api.Update(func(s *pvetest.State) { s.Host("pve3").Offline = true })

@@ -90,7 +90,7 @@ func (b *browser) wantText(selector string, texts ...string) {
 
 // smallTargets lists what is under 44 pixels high, or under 24 within a sentence.
 const smallTargets = `[...document.querySelectorAll("a, input, button, summary")].filter(e => e.checkVisibility() &&
-	e.getBoundingClientRect().height < (e.closest(".findings, p.card, td") ? 24 : 43.5)).map(e => e.outerHTML).slice(0, 5)`
+	e.getBoundingClientRect().height < (e.closest(".findings, .steps, p.card, td") ? 24 : 43.5)).map(e => e.outerHTML).slice(0, 5)`
 
 // inspect views the page in light, in dark and on a phone. If PVESTACK_SCREENSHOTS
 // names a folder, it saves a picture of each there.
