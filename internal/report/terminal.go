@@ -65,6 +65,13 @@ func WriteText(w io.Writer, r *Report, color bool) error {
 	for _, g := range o.Groups {
 		t.group(g)
 	}
+	for _, s := range r.Sources {
+		// A verdict says for itself what it did not check.
+		if s.Limit() != "" && r.Reboot == nil {
+			t.line("")
+			t.paragraph(t.faint, s.Limit())
+		}
+	}
 	drawn := false
 	for _, s := range o.Proxmox {
 		t.section("Proxmox cluster", "HOST, GUEST, NODE", s)
