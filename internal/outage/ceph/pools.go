@@ -73,7 +73,8 @@ func mostCopiesOn(layout *proxmox.CephLayout, pool proxmox.CephPool, match func(
 	copies := 0
 	for _, selection := range pool.Rule {
 		roots := find(layout.Roots, func(item *proxmox.CrushItem) bool { return item.Name == selection.Root })
-		if len(roots) == 0 {
+		// A rule that seems to reach no OSD would be safe from every loss.
+		if len(roots) == 0 || mostCopiesBelow(roots[0], selection.Steps, pool.Size, func(item *proxmox.CrushItem) bool { return item.OSD != nil }) == 0 {
 			return 0, false
 		}
 		copies += mostCopiesBelow(roots[0], selection.Steps, pool.Size, func(item *proxmox.CrushItem) bool {

@@ -65,11 +65,8 @@ func getOSDs(ctx context.Context, q request, layout *proxmox.CephLayout) error {
 	osds := map[int]*proxmox.OSD{} // one can be in several buckets
 	layout.Roots, layout.NoOut = q.crushItems(tree.Root.Children, osds), slices.Contains(proxmox.ParseList(string(tree.Flags)), "noout")
 	layout.OSDs = slices.SortedFunc(maps.Values(osds), func(a, b *proxmox.OSD) int { return cmp.Compare(a.ID, b.ID) })
-	if !slices.ContainsFunc(layout.OSDs, func(osd *proxmox.OSD) bool { return osd.Host == "" }) {
-		return nil
-	}
 
-	// A bucket need not have its host's name, as with pve1-ssd.
+	// A bucket need not have its host's name, as with pve1-ssd, nor hold only that host's OSDs.
 	metadata, err := getObject[struct {
 		OSDs []struct {
 			ID   loose.Number `json:"id"`
