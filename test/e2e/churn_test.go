@@ -13,15 +13,15 @@ import (
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
-// churn writes the events of objects that come, change and go, a thousand at a time.
-func churn(w io.Writer, resource string, objects int) {
-	for batch := 0; batch < objects; batch += 1000 {
-		for _, kind := range []string{"ADDED", "MODIFIED", "DELETED"} {
-			for i := batch; i < batch+1000; i++ {
-				fmt.Fprintf(w, `{"type":%q,"object":{"metadata":{"name":"%s-%d","namespace":"space-%[3]d","uid":"%[3]d","resourceVersion":"1",`+
-					`"labels":{"game.kruise.io/owner-gss":"gameserversets-%[3]d"}},"involvedObject":{"kind":"Node","name":"gone-%[3]d"},"reason":"Reason%[3]d",`+
-					`"spec":{"nodeName":"gone-%[3]d","opsState":"match-%[3]d"},"status":{"currentState":"%[1]s"}}}`+"\n", kind, resource, i)
-			}
+const churnBatch, churnObjects = 1000, 100_000
+
+// churn writes the events of one batch of objects that come, change and go.
+func churn(w io.Writer, resource string, first int) {
+	for _, kind := range []string{"ADDED", "MODIFIED", "DELETED"} {
+		for i := first; i < first+churnBatch; i++ {
+			fmt.Fprintf(w, `{"type":%q,"object":{"metadata":{"name":"%s-%d","namespace":"space-%[3]d","uid":"%[3]d","resourceVersion":"1",`+
+				`"labels":{"game.kruise.io/owner-gss":"gameserversets-%[3]d"}},"involvedObject":{"kind":"Node","name":"gone-%[3]d"},"reason":"Reason%[3]d",`+
+				`"spec":{"nodeName":"gone-%[3]d","opsState":"match-%[3]d"},"status":{"currentState":"%[1]s"}}}`+"\n", kind, resource, i)
 		}
 	}
 }
@@ -40,19 +40,27 @@ func TestChurnLeavesNothingBehind(t *testing.T) {
 	const settled = podsUp + "node_pods 1\n source_up{part=\"events\"} 1\n source_up{part=\"gameservers\"} 1\n source_up{part=\"gameserversets\"} 1\n source_up{part=\"usage\"} absent"
 	before := e.Await(t, soon, settled)
 
-	todo, done := map[string]chan bool{}, make(chan bool, 4)
+	// Each channel holds the next object of a resource, while no watch is being fed.
+	todo, done := map[string]chan int{}, make(chan bool, 4)
 	for _, resource := range []string{"pods", "events", "gameservers", "gameserversets"} {
-		todo[resource] = make(chan bool, 1)
-		todo[resource] <- true
+		todo[resource] = make(chan int, 1)
+		todo[resource] <- 0
 	}
 	proxy.SetFault(func(w http.ResponseWriter, r *http.Request) bool {
 		resource := path.Base(r.URL.Path)
 		if !r.URL.Query().Has("timeoutSeconds") || len(todo[resource]) == 0 {
 			return false
 		}
-		<-todo[resource]
-		churn(w, resource, 100_000)
-		done <- r.Context().Err() == nil
+		// The exporter leaves a watch that long outlasts its 30 s, so a slow machine needs several.
+		next, end := <-todo[resource], time.Now().Add(28*time.Second)
+		for ; next < churnObjects && time.Now().Before(end); next += churnBatch {
+			churn(w, resource, next)
+		}
+		if whole := r.Context().Err() == nil; whole && next < churnObjects {
+			todo[resource] <- next
+		} else {
+			done <- whole
+		}
 		return true
 	})
 	proxy.Cut()
