@@ -72,7 +72,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		"protobuf page": {kubernetes("application/vnd.kubernetes.protobuf", string(binary.BigEndian.AppendUint32(nil, 1<<31))), "limit of 64MiB"},
 	} {
 		// The cap is on the data segment, since Go reserves far more address space than it uses.
-		args := append([]string{"-c", `ulimit -d 1000000 && exec "$@"`, "sh", rig.Binary(t), "collect", "--no-collector.gameserver", "--no-collector.usage", "--no-collector.events"}, test.flags...)
+		args := append([]string{"-c", `ulimit -d 1000000 && exec "$@"`, "sh", rig.Binary(t), "collect"}, test.flags...)
 		output, err := exec.Command("sh", args...).CombinedOutput()
 		if err == nil || !bytes.Contains(output, []byte(test.want)) || bytes.Contains(output, []byte("fatal error")) {
 			t.Errorf("%s: want %q, got %v:\n%.1500s", name, test.want, err, output)

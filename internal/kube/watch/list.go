@@ -134,6 +134,7 @@ func (w *watcher) page(ctx context.Context, timeout time.Duration, query url.Val
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}
+	resp.Body = &pageBody{ReadCloser: resp.Body, ctx: ctx, slot: w.largePage}
 	defer resp.Body.Close()
 	list, err := readBody(resp.Response, buffer, maxPageSize)
 	if err != nil {

@@ -43,10 +43,11 @@ func newSource(config func() (*rest.Config, error), records *store.Store, feeds 
 // Run follows the cluster until ctx ends.
 func (s *Source) Run(ctx context.Context) {
 	optional := slices.DeleteFunc(slices.Clone(s.feeds), func(f store.Feed) bool { return !f.Optional })
+	largePage := make(chan struct{}, 1)
 	var watchers sync.WaitGroup
 	for _, f := range s.feeds {
 		w := &watcher{
-			Feed: f, timing: s.timing, client: s.client, tracker: s.store.Tracker, optionalFeeds: optional,
+			Feed: f, timing: s.timing, client: s.client, tracker: s.store.Tracker, optionalFeeds: optional, largePage: largePage,
 			streaming: !f.Polled && clientfeatures.FeatureGates().Enabled(clientfeatures.WatchListClient),
 		}
 		watchers.Go(func() { w.run(ctx) })

@@ -44,8 +44,9 @@ type watcher struct {
 	timing
 	client        *client
 	tracker       *health.Tracker
-	optionalFeeds []store.Feed // of the whole source, which one grant should cover
-	streaming     bool         // lists come as streams, not as pages
+	optionalFeeds []store.Feed  // of the whole source, which one grant should cover
+	largePage     chan struct{} // see pageBody
+	streaming     bool          // lists come as streams, not as pages
 
 	version      string    // where to resume; empty if a list is needed
 	storeVersion string    // etcd's, at the last list or probe
