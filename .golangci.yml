@@ -26,7 +26,7 @@ linters:
     depguard:
       rules:
         snapshots-know-no-metrics:
-          files: ["**/internal/proxmox/**", "**/internal/kube/**", "**/internal/placement/**"]
+          files: ["**/internal/proxmox/**", "**/internal/kube/**", "**/internal/game/**", "**/internal/placement/**", "**/internal/outage/**"]
           allow:
             - github.com/prometheus/common/config # the HTTP client's TLS settings; it has no metrics
           list-mode: lax
@@ -34,7 +34,7 @@ linters:
             - pkg: github.com/prometheus
               desc: readers and placement know no metrics
         views-do-no-io:
-          files: ["**/collector/**", "**/internal/report/**", "!$test"]
+          files: ["**/collector/**", "**/internal/check/**", "**/internal/plan/**", "**/internal/report/**", "!$test"]
           deny:
             - pkg: net/http
               desc: views work on snapshots

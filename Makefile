@@ -42,7 +42,7 @@ lint: $(BIN)/golangci-lint
 		(cd $$module && go mod tidy -diff && go vet ./... && $(CURDIR)/$(BIN)/golangci-lint run ./...) || exit; \
 	done
 
-# Rewrites the golden files, the dashboards and docs/metrics.md. The tests fail while they differ.
+# Rewrites the golden files, the dashboards, docs/metrics.md and docs/checks.md. The tests fail while they differ.
 generate:
 	UPDATE_GOLDEN=1 go test ./...
 	cd dashboards/generator && UPDATE_GOLDEN=1 go test -count=1 ./...
