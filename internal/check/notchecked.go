@@ -18,7 +18,8 @@ func notChecked(r *run, c *outage.Cause) {
 	case outage.GapCeph:
 		message, fix = "Ceph was not checked, since it is not read.", readCeph
 	case string(pods.GapBudgets):
-		message, fix = "PodDisruptionBudgets were not checked: they are not read, or the status of one is out of date.", grant
+		message, fix = "PodDisruptionBudgets were not checked: they are not read, or the status of one is out of date.",
+			grant+" A dump that has none cannot show that the cluster has none."
 	case string(pods.GapVolumes):
 		message, fix = "Where the volumes of some pods can be used was not checked.",
 			"Let the exporter list and watch claims, volumes and CSINodes, or add them to the dump. A claim that is not bound yet is never checked."

@@ -49,7 +49,7 @@ func (k *KubeOutcome) simulateLoss(o *Outcome) {
 		o.notChecked(string(pods.GapBudgets))
 	}
 	k.addPodCauses(o, k.Lost)
-	k.addRefusals(o, DrainRefused, k.Drained)
+	k.addRefusals(o, DrainRefused, k.Evicted())
 	k.addPinnedVolumes(o)
 }
 
