@@ -45,6 +45,8 @@ func notChecked(r *run, c *outage.Cause) {
 		message, fix = "The volumes of the guests' snapshots were not checked.", "Turn on the guest collector, or give the command a longer --timeout."
 	case guests.TargetMemory:
 		message, fix = "The free memory of the guests' new hosts was not checked.", "Check pvestatd on them."
+	case guests.TargetVersion:
+		message, fix = "A VM's new host runs an older release of Proxmox VE, whose QEMU may refuse it.", "Upgrade that host first."
 	case guests.TargetStorage:
 		message, fix = "Whether the storages of the guests' new hosts are active, and have room, was not checked.", "Run pvesm status on them."
 	}

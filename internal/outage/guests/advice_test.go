@@ -260,3 +260,15 @@ func BenchmarkEveryHost(b *testing.B) {
 		}
 	}
 }
+
+func TestOlderTargetIsAvoidedOrSaid(t *testing.T) {
+	pve := readFiles(t, scenario{guests: []pvetest.Guest{vm(100, "a"), vm(101, "c")}}.cluster(), nil)
+	for name, version := range (keys{"a": "9.1.4", "b": "8.4.14", "c": "9.2.1"}) {
+		pve.Host(name).Version = &proxmox.Version{Version: version}
+	}
+	for host, want := range (keys{"a": "100 migrates c", "c": "101 migrates a; not checked target_version"}) {
+		if got := summary(guests.NewCluster(pve).Maintenance(host, guests.Options{})); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

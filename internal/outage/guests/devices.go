@@ -69,16 +69,3 @@ func describe(d proxmox.Device) string {
 	}
 	return "device " + d.Key
 }
-
-type version struct{ major, minor int }
-
-// parseVersion reads the start of a version such as 9.1.4 or 10.0+pve1.
-func parseVersion(text string) (version, bool) {
-	var v version
-	_, err := fmt.Sscanf(text, "%d.%d", &v.major, &v.minor)
-	return v, err == nil
-}
-
-func (v version) before(major, minor int) bool {
-	return v.major < major || v.major == major && v.minor < minor
-}

@@ -73,6 +73,9 @@ func (c *Cluster) try(g *proxmox.Guest, to *host, how method, ha bool) *move {
 		return m
 	}
 	m.check(m.checkDevices, m.checkVolumes, m.checkReplication, m.checkCPU, m.checkBridges)
+	if how == live && m.to.olderThan(m.from) {
+		m.doubt(TargetVersion)
+	}
 	return m
 }
 

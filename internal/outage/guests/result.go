@@ -54,6 +54,7 @@ const (
 	Snapshots     = "snapshots"      // the volumes that a guest's snapshots name
 	TargetMemory  = "target_memory"  // a target's free memory
 	TargetStorage = "target_storage" // whether a target's storage is active, and has room
+	TargetVersion = "target_version" // whether a target on an older release can take a running VM
 )
 
 // Result is what becomes of one guest.

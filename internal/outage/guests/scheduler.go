@@ -70,7 +70,7 @@ func (c *Cluster) countsUnmanaged() maybe.Bool {
 		}
 		return maybe.Unknown
 	}
-	v, ok := parseVersion(h.Version.Version)
+	v, ok := h.version()
 	if !ok || v == (version{9, 1}) {
 		return maybe.Unknown
 	}
