@@ -119,3 +119,13 @@ func TestCallsAnHourAreAsDocumented(t *testing.T) {
 	documented("Of the endpoint's, for `ceph`", calls, func(path string) bool { return strings.Contains(path, "/ceph/") })
 	documented("More for each host with `agent`", calls, func(path string) bool { return onPeer(path) && isAgent(path) })
 }
+
+func TestDeadAgentIsAskedLessOften(t *testing.T) {
+	t.Parallel()
+	c := pvetest.Large(1, 1)
+	c.Guests[0].Config = map[string]string{"agent": "1"}
+	calls := callsInAnHour(t, c, func(name string) bool { return name == "agent" })
+	if n := len(slices.DeleteFunc(calls, func(path string) bool { return !strings.Contains(path, "/agent/") })); n < 1 || n > 3 {
+		t.Errorf("it was asked %d times in six rounds", n)
+	}
+}
