@@ -1,8 +1,6 @@
 package kube
 
 import (
-	"slices"
-
 	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/game/agones"
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
@@ -27,20 +25,4 @@ func (s *Snapshot) GameSystems() []GameSystem {
 		{kruise.System(), PartGameServers, s.Known.GameServers},
 		{agones.System(s.PlayersKey), PartAgonesServers, s.Known.AgonesServers},
 	}
-}
-
-// GameSystemsInUse returns those that have a pod on some node, whether or not their servers are read.
-func (s *Snapshot) GameSystemsInUse() []GameSystem {
-	used := map[game.ID]bool{}
-	for i := range s.Nodes {
-		if s.Nodes[i].Allocation == nil {
-			continue
-		}
-		for _, pod := range s.Nodes[i].Allocation.Pods {
-			if pod.Game != game.None {
-				used[pod.Game] = true
-			}
-		}
-	}
-	return slices.DeleteFunc(s.GameSystems(), func(system GameSystem) bool { return !used[system.ID] })
 }

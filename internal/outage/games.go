@@ -13,6 +13,7 @@ import (
 type Games struct {
 	System kube.GameSystem
 	game.Census
+	Present       bool // the nodes have a server or a pod of the system
 	Unknown       int  // those that may or may not be occupied
 	CountsPlayers bool // some server of the system does, on whatever node
 }
@@ -55,6 +56,7 @@ func (index gameIndex) on(nodes []*placement.Node) []Games {
 					continue
 				}
 				found[kube.Key{Namespace: server.set.Namespace, Name: server.Name}] = true
+				games.Present = true
 				games.Count(server.Server)
 				if server.Occupied == maybe.Unknown {
 					games.Unknown++
@@ -65,6 +67,7 @@ func (index gameIndex) on(nodes []*placement.Node) []Games {
 				if pod.Game == system.ID && !found[pod.Key()] && (!pod.Terminating || !system.Known) {
 					games.Unknown++
 				}
+				games.Present = games.Present || pod.Game == system.ID
 			}
 		}
 		all[i] = games

@@ -64,8 +64,11 @@ func (b *builder) drain(k *outage.KubeOutcome) stage {
 	// One that is empty and takes pods may have some by the time of its round.
 	full := names(k, func(n *placement.Node) bool { return !n.Unschedulable || !n.Drained() })
 	var games game.Steps
-	for _, system := range source.GameSystemsInUse() {
-		steps := system.Empty(kubectl, full)
+	for _, here := range k.Games {
+		if !here.Present {
+			continue
+		}
+		steps := here.System.Empty(kubectl, full)
 		games.BeforeDrain, games.AfterDrain = append(games.BeforeDrain, steps.BeforeDrain...), append(games.AfterDrain, steps.AfterDrain...)
 	}
 
@@ -74,6 +77,9 @@ func (b *builder) drain(k *outage.KubeOutcome) stage {
 		add(&s.do, full, step.Action, step.Message, step.Command)
 	}
 	flags, warning := drainFlags(k.Evicted())
+	if len(source.Games) > 0 && len(games.BeforeDrain) == 0 {
+		warning += " No game server ran there when this plan was made. If one may have come since, plan again first."
+	}
 	add(&s.do, full, "drain", "Drain "+words.Join(full, "and")+"."+warning, kubectl+" drain "+shell(full, flags))
 	for _, step := range games.AfterDrain {
 		add(&s.do, full, step.Action, step.Message, step.Command)

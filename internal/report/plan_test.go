@@ -82,6 +82,11 @@ func TestRounds(t *testing.T) {
 			l.run("GameServerSet/arena", 100, "worker1", "worker2")
 			l.kube.Games = kruise.Neutral([]kruise.Set{{Namespace: "shop", Servers: []kruise.Server{{Name: "arena-pod-0", Node: "worker1", OpsState: "Allocated"}}}})
 		}, maybe.Yes, []string{"plan_guest_down"}, strings.Replace(drained, "cordon drain", "cordon wait_players drain release_gameservers", 1)},
+		{"players elsewhere", func(l *lab) {
+			l.pin(111)
+			l.run("GameServerSet/arena", 100, "worker2", "worker3")
+			l.kube.Games = kruise.Neutral([]kruise.Set{{Namespace: "shop", Servers: []kruise.Server{{Name: "arena-pod-0", Node: "worker2", OpsState: "Allocated"}}}})
+		}, maybe.Yes, []string{"plan_guest_down"}, drained},
 
 		{"a single pod restarts", func(l *lab) { l.pin(111); l.run("StatefulSet/db", 100, "worker1") }, maybe.Yes,
 			[]string{"plan_guest_down", "warning plan_workload_restart StatefulSet shop/db"}, drained},
