@@ -31,13 +31,21 @@ func TestEveryKeyAsPeopleSaveIt(t *testing.T) {
 	dir := t.TempDir()
 	want := &config.Config{
 		Proxmox: []config.Proxmox{
-			{Name: "prod", URLs: config.List{"https://pve1.example.org:8006", "pve2.example.org"}, TokenFile: dir + "/prod.token", CAFile: "/etc/ssl/prod.pem"},
+			{
+				Name: "prod", URLs: config.List{"https://pve1.example.org:8006", "pve2.example.org"},
+				TokenFile: dir + "/prod.token", CAFile: "/etc/ssl/prod.pem", ServerName: "pve.example.org", NoBackupTag: "scratch",
+			},
 			{Name: "lab", URLs: config.List{"https://192.0.2.7:8006"}, InsecureSkipVerify: true, MaxSampleAge: new(config.Duration(90 * time.Second))},
 			{Name: "2024", Dir: "/etc/pve", MaxSampleAge: new(config.Duration(0))},
 		},
 		Kubernetes: []config.Kubernetes{
-			{Name: "games", InCluster: true, Overrides: []config.Override{{Node: "edge", PVECluster: "lab", VMID: 120}, {Node: "db", PVECluster: "prod", VMID: 100}}},
-			{Name: "office", Kubeconfig: dir + "/kube/config", Context: "office", MaxStaleness: new(config.Duration(5 * time.Minute))},
+			{Name: "games", InCluster: true, Overrides: []config.Override{
+				{Node: "edge", PVECluster: "lab", VMID: 120}, {Node: "db", PVECluster: "prod", VMID: 100}, {Node: "metal", PVECluster: "prod", PVEHost: "pve1"},
+			}},
+			{
+				Name: "office", Kubeconfig: dir + "/kube/config", Context: "office", MaxStaleness: new(config.Duration(5 * time.Minute)),
+				NodeLabels: config.List{"pool", "topology.kubernetes.io/zone"}, PlayersKey: "seats",
+			},
 			{Name: "saved", Dumps: config.List{dir + "/dumps"}},
 		},
 	}

@@ -5,6 +5,8 @@ proxmox:
       - pve2.example.org
     token_file: prod.token
     ca_file: /etc/ssl/prod.pem
+    server_name: pve.example.org
+    no_backup_tag: scratch
   - name: lab
     urls: https://192.0.2.7:8006
     insecure_skip_verify: yes
@@ -19,10 +21,13 @@ kubernetes:
     overrides:
       - {node: edge, pve_cluster: lab, vmid: "120"}
       - {node: db, pve_cluster: prod, vmid: 0100}
+      - {node: metal, pve_cluster: prod, pve_host: pve1}
   - name: office
     kubeconfig: kube/config
     context: office
     max_staleness: 5m
+    node_labels: [pool, topology.kubernetes.io/zone]
+    players_key: seats
   - name: saved
     dumps: [dumps]
 ---
