@@ -141,18 +141,23 @@ func otherClusters(t *testing.T) string {
 		Guests: []pvetest.Guest{{VMID: 112, Name: "big", Host: "pve1", CPUs: 2, Memory: 20 * pvetest.GiB, HA: "started"}},
 	}
 	split := pvetest.Cluster{Name: "split", NoQuorum: true, Hosts: []pvetest.Host{{Name: "pve1", Silent: true}, {Name: "pve2", Offline: true, Silent: true}}}
-	rest := pvetest.Cluster{
-		Name: "rest", Hosts: []pvetest.Host{host("pve1"), host("pve2"), {Name: "pve3", Offline: true, Silent: true, HAState: "maintenance"}},
-		Guests: []pvetest.Guest{{VMID: 112, Name: "small", Host: "pve1", CPUs: 1, Memory: pvetest.GiB, HA: "started"}},
-	}
+	// Only the API tells of a QDevice that is not connected.
+	rest := pvetest.NewServer(t, &pvetest.Cluster{
+		Name: "rest", QDevice: "Connect failed",
+		Hosts: []pvetest.Host{host("pve1"), host("pve2"), host("pve3"), {Name: "pve4", Offline: true, Silent: true, HAState: "maintenance"}},
+		Guests: []pvetest.Guest{
+			{VMID: 112, Name: "small", Host: "pve1", CPUs: 1, Memory: pvetest.GiB, HA: "started"},
+			{VMID: 113, Name: "frozen", Host: "pve2", CPUs: 1, Memory: 40 * pvetest.GiB, State: "io-error"},
+		},
+	})
 	dir := t.TempDir()
-	rest.Write(t, filepath.Join(dir, "rest"))
 	pair.Write(t, filepath.Join(dir, "pair"))
 	split.Write(t, filepath.Join(dir, "split"))
 	rig.Must(t, os.Mkdir(filepath.Join(dir, "pair", "jobs.cfg"), 0o700)) // takes the part backup down
 	var entries strings.Builder
-	for _, name := range []string{"pair", "split", "rest", "gone"} {
+	for _, name := range []string{"pair", "split", "gone"} {
 		fmt.Fprintf(&entries, "  - {name: %s, dir: %q, max_sample_age: 0s}\n", name, filepath.Join(dir, name))
 	}
+	fmt.Fprintf(&entries, "  - {name: rest, urls: %q, token_file: %q, ca_file: %q}\n", rest.URL("pve1"), rest.TokenFile, rest.CAFile)
 	return entries.String()
 }

@@ -186,7 +186,7 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 	t.Helper()
 	for name, want := range map[string]float64{
 		"stack/Parts down/A":                               9,                                  // pair's backup, and all eight of gone
-		"stack/Hosts not online/A":                         3,                                  // lab's pve4, split's pve2 and rest's pve3
+		"stack/Hosts not online/A":                         3,                                  // lab's pve4, split's pve2 and rest's pve4
 		"stack/Guests missing/A":                           2,                                  // dns and mail
 		"stack/Nodes not Ready/A":                          1,                                  // metal
 		"stack/If this host were lost/C":                   6,                                  // nodes
@@ -204,7 +204,7 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 		"gameservers/Sets/A":                               2,                                  // 3 wanted, 1 ready
 		"gameservers/Sets/G":                               1,                                  // arena-1 crashed
 		"pve_cluster:pvestack_storage_capacity_bytes:sum":  (100 + 100 + 4000.0) * pvetest.GiB, // as above
-		"pve_cluster:pvestack_host_cpu_capacity_cores:sum": 3*16 + 4*4,                         // lab, pair and rest
+		"pve_cluster:pvestack_host_cpu_capacity_cores:sum": 3*16 + 5*4,                         // lab, pair and rest
 		"kube_cluster:pvestack_possible_hosts:count":       4,                                  // lab's, for seven nodes
 	} {
 		q := queries[name]
