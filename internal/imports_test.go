@@ -62,6 +62,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	for _, model := range []string{"internal/proxmox", "internal/kube", "internal/placement", "internal/stack", "internal/outage", "internal/check"} {
 		forbid(deps, model, "net/http", metrics)
 	}
+	forbid(deps, "internal/poll", "internal/proxmox", "internal/kube")
 	for _, reader := range readers {
 		otherModel := "internal/proxmox"
 		if strings.HasPrefix(reader, otherModel) {

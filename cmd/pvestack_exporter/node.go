@@ -50,7 +50,8 @@ func (a *app) reportNode(ctx context.Context, snapshot *stack.Snapshot) error {
 			a.logger.Warn("No second sample has come, so there are no rates", "waited", sampleWait.String(), "fix", "check pvestatd on the host; a saved copy has only one sample")
 			break
 		}
-		if snapshot, err = a.nextSnapshot(ctx); err == nil {
+		snapshot, err = a.nextSnapshot(ctx)
+		if err == nil {
 			facts, err = a.nodeReport(snapshot)
 		}
 	}

@@ -48,7 +48,7 @@ func (g guest) subject() Subject {
 
 // guestOnHost starts a sentence, as in "VM 100 (db) on pve1".
 func (r *run) guestOnHost(g guest) string {
-	return words.Capital(r.guestName(g.Guest)) + " on " + r.HostName(g.source, g.Host)
+	return words.Capital(r.GuestName(g.Guest)) + " on " + r.HostName(g.source, g.Host)
 }
 
 // eachGuest passes over templates.

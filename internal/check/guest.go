@@ -74,7 +74,7 @@ func guestOrphaned(r *run, source *proxmox.Snapshot) {
 	for i := range source.Cluster.Orphans {
 		g := &source.Cluster.Orphans[i]
 		r.add(Subject{PVECluster: source.Name, VMID: g.VMID},
-			fmt.Sprintf("%s belongs to host %s, which is no member of %s, so it cannot run here.", words.Capital(r.guestName(g)), g.Host, source.Name),
+			fmt.Sprintf("%s belongs to host %s, which is no member of %s, so it cannot run here.", words.Capital(r.GuestName(g)), g.Host, source.Name),
 			fmt.Sprintf("If that host was renamed or is gone for good, move the config from /etc/pve/nodes/%s to a member's folder, or out of /etc/pve.", g.Host))
 	}
 }

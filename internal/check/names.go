@@ -25,8 +25,6 @@ func GuestLabel(kind string, vmid int) string {
 	return fmt.Sprintf("%s %d", noun, vmid)
 }
 
-func (r *run) guestName(g *proxmox.Guest) string { return r.GuestName(g) }
-
 // GuestName names a guest in a sentence, as far as the collectors allow.
 func (o Options) GuestName(g *proxmox.Guest) string {
 	switch {

@@ -62,7 +62,7 @@ func nodeNotReady(r *run, n node) {
 	case n.Host != nil && r.Enabled("host") && n.Host.State == proxmox.Offline:
 		cause, fix = fmt.Sprintf(": its host %s is offline", r.hostName(n.Host)), "Bring the host back."
 	case n.Guest != nil && r.Enabled("guest") && n.Guest.Running() == maybe.No:
-		cause, fix = fmt.Sprintf(": %s is %s", r.guestName(n.Guest), n.Guest.State), revive(n.Guest)+", or delete the node."
+		cause, fix = fmt.Sprintf(": %s is %s", r.GuestName(n.Guest), n.Guest.State), revive(n.Guest)+", or delete the node."
 	}
 	r.add(n.subject(), fmt.Sprintf("%s is not Ready%s.", r.nodeName(n), cause), fix)
 }
@@ -97,7 +97,7 @@ func nodeCondition(r *run, n node) {
 
 func nodeReadyOnStoppedGuest(r *run, n node) {
 	if n.ReadyOnStoppedGuest() == maybe.Yes {
-		r.add(n.subject(), fmt.Sprintf("%s is Ready, but %s is not running.", r.nodeName(n), r.guestName(n.Guest)),
+		r.add(n.subject(), fmt.Sprintf("%s is Ready, but %s is not running.", r.nodeName(n), r.GuestName(n.Guest)),
 			revive(n.Guest)+". If the node runs elsewhere, give it an override in the config file.")
 	}
 }
@@ -114,7 +114,7 @@ func nodeMemoryUnbacked(r *run, n node) {
 	case n.Guest.Config != nil && !n.Guest.Config.Balloon.Known:
 		fix = "Restart the kubelet, which reads the memory size only when it starts."
 	}
-	r.add(n.subject(), fmt.Sprintf("%s counts on %s that %s is not guaranteed.", r.nodeName(n), words.Quantity(unbacked, words.Byte), r.guestName(n.Guest)), fix)
+	r.add(n.subject(), fmt.Sprintf("%s counts on %s that %s is not guaranteed.", r.nodeName(n), words.Quantity(unbacked, words.Byte), r.GuestName(n.Guest)), fix)
 }
 
 func nodeZoneStale(r *run, n node) {

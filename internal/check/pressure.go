@@ -136,7 +136,7 @@ func (r *run) busiestGuests(h host, c Contended) string {
 		return ""
 	}
 	return " Busiest: " + list(guests[:min(len(guests), busiestNamed)], func(g *proxmox.Guest) string {
-		return r.guestName(g) + " with " + c.Amount(c.Use(g))
+		return r.GuestName(g) + " with " + c.Amount(c.Use(g))
 	}) + "."
 }
 

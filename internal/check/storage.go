@@ -98,7 +98,7 @@ func eachReplication(look func(*run, guest, *proxmox.Replication)) func(*run) {
 func replicationFailing(r *run, g guest, job *proxmox.Replication) {
 	if failures := job.Failures.Int(); failures > 0 {
 		r.add(g.subject(),
-			fmt.Sprintf("Replication of %s to %s has failed %s in a row.", r.guestName(g.Guest), r.HostName(g.source, job.Target), words.Plural(failures, "time")),
+			fmt.Sprintf("Replication of %s to %s has failed %s in a row.", r.GuestName(g.Guest), r.HostName(g.source, job.Target), words.Plural(failures, "time")),
 			"Run pvesr status on "+g.Host+".")
 	}
 }
@@ -112,6 +112,6 @@ func replicationStalled(r *run, g guest, job *proxmox.Replication) {
 	if job.LastSync.True() {
 		since = "has not run since " + time.Unix(int64(job.LastSync.Value), 0).UTC().Format(minuteFormat)
 	}
-	r.add(g.subject(), fmt.Sprintf("Replication of %s to %s %s.", r.guestName(g.Guest), r.HostName(g.source, job.Target), since),
+	r.add(g.subject(), fmt.Sprintf("Replication of %s to %s %s.", r.GuestName(g.Guest), r.HostName(g.source, job.Target), since),
 		fmt.Sprintf("Run pvesr status and systemctl status pvescheduler on %s.", g.Host))
 }

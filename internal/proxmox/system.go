@@ -77,7 +77,7 @@ type Disk struct {
 
 // Agent is what a guest says of itself.
 type Agent struct {
-	Up maybe.Bool
+	Up          maybe.Bool
 	Filesystems []Filesystem // by mount point
 }
 

@@ -150,7 +150,8 @@ func (t *terminal) section(kind, heading string, s Section) {
 			if i == 0 || s.Rows[i-1].Note != r.Note {
 				t.line(r.Note)
 			}
-			if branch = "├─ "; i == len(s.Rows)-1 || s.Rows[i+1].Note != r.Note {
+			branch = "├─ "
+			if i == len(s.Rows)-1 || s.Rows[i+1].Note != r.Note {
 				branch = "└─ "
 			}
 		}

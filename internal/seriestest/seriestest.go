@@ -87,7 +87,8 @@ func (s Scrape) Values() map[string]float64 {
 func (s Scrape) Check(expectations string) error {
 	var errs []error
 	for line := range strings.Lines(expectations) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		space := strings.LastIndexByte(line, ' ')

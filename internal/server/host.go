@@ -49,7 +49,8 @@ func (v *view) host() (page, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p.Round, err = v.round(host); err != nil {
+		p.Round, err = v.round(host)
+		if err != nil {
 			return nil, err
 		}
 		p.JSON += "?" + hostQuery(host)

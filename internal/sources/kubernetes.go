@@ -41,10 +41,11 @@ func (s *Set) newKubernetes(c config.Kubernetes, parts []string) (*kubeSource, e
 		k.reader = dump.New(paths, options)
 	} else {
 		access := watch.Access{InCluster: c.InCluster, Kubeconfig: c.Kubeconfig, Context: c.Context}
-		var err error
-		if k.reader, err = watch.New(access, c.MaxStaleness.Or(config.DefaultMaxStaleness), options); err != nil {
+		reader, err := watch.New(access, c.MaxStaleness.Or(config.DefaultMaxStaleness), options)
+		if err != nil {
 			return nil, err
 		}
+		k.reader = reader
 	}
 	k.source = k.reader
 	return k, nil

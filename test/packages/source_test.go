@@ -38,7 +38,8 @@ func TestVersionsSortByAge(t *testing.T) {
 	next := func(want string) {
 		t.Helper()
 		got := strings.TrimSpace(rig.Output(t, c.command(filepath.Join(rig.Root(), "scripts", "version"))))
-		if want = strings.ReplaceAll(want, "HASH", c.git(t, "rev-parse", "--short", "HEAD")); got != want {
+		want = strings.ReplaceAll(want, "HASH", c.git(t, "rev-parse", "--short", "HEAD"))
+		if got != want {
 			t.Errorf("got the version %s, want %s", got, want)
 		}
 		rig.Output(t, exec.Command("dpkg", "--compare-versions", previous, "lt", got))

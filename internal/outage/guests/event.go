@@ -86,7 +86,7 @@ func (e event) play(countUnmanaged bool) (*Outcome, *room) {
 	if e.loss {
 		m.lose(e.hosts)
 	} else {
-		m.settle(down)
+		m.playRounds(down)
 	}
 	for _, g := range e.guests(true) {
 		o.Results = append(o.Results, e.judge(m, c.byVMID[g.VMID], o, room))
@@ -105,7 +105,7 @@ func (e event) play(countUnmanaged bool) (*Outcome, *room) {
 	}
 
 	m.setOnline(e.hosts[0])
-	m.settle(down)
+	m.playRounds(down)
 	for _, results := range [][]Result{o.Results, o.Others} {
 		for i := range results {
 			s := c.byVMID[results[i].Guest.VMID]

@@ -8,7 +8,7 @@ func (c *Cluster) HostsAfter(loss bool, names []string) map[string]string {
 	if loss {
 		m.lose(c.find(names...))
 	} else {
-		m.settle(func(h *host) bool { return h.State != proxmox.Online })
+		m.playRounds(func(h *host) bool { return h.State != proxmox.Online })
 	}
 	hosts := map[string]string{}
 	for i, s := range c.services {

@@ -65,7 +65,7 @@ func (m *manager) setOnline(h *host) {
 func (m *manager) lose(lost []*host) {
 	dead := func(h *host) bool { return h.State != proxmox.Online || slices.Contains(lost, h) }
 	// Fencing takes two minutes, and the other guests follow their rules at once.
-	m.settle(dead)
+	m.playRounds(dead)
 	for _, s := range m.active {
 		p := &m.places[s.index]
 		staysStopped := s.guest.HARequested == "disabled" || p.host.HAState == "maintenance"
@@ -73,11 +73,11 @@ func (m *manager) lose(lost []*host) {
 			p.state = recovering
 		}
 	}
-	m.settle(dead)
+	m.playRounds(dead)
 }
 
-// settle plays rounds until one changes nothing.
-func (m *manager) settle(dead func(*host) bool) {
+// playRounds goes on until one changes nothing.
+func (m *manager) playRounds(dead func(*host) bool) {
 	for range maxRounds {
 		changed := false
 		for m.pass(dead) {

@@ -12,7 +12,7 @@ import (
 
 // permissions is /access/permissions: path, then privilege, then whether it
 // propagates. Proxmox leaves out of its lists what the token may not see, with
-// no error, so this is the only way to tell a blind token from an empty cluster.
+// no error, so this is the only way to tell a token that sees nothing from an empty cluster.
 type permissions map[string]map[string]loose.Number
 
 // privileges says which of the lists can be trusted.

@@ -110,7 +110,9 @@ func TestCallsAnHourAreAsDocumented(t *testing.T) {
 	}
 	calls := callsInAnHour(t, cluster, all)
 	isAgent := func(path string) bool { return strings.Contains(path, "/agent/") }
-	onPeer := func(path string) bool { return strings.HasPrefix(path, fmt.Sprint("/nodes/", cluster.Hosts[1].Name, "/")) }
+	onPeer := func(path string) bool {
+		return strings.HasPrefix(path, fmt.Sprint("/nodes/", cluster.Hosts[1].Name, "/"))
+	}
 	documented("One of three", calls, func(path string) bool { return onPeer(path) && !isAgent(path) })
 	documented("The endpoint", calls, func(path string) bool { return !isAgent(path) })
 	documented("Of each host's, for `system`", calls, func(path string) bool {
