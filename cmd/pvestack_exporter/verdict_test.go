@@ -83,6 +83,34 @@ func TestStrictAndAccept(t *testing.T) {
 	}
 }
 
+// What is skipped could be the very pod, budget or guest that says no.
+func TestBadInputIsNoStrictYes(t *testing.T) {
+	for name, tt := range map[string]struct{ file, good, bad string }{
+		"budget": {"budget-allows-none.json", `"minAvailable": 2`, `"minAvailable": 2.0`},
+		"pods":   {"budget-allows-none.json", `"containers": [`, `"containers": [7, `},
+		"guest":  {"pve/.vmlist", `"101"`, `"one"`},
+	} {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, os.DirFS("testdata/cases")); err != nil {
+			t.Fatal(err)
+		}
+		path := filepath.Join(dir, tt.file)
+		text, err := os.ReadFile(path)
+		if err == nil {
+			err = os.WriteFile(path, []byte(strings.ReplaceAll(string(text), tt.good, tt.bad)), 0o600)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := execute(t, "report", "--host=a", "--strict",
+			"--proxmox.dir="+dir+"/pve", "--proxmox.max-sample-age=0s", "--kubernetes.dump="+dir+"/budget-allows-none.json")
+		first, _, _ := strings.Cut(got.stdout, "\n\n")
+		if got.code != 1 || !strings.Contains(first, "cannot be known") || !strings.Contains(first, "bad_input") {
+			t.Errorf("%s: got exit %d and %q", name, got.code, first)
+		}
+	}
+}
+
 func TestRebootAsJSON(t *testing.T) {
 	var got struct {
 		Reboot struct {

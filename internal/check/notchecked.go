@@ -17,6 +17,9 @@ func notChecked(r *run, c *outage.Cause) {
 		message, fix = "No Kubernetes source was asked.", "If Kubernetes runs here, give --kubernetes.kubeconfig or --kubernetes.dump."
 	case outage.GapCeph:
 		message, fix = "Ceph was not checked, since it is not read.", readCeph
+	case outage.GapBadInput:
+		message, fix = "A line or an object could not be parsed since the exporter started, and may be missing from this answer.",
+			`The log names it, under "Skipped bad input". Mend it, or check it by hand.`
 	case string(pods.GapBudgets):
 		message, fix = "PodDisruptionBudgets were not checked: they are not read, or the status of one is out of date.",
 			grant+" A dump that has none cannot show that the cluster has none."

@@ -32,6 +32,11 @@ func (ps Parts) Down(names ...string) bool {
 	return slices.ContainsFunc(ps, func(p Part) bool { return !p.Up && slices.Contains(names, p.Name) })
 }
 
+// HadBadInput reports whether any of the named parts has skipped a line or an object since the start.
+func (ps Parts) HadBadInput(names ...string) bool {
+	return slices.ContainsFunc(ps, func(p Part) bool { return p.Errors[Skipped] > 0 && slices.Contains(names, p.Name) })
+}
+
 // Failure returns why the named part is down, or nil.
 func (ps Parts) Failure(name string) *Error {
 	for _, p := range ps {

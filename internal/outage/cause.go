@@ -142,6 +142,7 @@ func (o *Outcome) add(c Cause) { o.Causes = append(o.Causes, &c) }
 const (
 	GapKubernetes = "kubernetes"
 	GapCeph       = "ceph"
+	GapBadInput   = "bad_input"
 )
 
 // notChecked notes something that could change the answer.

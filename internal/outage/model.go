@@ -141,6 +141,9 @@ func (m *Model) checkSources(o *Outcome, targets []Target) {
 		if concerned && source.Parts.Down(vital...) {
 			o.add(Cause{Kind: PartsDown, PVESource: source, Parts: vital})
 		}
+		if concerned && source.Parts.HadBadInput(Parts()...) {
+			o.notChecked(GapBadInput)
+		}
 	}
 	if len(m.snapshot.Kubernetes) == 0 {
 		o.notChecked(GapKubernetes)
@@ -149,6 +152,9 @@ func (m *Model) checkSources(o *Outcome, targets []Target) {
 		vital := slices.Concat([]string{kube.PartNodes, kube.PartPods}, kube.GameParts(), kube.SchedulingParts())
 		if source.Parts.Down(vital...) {
 			o.add(Cause{Kind: PartsDown, KubeSource: source, Parts: vital})
+		}
+		if source.Parts.HadBadInput(Parts()...) {
+			o.notChecked(GapBadInput)
 		}
 		// A dump can lack a kind of object, and then no part is down.
 		if (!source.Known.Nodes || !source.Known.Pods) && !source.Parts.Down(kube.PartNodes, kube.PartPods) {
