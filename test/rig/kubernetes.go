@@ -34,14 +34,14 @@ type Kubernetes struct {
 	dataDir string
 }
 
-// StartKubernetes starts an empty cluster that ends with the test.
-func StartKubernetes(t testing.TB) *Kubernetes {
+// StartKubernetes starts an empty cluster that ends with the test. The flags are the API server's, as name=value.
+func StartKubernetes(t testing.TB, flags ...string) *Kubernetes {
 	t.Helper()
-	return StartKubernetesIn(t, t.TempDir())
+	return StartKubernetesIn(t, t.TempDir(), flags...)
 }
 
 // StartKubernetesIn keeps etcd's data in dataDir, which may hold that of an earlier run.
-func StartKubernetesIn(t testing.TB, dataDir string) *Kubernetes {
+func StartKubernetesIn(t testing.TB, dataDir string, flags ...string) *Kubernetes {
 	t.Helper()
 	serverPath, serverPID := withPID(t, "kube-apiserver")
 	etcdPath, etcdPID := withPID(t, "etcd")
@@ -54,6 +54,10 @@ func StartKubernetesIn(t testing.TB, dataDir string) *Kubernetes {
 	server := env.ControlPlane.GetAPIServer()
 	server.Path = serverPath
 	server.Configure().Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition").Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		server.Configure().Set(name, value)
+	}
 	config, err := env.Start()
 	Must(t, err)
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -19,11 +20,14 @@ import (
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
+var errBudgetBehind = errors.New("a budget is behind")
+
 // run is a cluster on a server.
 type run struct {
 	*cluster
 	state
-	unrest error
+	unrest      error
+	behindSince time.Time // zero unless only a budget is not at rest
 
 	killed   map[string]bool
 	cordoned []string
@@ -165,7 +169,7 @@ func (r *run) checkBudget(b *policyv1.PodDisruptionBudget) error {
 		}
 	}
 	if s := b.Status; s.ObservedGeneration != b.Generation || len(s.DisruptedPods) > 0 || int(s.CurrentHealthy) != healthy || int(s.ExpectedPods) != expected {
-		return fmt.Errorf("budget %s should count %d of %d, and has %+v", b.Name, healthy, expected, s)
+		return fmt.Errorf("%w: %s should count %d of %d, and has %+v", errBudgetBehind, b.Name, healthy, expected, s)
 	}
 	return nil
 }

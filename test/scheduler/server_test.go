@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"syscall"
 	"testing"
@@ -34,7 +33,7 @@ const (
 )
 
 // limit is for a wait that should end in seconds, on a machine that is busy with other work.
-const limit = 20 * time.Minute
+const limit = 10 * time.Minute
 
 // server is one control plane, and the clusters that share it. They take each step together.
 type server struct {
@@ -49,7 +48,9 @@ type server struct {
 
 func startServer(t *testing.T, clusters []*cluster) *server {
 	t.Helper()
-	s := &server{t: t, Kubernetes: rig.StartKubernetes(t)}
+	// These save work that bears on no pod.
+	t.Setenv("GOGC", "400")
+	s := &server{t: t, Kubernetes: rig.StartKubernetes(t, "runtime-config=/v1/events=false,events.k8s.io/v1=false", "enable-priority-and-fairness=false")}
 	for _, c := range clusters {
 		s.runs = append(s.runs, &run{cluster: c, killed: map[string]bool{}, written: map[types.UID]string{}})
 	}
@@ -241,22 +242,50 @@ func (s *server) beginRound(ctx context.Context, r *run) error {
 // await returns once every cluster is at rest. While the scheduler runs, it carries the drains on.
 func (s *server) await(scheduling bool) {
 	s.t.Helper()
+	said := time.Now()
 	rig.Eventually(s.t, limit, func() error {
 		s.observe()
-		s.each(func(ctx context.Context, r *run) (err error) {
+		s.each(func(ctx context.Context, r *run) error {
 			r.unrest = r.whyNotAtRest(scheduling)
-			if r.unrest == nil && scheduling {
-				err = s.evict(ctx, r)
+			if errors.Is(r.unrest, errBudgetBehind) {
+				return s.remindOfBudgets(ctx, r)
 			}
-			return err
+			r.behindSince = time.Time{}
+			if r.unrest == nil && scheduling {
+				return s.evict(ctx, r)
+			}
+			return nil
 		})
 		for _, r := range s.runs {
-			if r.unrest != nil {
-				return fmt.Errorf("%s: %w", r.name, r.unrest)
+			if r.unrest == nil {
+				continue
 			}
+			if time.Since(said) > time.Minute {
+				s.t.Logf("waiting for %s: %v", r.name, r.unrest)
+				said = time.Now()
+			}
+			return fmt.Errorf("%s: %w", r.name, r.unrest)
 		}
 		return nil
 	})
+}
+
+// remindOfBudgets has the controller count again. It tells only one of a pod's budgets of a change.
+func (s *server) remindOfBudgets(ctx context.Context, r *run) error {
+	if r.behindSince.IsZero() {
+		r.behindSince = time.Now()
+	}
+	if len(r.budgets) < 2 || time.Since(r.behindSince) < time.Second {
+		return nil
+	}
+	r.behindSince = time.Now()
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"reminded": %q}}}`, r.behindSince)
+	for _, b := range r.budgets {
+		if _, err := s.PolicyV1().PodDisruptionBudgets(b.Namespace).Patch(ctx, b.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // observe gives each cluster its objects, as they were last seen.
@@ -285,7 +314,7 @@ func (s *server) observe() {
 			byNamespace[claim.Namespace].boundClaims++
 		}
 	}
-	for r := range maps.Values(byNamespace) {
+	for _, r := range s.runs {
 		slices.SortFunc(r.pods, compareNames)
 	}
 }
