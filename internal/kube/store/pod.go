@@ -49,17 +49,24 @@ func newPod(pod *corev1.Pod, state podState) *kube.Pod {
 		Ready: state.ready, Starting: pod.Status.Phase == corev1.PodPending, Terminating: pod.DeletionTimestamp != nil,
 		Game: gameOf(pod.Labels),
 	}
-	var owner metav1.OwnerReference
-	if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {
-		owner = *controller
-	} else if len(pod.OwnerReferences) > 0 {
-		owner = pod.OwnerReferences[0]
-	}
+	owner := ownerOf(pod)
 	p.Controller = controllerOf(pod, owner)
 	if kind, name := workloadOf(pod, owner); kind != "" && p.Controller != kube.DaemonSet && p.Controller != kube.Job {
 		p.Workload = unique.Make(kube.Workload{Namespace: p.Namespace, Kind: kind, Name: name})
 	}
 	return p
+}
+
+// ownerOf returns the pod's controller. Any other owner only takes the pod along when it
+// is deleted, unless it is of a kind that always controls, in a dump that leaves that out.
+func ownerOf(pod *corev1.Pod) metav1.OwnerReference {
+	if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {
+		return *controller
+	}
+	if len(pod.OwnerReferences) > 0 && controllerOf(pod, pod.OwnerReferences[0]) != kube.OtherController {
+		return pod.OwnerReferences[0]
+	}
+	return metav1.OwnerReference{}
 }
 
 func controllerOf(pod *corev1.Pod, owner metav1.OwnerReference) kube.Controller {

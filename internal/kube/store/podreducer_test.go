@@ -109,3 +109,16 @@ func TestNodeNamedByTheTemplate(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAControllerReplacesAPod(t *testing.T) {
+	for owners, want := range map[string]kube.Controller{
+		`{"kind": "ConfigMap"}`: kube.NoController,
+		`{"kind": "ConfigMap"}, {"kind": "Runner", "controller": true}`: kube.OtherController,
+		`{"kind": "ReplicaSet"}`: kube.ReplicaSet,
+	} {
+		_, pod, err := newPodReducer(true).reduce(Object{Raw: []byte(`{"metadata": {"ownerReferences": [` + owners + `]}}`)})
+		if err != nil || pod.Controller != want || pod.IsReplica() != (want != kube.NoController) {
+			t.Errorf("%s: got %+v, %v", owners, pod, err)
+		}
+	}
+}
