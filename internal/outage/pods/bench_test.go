@@ -184,6 +184,7 @@ func BenchmarkEachHost(b *testing.B) {
 		b.Run(fmt.Sprintf("nodes=%d/cpus=%d", l.nodes, l.cpus), func(b *testing.B) {
 			without := heapMiB(l.read(b))
 			records, snapshot := l.read(b, kube.SchedulingParts()...)
+			runtime.GC()
 			var c *Cluster
 			open, all, began := 0, 0, cpuSeconds(b)
 			for b.Loop() {

@@ -8,10 +8,10 @@ func (s *simulation) findObstacles() {
 	for _, r := range s.replacements {
 		r.obstacle = ""
 	}
-	for found := true; found; {
+	for found, first := true, true; found; first = false {
 		found = false
 		for _, r := range s.replacements {
-			if r.obstacle == "" && !r.unbounded {
+			if r.obstacle == "" && !r.unbounded && (first || r.attraction != nil || len(r.spreads) > 0) {
 				r.obstacle = s.obstacle(r)
 				found = found || r.obstacle != ""
 			}
@@ -33,8 +33,8 @@ func (s *simulation) bestCase(r *replacement) []test {
 		if e.reason == Ports && r.isGame {
 			continue // its operator may give the next one other ports
 		}
-		taken := e.domains(s.lasts)
-		tests = append(tests, test{e.reason, func(n nodeID) bool { return !taken[e.topology.domainOf[n]] }})
+		taken := e.topology.tally(e.pods, s.lasts)
+		tests = append(tests, test{e.reason, func(n nodeID) bool { return taken.in(e.topology.domainOf[n]) == 0 }})
 	}
 	if r.attraction != nil {
 		tests = append(tests, test{PodAffinity, s.mayAttract(r)})
@@ -43,17 +43,6 @@ func (s *simulation) bestCase(r *replacement) []test {
 		tests = append(tests, test{Spread, s.maySpread(r, &r.spreads[i])})
 	}
 	return append(tests, test{Resources, fits(false)})
-}
-
-// domains returns those that hold a pod that counts accepts.
-func (e exclusion) domains(counts func(*pod) bool) map[domainID]bool {
-	taken := map[domainID]bool{}
-	for _, p := range e.pods {
-		if domain := e.topology.of(p); domain != noDomain && counts(p) {
-			taken[domain] = true
-		}
-	}
-	return taken
 }
 
 // obstacle returns why no node passes in the best case, or "" if one does.

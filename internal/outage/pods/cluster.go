@@ -47,6 +47,9 @@ type pod struct {
 	*kube.Pod
 	node  nodeID
 	group *group
+	// Copies of what the inner loops read, which saves them a cache miss for each pod.
+	priority           int32
+	terminating, ready bool
 
 	// In the simulation that is under way; nil if nothing happens to the pod.
 	move *move
@@ -65,7 +68,7 @@ func NewCluster(source *kube.Snapshot, up func(node int) bool) *Cluster {
 	add := func(records []*kube.Pod, on nodeID) []pod {
 		pods := make([]pod, len(records))
 		for i, record := range records {
-			pods[i] = pod{Pod: record, node: on}
+			pods[i] = pod{Pod: record, node: on, priority: record.Constraints.Priority, terminating: record.Terminating, ready: record.Ready}
 			all = append(all, &pods[i])
 		}
 		return pods
@@ -100,7 +103,7 @@ func (c *Cluster) index(p *pod) {
 	if c.waits(p) {
 		c.waiting = append(c.waiting, p)
 	}
-	c.lowestPriority = min(c.lowestPriority, p.Constraints.Priority)
+	c.lowestPriority = min(c.lowestPriority, p.priority)
 }
 
 // waits reports whether the pod, or a replacement that is not there yet, is about to need a node.
@@ -116,5 +119,5 @@ func (c *Cluster) waits(p *pod) bool {
 
 // serves reports whether the pod is what a budget calls healthy.
 func (c *Cluster) serves(p *pod) bool {
-	return p.Ready && !p.Terminating && p.node != noNode && !c.nodes[p.node].down
+	return p.ready && !p.terminating && p.node != noNode && !c.nodes[p.node].down
 }

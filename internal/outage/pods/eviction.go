@@ -111,6 +111,7 @@ func (s *simulation) refuseEvictions() (found bool) {
 	for _, m := range s.moves {
 		budgets := m.governing()
 		if s.queued(m) && (len(budgets) > 1 || len(budgets) == 1 && !m.exempt(budgets[0]) && isExhausted(budgets[0])) {
+			m.result.Pinned = m.replaced && s.candidatesFor(m.pod).pinned
 			m.refuse(budgets...)
 			m.presence, m.replaced, found = remains, false, true
 		}
@@ -137,6 +138,18 @@ func (m *move) refuse(budgets ...*budget) {
 	}
 }
 
+// mayRefuse notes a budget that may keep the pod on its node, even if it would fit nowhere else.
+func (m *move) mayRefuse(b *budget) {
+	m.doubt(MayMove)
+	m.result.Budgets = []*kube.Budget{b.Budget}
+}
+
+// lackBudget notes that a budget which is not known may do so.
+func (m *move) lackBudget() {
+	m.doubt(Unknown)
+	m.result.Gap = GapBudgets
+}
+
 // queueEvictions follows each budget through the drain. It is a queue, which
 // stalls once the pods that are not replaced have used up what it allows.
 func (s *simulation) queueEvictions() {
@@ -146,7 +159,7 @@ func (s *simulation) queueEvictions() {
 			continue
 		}
 		if s.source.Scheduling.Budgets == nil {
-			m.doubt(Unknown, GapBudgets)
+			m.lackBudget()
 		}
 		for _, b := range m.governing() {
 			if m.Ready || !b.EvictsUnhealthy {
@@ -162,7 +175,7 @@ func (s *simulation) queueEvictions() {
 func (s *simulation) queue(b *budget, queue []*move) {
 	if b.Stale {
 		for _, m := range queue {
-			m.doubt(Unknown, GapBudgets)
+			m.lackBudget()
 		}
 		return
 	}
@@ -193,7 +206,7 @@ func (s *simulation) queue(b *budget, queue []*move) {
 	for _, m := range queue {
 		// Evictions alone never leave fewer healthy pods than are desired.
 		if !m.Ready && (allowed < victims || !m.exempt(b)) {
-			m.doubt(MayMove, "")
+			m.mayRefuse(b)
 		}
 	}
 	switch {
@@ -203,7 +216,7 @@ func (s *simulation) queue(b *budget, queue []*move) {
 		stall(b, ready, stuck, allowed)
 	default:
 		for _, m := range ready {
-			m.doubt(MayMove, "")
+			m.mayRefuse(b)
 		}
 	}
 }
@@ -215,7 +228,7 @@ func stall(b *budget, ready, stuck []*move, allowed int) {
 		i := slices.Index(stuck, m)
 		switch {
 		case i < 0:
-			m.doubt(MayMove, "") // it goes only if it is asked for in time
+			m.mayRefuse(b) // it goes only if it is asked for in time
 		case len(stuck) > allowed && !alike:
 			m.refuse(b)
 			m.result.Fate = MayMove

@@ -17,15 +17,16 @@ func TestEviction(t *testing.T) {
 		change(&budgets[0])
 		return budgets
 	}
-	const refused, stuck = "refused/budget", "pending/resources(cpu)"
+	unread := func(s *kube.Snapshot) { s.Scheduling.Budgets = nil }
+	const refused, stuck, crowded = "refused/budget", "pending/resources(cpu)", "may_move/resources(cpu) or refused"
 	runScenarios(t, []scenario{
 		{name: "allows none", nodes: "a, b", pods: web("a b"), budgets: budgetOf(2, 2), loss: "moves", drain: refused},
 		{name: "a queue", nodes: "a, b", pods: web("a a a"), budgets: budgetOf(3, 2), drain: "moves, moves, moves"},
 		{name: "a queue that stalls", nodes: "a, b cpu=0", pods: web("a a a"), budgets: budgetOf(3, 2), drain: stuck + ", " + refused + ", " + refused},
 		{name: "allows all that are stuck", nodes: "a, b cpu=0", pods: web("a a"), budgets: budgetOf(2, 0), drain: stuck + ", " + stuck},
 		{name: "a sibling is not Ready", nodes: "a, b", pods: web("a b:unready"), budgets: budgetOf(1, 1), drain: refused},
-		{name: "a sibling is on a dead node", nodes: "a, b, c down", pods: web("a c"), budgets: budgetOf(2, 1), drain: "may_move"},
-		{name: "a sibling waits, and fits", nodes: "a, b", pods: web("a -"), budgets: budgetOf(1, 1), drain: "may_move"},
+		{name: "a sibling is on a dead node", nodes: "a, b, c down", pods: web("a c"), budgets: budgetOf(2, 1), drain: "may_move or refused"},
+		{name: "a sibling waits, and fits", nodes: "a, b", pods: web("a -"), budgets: budgetOf(1, 1), drain: "may_move or refused"},
 		{
 			name: "a sibling waits for good", nodes: "a, b", budgets: budgetOf(1, 1), drain: refused,
 			pods: append(web("a"), replicas{name: "large", on: "-", asks: "cpu=9", labels: "app=web"}),
@@ -40,9 +41,23 @@ func TestEviction(t *testing.T) {
 		{name: "an empty selector", nodes: "a, b", pods: web("a"), budgets: with(budgetOf(1, 1), func(b *kube.Budget) { b.Selector = selecting("") }), drain: refused},
 		{name: "another namespace", nodes: "a, b", pods: []replicas{{name: "web", namespace: "other", on: "a"}}, budgets: budgetOf(0, 1), drain: "moves"},
 		{name: "no status yet", nodes: "a, b", pods: web("a"), budgets: with(budgetOf(0, 0), func(b *kube.Budget) { b.Stale = true }), drain: "unknown?budgets"},
-		{name: "budgets are not read", nodes: "a, b", pods: web("a"), change: func(s *kube.Snapshot) { s.Scheduling.Budgets = nil }, loss: "moves", drain: "unknown?budgets"},
+		{name: "budgets are not read", nodes: "a, b", pods: web("a"), change: unread, loss: "moves", drain: "unknown?budgets"},
+		{name: "nor are they for a pod that is stuck", nodes: "a, b cpu=0", pods: web("a"), change: unread, drain: stuck + "?budgets"},
 		{
-			name: "a stuck pod may take the last eviction", nodes: "a cpu=9, b", budgets: budgetOf(2, 1), drain: stuck + ", may_move",
+			name: "room for one, so that the third may be refused", nodes: "a, b cpu=1", pods: web("a a a"), budgets: budgetOf(3, 2),
+			drain: crowded + ", " + crowded + ", " + crowded,
+		},
+		{
+			name: "a stuck pod may be refused instead", nodes: "a cpu=9, b cpu=1", budgets: budgetOf(3, 2), drain: stuck + " or refused, " + crowded + ", " + crowded,
+			pods: append(web("a a"), replicas{name: "large", on: "a", asks: "cpu=5", labels: "app=web"}),
+		},
+		{
+			name: "refused, and pinned too", nodes: "a, b", budgets: budgetOf(1, 1), drain: refused + " pinned",
+			pods:    []replicas{{name: "web", on: "a", volumes: &kube.Volumes{Claims: []string{"data"}}}},
+			volumes: map[string]kube.Volume{"data": {NodeAffinity: nodesWith(hostKey + "=a")}},
+		},
+		{
+			name: "a stuck pod may take the last eviction", nodes: "a cpu=9, b", budgets: budgetOf(2, 1), drain: stuck + ", may_move or refused",
 			pods: append(web("a"), replicas{name: "large", on: "a", asks: "cpu=5", labels: "app=web"}),
 		},
 		{

@@ -73,7 +73,8 @@ type candidatesKey struct {
 	reach  *reach
 }
 
-func (s *simulation) candidatesOf(f *nodeFilter, r *reach) *candidates {
+func (s *simulation) candidatesFor(p *pod) *candidates {
+	f, r := s.filter(p.Constraints), s.reach(s.volumes(p))
 	key := candidatesKey{f, r}
 	if c := s.candidates[key]; c != nil {
 		return c

@@ -68,21 +68,27 @@ func (c *Cluster) indexAntiAffinity(all []*pod) {
 
 // avoidances is the anti-affinity half of the InterPodAffinity filter, in both
 // directions: the pods with which this one cannot share a domain.
-func (c *Cluster) avoidances(p *pod) (byTopology map[*topology][]*pod, certain bool) {
-	if len(p.Constraints.AntiAffinity)+len(p.group.avoidedBy) == 0 {
-		return nil, true
+func (c *Cluster) avoidances(p *pod) (exclusions []exclusion, certain bool) {
+	add := func(t *topology, pods []*pod) {
+		i := slices.IndexFunc(exclusions, func(e exclusion) bool { return e.topology == t })
+		if i < 0 {
+			exclusions = append(exclusions, exclusion{PodAffinity, t, pods})
+		} else if !slices.Equal(exclusions[i].pods, pods) { // they are, where replicas avoid each other
+			exclusions[i].pods = distinct(slices.Concat(exclusions[i].pods, pods))
+		}
 	}
-	byTopology, certain = map[*topology][]*pod{}, true
+	certain = true
 	for i := range p.Constraints.AntiAffinity {
 		term := &p.Constraints.AntiAffinity[i]
 		groups, known := c.selectByTerm(p.Namespace, term)
-		t := c.topology(term.TopologyKey)
-		byTopology[t], certain = append(byTopology[t], podsOf(groups)...), certain && known
+		add(c.topology(term.TopologyKey), podsOf(groups))
+		certain = certain && known
 	}
 	for _, a := range p.group.avoidedBy {
-		byTopology[a.topology], certain = append(byTopology[a.topology], a.holders...), certain && a.certain
+		add(a.topology, a.holders)
+		certain = certain && a.certain
 	}
-	return byTopology, certain
+	return exclusions, certain
 }
 
 // attraction is the affinity half.
@@ -115,18 +121,14 @@ func (c *Cluster) attraction(p *pod) (a *attraction, certain bool) {
 // near returns a test for the nodes that share each of the domains with some of
 // the partners that counts accepts, and whether there is such a partner.
 func (a *attraction) near(counts func(*pod) bool) (accepts func(nodeID) bool, found bool) {
-	domains := make([]map[domainID]bool, len(a.topologies))
+	tallies := make([]tally, len(a.topologies))
 	for i, t := range a.topologies {
-		domains[i] = map[domainID]bool{}
-		for _, p := range a.partners {
-			if t.of(p) != noDomain && counts(p) {
-				domains[i][t.of(p)], found = true, true
-			}
-		}
+		tallies[i] = t.tally(a.partners, counts)
+		found = found || len(tallies[i]) > 0
 	}
 	return func(n nodeID) bool {
 		for i, t := range a.topologies {
-			if !domains[i][t.domainOf[n]] {
+			if tallies[i].in(t.domainOf[n]) == 0 {
 				return false
 			}
 		}

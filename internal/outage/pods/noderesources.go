@@ -57,7 +57,7 @@ func (c *Cluster) dimension(name dimensionName) *dimension {
 func (s *simulation) mostFree(d *dimension, n nodeID) float64 {
 	free := d.freeBelow[s.victimsBelow]
 	if free == nil {
-		free = s.free(d.dimensionName, func(p *pod) bool { return !p.Terminating && p.Constraints.Priority >= s.victimsBelow })
+		free = s.free(d.dimensionName, func(p *pod) bool { return !p.terminating && !s.mayBeVictim(p) })
 		d.freeBelow[s.victimsBelow] = free
 	}
 	return free[n]

@@ -1,7 +1,6 @@
 package pods
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -79,32 +78,26 @@ func (s *simulation) domainsOf(f *nodeFilter, constraint *kube.Spread) *domains 
 }
 
 // counts reports whether a matching pod counts where it is now.
-func (c *spread) counts(p *pod) bool { return p.node != noNode && c.eligible[p.node] && !p.Terminating }
+func (c *spread) counts(p *pod) bool { return p.node != noNode && c.eligible[p.node] && !p.terminating }
 
 // tally counts by domain the matching pods that a test accepts.
-func (c *spread) tally(accepts func(*pod) bool) map[domainID]int {
-	tally := map[domainID]int{}
-	for _, p := range c.matching {
-		if c.counts(p) && accepts(p) {
-			tally[c.topology.of(p)]++
-		}
-	}
-	return tally
+func (c *spread) tally(accepts func(*pod) bool) tally {
+	return c.topology.tally(c.matching, func(p *pod) bool { return c.counts(p) && accepts(p) })
 }
 
 // smallest returns the least count of any domain.
-func (c *spread) smallest(tally map[domainID]int) int {
-	if c.count < c.MinDomains || len(tally) < c.count || len(tally) == 0 {
+func (c *spread) smallest(counts tally) int {
+	if c.count < c.MinDomains || len(counts) < c.count || len(counts) == 0 {
 		return 0
 	}
-	return slices.Min(slices.Collect(maps.Values(tally)))
+	return slices.MinFunc(counts, func(a, b domainCount) int { return a.pods - b.pods }).pods
 }
 
 // maySpread returns a test for the nodes that pass in the best case: the pod's
 // own domain is as empty as it can be, and the others as full.
 func (s *simulation) maySpread(r *replacement, c *spread) func(nodeID) bool {
 	floor, least := s.highestFloor(r, c), c.tally(s.keepsCounting)
-	return func(n nodeID) bool { return least[c.topology.domainOf[n]]+c.self-floor <= c.MaxSkew }
+	return func(n nodeID) bool { return least.in(c.topology.domainOf[n])+c.self-floor <= c.MaxSkew }
 }
 
 // highestFloor returns the most that the emptiest domain can hold when one of r's pods is tried.
@@ -116,7 +109,7 @@ func (s *simulation) highestFloor(r *replacement, c *spread) int {
 	most, rivals := c.tally(func(*pod) bool { return true }), s.rivalsAmong(c.matching, r)
 	// A domain that is closed to this pod gains none, unless a rival has other constraints.
 	capped := !slices.ContainsFunc(c.matching, func(p *pod) bool {
-		return s.mayLand(p) && p.Constraints != r.Constraints && s.filter(p.Constraints) != r.candidates.filter
+		return s.mayLand(p) && p.Constraints != r.constraints && s.filter(p.Constraints) != r.candidates.filter
 	})
 	ceiling := func(domain domainID, pods int) int {
 		if capped && c.closed[domain] {
@@ -126,7 +119,7 @@ func (s *simulation) highestFloor(r *replacement, c *spread) int {
 	}
 	floor := c.smallest(most) + rivals
 	for domain := range c.closed {
-		floor = min(floor, ceiling(domain, most[domain]))
+		floor = min(floor, ceiling(domain, most.in(domain)))
 	}
 	// By then the pod that it replaces has stopped counting.
 	highest := 0
@@ -135,53 +128,50 @@ func (s *simulation) highestFloor(r *replacement, c *spread) int {
 			return floor
 		}
 		domain := c.topology.of(m.pod)
-		highest = max(highest, min(floor, ceiling(domain, most[domain]-1)))
+		highest = max(highest, min(floor, ceiling(domain, most.in(domain)-1)))
 	}
 	return highest
 }
 
 // spreadLimit is the worst case, if no domain has fewer pods than floor.
 func (s *simulation) spreadLimit(r *replacement, c *spread, floor int) limit {
-	l := limit{topology: c.topology, rivals: s.rivalsAmong(c.matching, r), spare: c.tally(s.mayKeepCounting), usualSpare: c.MaxSkew + floor - c.self}
-	for domain, pods := range l.spare {
-		l.spare[domain] = l.usualSpare - pods
-	}
-	return l
+	return limit{topology: c.topology, present: c.tally(s.mayKeepCounting), rivals: s.rivalsAmong(c.matching, r), allowed: c.MaxSkew + floor - c.self}
 }
 
 // keepsADomain is for when the rivals could pass the skew in every domain as it
 // is now. They cannot unless some domain stays behind, since the emptiest always passes.
 func (s *simulation) keepsADomain(r *replacement, c *spread, others []limit, accepts func(nodeID) bool) bool {
-	least := c.tally(s.keepsCounting)
-	now := c.smallest(least)
-	if c.count < c.MinDomains {
+	division := r.candidates.divide(c.topology)
+	if c.count < c.MinDomains || len(division.domains) > fewNodes {
 		return false
 	}
+	least := c.tally(s.keepsCounting)
+	now := c.smallest(least)
 	for domain := range c.closed {
-		if least[domain] == now {
+		if least.in(domain) == now {
 			return false
 		}
 	}
-	open := map[domainID]bool{}
-	for domain, part := range r.candidates.divide(c.topology).areas {
-		if s.keepsANode(r, part, others, accepts) {
-			open[domain] = true
+	var open []domainID
+	for i, domain := range division.domains {
+		if s.keepsANode(r, &division.areas[i], others, accepts) {
+			open = append(open, domain)
 		}
 	}
 	if len(open) == c.count {
 		return len(open) > 0
 	}
 	floor, behind := math.MaxInt32, c.count-len(open)
-	for domain, pods := range least {
-		if !open[domain] {
-			floor, behind = min(floor, pods), behind-1
+	for _, count := range least {
+		if _, isOpen := slices.BinarySearch(open, count.domain); !isOpen {
+			floor, behind = min(floor, count.pods), behind-1
 		}
 	}
 	if behind > 0 {
 		floor = 0
 	}
 	l, absorbed := s.spreadLimit(r, c, floor), 0
-	for domain := range open {
+	for _, domain := range open {
 		absorbed += max(l.spareIn(domain)+1, 0)
 	}
 	return absorbed > l.rivals

@@ -23,7 +23,7 @@ func (s *simulation) highestPreemptor() (priority int32, found bool) {
 
 func (s *simulation) preempts() bool { return s.victimsBelow > math.MinInt32 }
 
-func (s *simulation) mayBeVictim(p *pod) bool { return p.Constraints.Priority < s.victimsBelow }
+func (s *simulation) mayBeVictim(p *pod) bool { return p.priority < s.victimsBelow }
 
 // mayBeTurnedAway reports whether a pod may find no node at some moment. It
 // then preempts, even if it would have had one a little later.

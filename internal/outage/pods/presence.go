@@ -17,9 +17,9 @@ func (s *simulation) presenceOf(p *pod) presence {
 		return mayRemain
 	case m != nil:
 		return m.presence
-	case p.Terminating && p.node != noNode && s.nodes[p.node].down:
+	case p.terminating && p.node != noNode && s.nodes[p.node].down:
 		return terminates
-	case p.Terminating || s.mayBeVictim(p):
+	case p.terminating || s.mayBeVictim(p):
 		return mayRemain
 	}
 	return remains
@@ -44,7 +44,7 @@ func (m *move) fitsNowhere() bool { return m.replacement != nil && m.replacement
 // mayLand reports whether a pod like this one may yet be bound to some node.
 func (s *simulation) mayLand(p *pod) bool {
 	if p.move == nil {
-		return s.mayBeVictim(p) && !p.Terminating
+		return s.mayBeVictim(p) && !p.terminating
 	}
 	return p.move.replaced && !p.move.fitsNowhere()
 }
@@ -54,7 +54,7 @@ func (s *simulation) mayLand(p *pod) bool {
 func (s *simulation) rivalsAmong(pods []*pod, r *replacement) int {
 	rivals := 0
 	for _, p := range pods {
-		if p != r.pod && s.mayLand(p) {
+		if p != r.first && s.mayLand(p) {
 			rivals++
 		}
 	}

@@ -10,8 +10,8 @@ import (
 
 // replacement is some new pods that the scheduler cannot tell apart, so that one answer does for all.
 type replacement struct {
-	*pod // the first of those that are replaced
 	replacementKey
+	first *pod // of those that are replaced
 	moves []*move
 
 	exclusions []exclusion
@@ -43,7 +43,7 @@ type replacementKey struct {
 type exclusion struct {
 	reason   Reason
 	topology *topology
-	pods     []*pod
+	pods     []*pod // each once
 }
 
 // schedule finds the best and the worst case of each replacement.
@@ -77,14 +77,13 @@ func (s *simulation) schedule() {
 
 func (s *simulation) replacementKey(m *move) replacementKey {
 	c := m.Constraints
-	volumes, volumesKnown := s.volumes(m.pod)
 	key := replacementKey{
-		candidates: s.candidatesOf(s.filter(c), s.reach(volumes)), request: s.request(m.pod),
+		candidates: s.candidatesFor(m.pod), request: s.request(m.pod),
 		priority: c.Priority, neverPreempts: c.NeverPreempts, asked: m.asked,
 	}
 	if c.Unmodelled || s.servedByClaims(m.pod) {
 		key.gap, key.unbounded = GapScheduling, true
-	} else if !volumesKnown {
+	} else if !s.volumesKnown(m.pod) {
 		key.gap = GapVolumes
 	}
 	if len(c.Affinity)+len(c.AntiAffinity)+len(c.Spread)+len(c.Ports)+len(m.group.avoidedBy) > 0 {
@@ -97,18 +96,16 @@ func (s *simulation) replacementKey(m *move) replacementKey {
 }
 
 func (s *simulation) newReplacement(p *pod, key replacementKey) *replacement {
-	r := &replacement{pod: p, replacementKey: key, spreads: s.spreads(p)}
+	r := &replacement{first: p, replacementKey: key, spreads: s.spreads(p)}
 	exclude := func(reason Reason, t *topology, pods []*pod) {
 		if len(pods) > 0 {
-			r.exclusions = append(r.exclusions, exclusion{reason, t, distinct(pods)})
+			r.exclusions = append(r.exclusions, exclusion{reason, t, pods})
 		}
 	}
-	exclude(Volume, s.allNodes, s.soleClaimUsers(p))
-	exclude(Ports, s.eachNode, s.portRivals(p))
+	exclude(Volume, s.allNodes, distinct(s.soleClaimUsers(p)))
+	exclude(Ports, s.eachNode, distinct(s.portRivals(p)))
 	avoided, avoidedKnown := s.avoidances(p)
-	for t, pods := range avoided {
-		exclude(PodAffinity, t, pods)
-	}
+	r.exclusions = append(r.exclusions, avoided...)
 	attraction, partnersKnown := s.attraction(p)
 	r.attraction = attraction
 	if !r.unbounded && (!avoidedKnown || !partnersKnown) {

@@ -69,7 +69,7 @@ type Result struct {
 	Reason Reason
 
 	Lacks   []string       // the resources, for that reason
-	Budgets []*kube.Budget // those that refuse, for that reason
+	Budgets []*kube.Budget // those that refuse, for that reason; for any other, one that may
 	Pinned  bool           // its volume can be used on none of the other nodes
-	Gap     Gap            // what hides whether there is room for it, if anything does
+	Gap     Gap            // what was not checked and bears on it, if anything
 }

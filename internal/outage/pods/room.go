@@ -79,7 +79,7 @@ func (s *simulation) mayGoTo(r rival, n nodeID) bool {
 // rivalsFor returns those that may take room on some of the nodes. That leaves
 // out the pod itself, and those that cannot share a node with it: a limit counts them.
 func (s *simulation) rivalsFor(r *replacement, nodes []nodeID) []rival {
-	apart := map[*move]bool{r.move: true}
+	apart := map[*move]bool{r.first.move: true}
 	for _, e := range r.exclusions {
 		if slices.ContainsFunc(nodes, func(n nodeID) bool { return e.topology.domainOf[n] == noDomain }) {
 			continue

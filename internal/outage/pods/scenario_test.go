@@ -136,7 +136,7 @@ func (s scenario) cluster() (c *Cluster, going []int) {
 	return NewCluster(snapshot, func(node int) bool { return !down[node] }), going
 }
 
-// describe writes fate/reason(lacks)?gap, and "pinned" after that.
+// describe writes fate/reason(lacks)?gap, and then whether it is pinned, or may be refused.
 func describe(results []Result) string {
 	var fates []string
 	for _, r := range results {
@@ -152,6 +152,9 @@ func describe(results []Result) string {
 		}
 		if r.Pinned {
 			text += " pinned"
+		}
+		if r.Budgets != nil && r.Reason != Budget {
+			text += " or refused"
 		}
 		fates = append(fates, text)
 	}

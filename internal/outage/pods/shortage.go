@@ -1,80 +1,100 @@
 package pods
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
 
-type shortageKey struct {
-	candidates *candidates
-	request    *request
+// crowd is the evicted or lost pods that can go only to some of a set of nodes.
+type crowd struct {
+	counts    map[*request]int
+	load      load
+	free      map[*dimension]float64 // on all those nodes
+	shortages map[*request][]string
 }
 
 // shortage returns the resources of which there is too little for all the pods
 // that must share this one's nodes. Each of them fits alone, and yet some will be left.
-func (s *simulation) shortage(r *replacement, known map[shortageKey][]string) []string {
-	key := shortageKey{r.candidates, r.request}
-	if names, ok := known[key]; ok {
-		return names
+func (s *simulation) shortage(r *replacement) []string {
+	if s.surelyKeepsANode(r, &r.candidates.area, nil, nil) {
+		return nil
 	}
+	c := s.crowdOf(r.candidates)
+	names, known := c.shortages[r.request]
+	if !known {
+		needs := slices.DeleteFunc(slices.Clone(r.request.needs), func(n need) bool { return n.attachments })
+		names = s.shortInSum(c, r.candidates.nodes, needs)
+		if names == nil {
+			names = s.shortInPlaces(c, r.candidates.nodes, needs)
+		}
+		c.shortages[r.request] = names
+	}
+	return names
+}
+
+func (s *simulation) crowdOf(nodes *candidates) *crowd {
+	if c := s.crowds[nodes]; c != nil {
+		return c
+	}
+	c := &crowd{counts: map[*request]int{}, free: map[*dimension]float64{}, shortages: map[*request][]string{}}
+	within := map[*candidates]bool{nodes: true}
 	var confined []rival
-	within := map[*candidates]bool{}
 	for _, other := range s.replacements {
 		if !other.asked || other.obstacle != "" || other.unbounded || other.candidates.futile != nil {
 			continue
 		}
-		c := other.candidates
-		if _, ok := within[c]; !ok {
-			within[c] = !slices.ContainsFunc(c.nodes, func(n nodeID) bool { return !r.candidates.has(n) })
+		if _, known := within[other.candidates]; !known {
+			within[other.candidates] = !slices.ContainsFunc(other.candidates.nodes, func(n nodeID) bool { return !nodes.has(n) })
 		}
-		if within[c] {
+		if within[other.candidates] {
 			confined = append(confined, rival{request: other.request, count: len(other.moves)})
+			c.counts[other.request] += len(other.moves)
 		}
 	}
-	names := s.shortInSum(r, confined)
-	if names == nil {
-		names = s.shortInPlaces(r, confined)
-	}
-	known[key] = names
-	return names
+	c.load, s.crowds[nodes] = loadOf(confined), c
+	return c
 }
 
 // shortInSum sets what the pods ask against all that is free.
-func (s *simulation) shortInSum(r *replacement, confined []rival) (names []string) {
-	asked := loadOf(confined)
-	for _, need := range r.request.needs {
-		free := 0.0
-		for _, n := range r.candidates.nodes {
-			free += max(s.mostFree(need.dimension, n), 0)
+func (s *simulation) shortInSum(c *crowd, nodes []nodeID, needs []need) (names []string) {
+	for _, need := range needs {
+		if _, known := c.free[need.dimension]; !known {
+			sum := 0.0
+			for _, n := range nodes {
+				sum += max(s.mostFree(need.dimension, n), 0)
+			}
+			c.free[need.dimension] = sum
 		}
-		if !need.attachments && asked.amounts[need.dimension] > free {
+		if c.load.amounts[need.dimension] > c.free[need.dimension] {
 			names = append(names, need.name)
 		}
 	}
 	return names
 }
 
-// shortInPlaces sets the pods that are no smaller than this one against the places for such a pod.
-func (s *simulation) shortInPlaces(r *replacement, confined []rival) []string {
-	needs := slices.DeleteFunc(slices.Clone(r.request.needs), func(n need) bool { return n.attachments })
+// shortInPlaces sets the pods that are no smaller than one against the places for such a pod.
+func (s *simulation) shortInPlaces(c *crowd, nodes []nodeID, needs []need) (scarce []string) {
 	large := 0.0
-	for _, other := range confined {
-		if !slices.ContainsFunc(needs, func(n need) bool { return other.request.of(n.dimension) < n.most }) {
-			large += float64(other.count)
+	for other, count := range c.counts {
+		if !slices.ContainsFunc(needs, func(n need) bool { return other.of(n.dimension) < n.most }) {
+			large += float64(count)
 		}
 	}
-	var scarce []string
-	for _, n := range r.candidates.nodes {
-		places := func(need need) float64 { return math.Floor(max(s.mostFree(need.dimension, n), 0) / need.most) }
-		least := slices.MinFunc(needs, func(a, b need) int { return cmp.Compare(places(a), places(b)) })
-		large -= places(least)
-		if !slices.Contains(scarce, least.name) {
-			scarce = append(scarce, least.name)
+	for _, n := range nodes {
+		fewest, name := math.Inf(1), ""
+		for _, need := range needs {
+			if places := math.Floor(max(s.mostFree(need.dimension, n), 0) / need.most); places < fewest {
+				fewest, name = places, need.name
+			}
+		}
+		large -= fewest
+		if large <= 0 {
+			return nil
+		}
+		if !slices.Contains(scarce, name) {
+			scarce = append(scarce, name)
 		}
 	}
-	if large <= 0 {
-		return nil
-	}
+	slices.Sort(scarce)
 	return scarce
 }

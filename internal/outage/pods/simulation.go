@@ -1,7 +1,6 @@
 package pods
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
@@ -22,6 +21,7 @@ type simulation struct {
 
 	candidates map[candidatesKey]*candidates
 	domains    map[domainsKey]*domains
+	crowds     map[*candidates]*crowd
 	rivals     []rival
 	load       load              // of all the rivals
 	margins    map[marginKey]int // how many nodes keep room under it
@@ -43,7 +43,7 @@ type move struct {
 func (c *Cluster) Simulate(mode Mode, nodes []int) []Result {
 	s := &simulation{
 		Cluster: c, mode: mode, going: make([]bool, len(c.nodes)),
-		candidates: map[candidatesKey]*candidates{}, domains: map[domainsKey]*domains{},
+		candidates: map[candidatesKey]*candidates{}, domains: map[domainsKey]*domains{}, crowds: map[*candidates]*crowd{},
 	}
 	s.start(nodes)
 	defer func() {
@@ -113,28 +113,28 @@ func (s *simulation) dies(p *pod) bool { return s.mode == Loss || s.nodes[p.node
 
 // decide gives each pod that is replaced the fate of its replacement.
 func (s *simulation) decide() {
-	fates, shortages := map[*replacement]Result{}, map[shortageKey][]string{}
+	fates := map[*replacement]Result{}
 	for _, m := range s.moves {
 		if !m.replaced || !m.asked {
 			continue
 		}
 		fate, known := fates[m.replacement]
 		if !known {
-			fate = s.fate(m.replacement, shortages)
+			fate = s.fate(m.replacement)
 			fates[m.replacement] = fate
 		}
 		m.result, m.result.Pod = fate, m.Pod
 		if m.presence == mayTerminate {
-			m.doubt(MayMove, "")
+			m.doubt(MayMove)
 		}
 		// Whether these replace a pod that is never gone is a policy that the pod does not show.
 		if s.dies(m.pod) && (m.Controller == kube.OtherController || m.Controller == kube.Job) {
-			m.doubt(Unknown, "")
+			m.doubt(Unknown)
 		}
 	}
 }
 
-func (s *simulation) fate(r *replacement, shortages map[shortageKey][]string) Result {
+func (s *simulation) fate(r *replacement) Result {
 	result := Result{Fate: MayMove, Pinned: r.candidates.pinned}
 	switch {
 	case r.obstacle != "":
@@ -147,7 +147,7 @@ func (s *simulation) fate(r *replacement, shortages map[shortageKey][]string) Re
 	case r.certain && len(r.candidates.futile) == 0:
 		result.Fate = Moves
 	case !r.certain && len(r.candidates.nodes) > 0:
-		result.Lacks = s.shortage(r, shortages)
+		result.Lacks = s.shortage(r)
 		if result.Lacks != nil {
 			result.Reason = Resources
 		} else if !s.hasRoomAnyway(r) {
@@ -159,8 +159,8 @@ func (s *simulation) fate(r *replacement, shortages map[shortageKey][]string) Re
 
 // doubt withdraws the promise that a pod moves. The other fates stand: a pod
 // that fits nowhere does not move, whether it is evicted or not.
-func (m *move) doubt(fate Fate, gap Gap) {
+func (m *move) doubt(fate Fate) {
 	if m.result.Fate == Moves || m.result.Fate == MayMove {
-		m.result.Fate, m.result.Gap = fate, cmp.Or(gap, m.result.Gap)
+		m.result.Fate = fate
 	}
 }

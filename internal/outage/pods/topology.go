@@ -1,6 +1,10 @@
 package pods
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"sort"
+)
 
 type domainID = int32
 
@@ -39,17 +43,53 @@ func (t *topology) of(p *pod) domainID {
 	return t.domainOf[p.node]
 }
 
+// tally is a number of pods for each domain that has any, in the order of the domains.
+type tally []domainCount
+
+type domainCount struct {
+	domain domainID
+	pods   int
+}
+
+// tally counts the pods that a test accepts.
+func (t *topology) tally(pods []*pod, accepts func(*pod) bool) tally {
+	domains := make([]domainID, 0, len(pods))
+	for _, p := range pods {
+		if domain := t.of(p); domain != noDomain && accepts(p) {
+			domains = append(domains, domain)
+		}
+	}
+	slices.Sort(domains)
+	counts := make(tally, 0, min(len(domains), len(t.nodes)))
+	for i, domain := range domains {
+		if i == 0 || domain != domains[i-1] {
+			counts = append(counts, domainCount{domain: domain})
+		}
+		counts[len(counts)-1].pods++
+	}
+	return counts
+}
+
+func (t tally) in(domain domainID) int {
+	i := sort.Search(len(t), func(i int) bool { return t[i].domain >= domain })
+	if i == len(t) || t[i].domain != domain {
+		return 0
+	}
+	return t[i].pods
+}
+
 // area is some nodes.
 type area struct {
 	nodes []nodeID // in order
 
-	domains map[*topology]*division
+	divisions map[*topology]*division
 }
 
 // division is an area, divided by a topology.
 type division struct {
-	areas map[domainID]*area
-	sizes []int // from the largest
+	domains []domainID // in order
+	areas   []area     // of each
+	sizes   []int      // from the largest
 }
 
 func (a *area) has(n nodeID) bool {
@@ -58,25 +98,25 @@ func (a *area) has(n nodeID) bool {
 }
 
 func (a *area) divide(t *topology) *division {
-	if d := a.domains[t]; d != nil {
+	if d := a.divisions[t]; d != nil {
 		return d
 	}
-	d := &division{areas: map[domainID]*area{}}
-	for _, n := range a.nodes {
-		if domain := t.domainOf[n]; domain != noDomain {
-			if d.areas[domain] == nil {
-				d.areas[domain] = &area{}
-			}
-			d.areas[domain].nodes = append(d.areas[domain].nodes, n)
+	nodes := slices.DeleteFunc(slices.Clone(a.nodes), func(n nodeID) bool { return t.domainOf[n] == noDomain })
+	slices.SortFunc(nodes, func(m, n nodeID) int { return cmp.Or(cmp.Compare(t.domainOf[m], t.domainOf[n]), cmp.Compare(m, n)) })
+	most := min(len(nodes), len(t.nodes))
+	d := &division{domains: make([]domainID, 0, most), areas: make([]area, 0, most), sizes: make([]int, 0, most)}
+	for len(nodes) > 0 {
+		domain, size := t.domainOf[nodes[0]], 1
+		for size < len(nodes) && t.domainOf[nodes[size]] == domain {
+			size++
 		}
-	}
-	for _, part := range d.areas {
-		d.sizes = append(d.sizes, len(part.nodes))
+		d.domains, d.areas, d.sizes = append(d.domains, domain), append(d.areas, area{nodes: nodes[:size]}), append(d.sizes, size)
+		nodes = nodes[size:]
 	}
 	slices.SortFunc(d.sizes, func(a, b int) int { return b - a })
-	if a.domains == nil {
-		a.domains = map[*topology]*division{}
+	if a.divisions == nil {
+		a.divisions = map[*topology]*division{}
 	}
-	a.domains[t] = d
+	a.divisions[t] = d
 	return d
 }

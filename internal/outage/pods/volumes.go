@@ -8,21 +8,29 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 )
 
-// volumes returns the volumes behind a pod's claims, and whether that is all there is to know.
-func (c *Cluster) volumes(p *pod) (volumes []*kube.Volume, known bool) {
-	if p.Volumes == nil {
-		return nil, true
+// volumes returns the volumes that the pod's replacement will have too.
+func (c *Cluster) volumes(p *pod) (volumes []*kube.Volume) {
+	// An ephemeral volume is made anew, so it does not hold its pod.
+	if p.Volumes == nil || p.Volumes.Unmodelled {
+		return nil
 	}
-	known = !p.Volumes.Unmodelled
 	for _, name := range p.Claims() {
-		volume := c.volumeOf(kube.Key{Namespace: p.Namespace, Name: name})
-		known = known && volume != nil && (volume.Driver == "" || c.source.Scheduling.CSINodes != nil)
-		// An ephemeral volume is made anew, so it does not hold its pod.
-		if volume != nil && !p.Volumes.Unmodelled {
+		if volume := c.volumeOf(kube.Key{Namespace: p.Namespace, Name: name}); volume != nil {
 			volumes = append(volumes, volume)
 		}
 	}
-	return volumes, known
+	return volumes
+}
+
+// volumesKnown reports whether those, and their attach limits, are all there is to know.
+func (c *Cluster) volumesKnown(p *pod) bool {
+	if p.Volumes == nil {
+		return true
+	}
+	return !p.Volumes.Unmodelled && !slices.ContainsFunc(p.Claims(), func(name string) bool {
+		volume := c.volumeOf(kube.Key{Namespace: p.Namespace, Name: name})
+		return volume == nil || volume.Driver != "" && c.source.Scheduling.CSINodes == nil
+	})
 }
 
 func (c *Cluster) volumeOf(key kube.Key) *kube.Volume {

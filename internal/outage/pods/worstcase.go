@@ -1,6 +1,9 @@
 package pods
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // fewNodes is as many as are worth weighing one by one. Among more, sums over
 // them all are close enough.
@@ -8,53 +11,37 @@ const fewNodes = 64
 
 // limit is a filter that closes a domain once it has too many of certain pods.
 type limit struct {
-	topology   *topology
-	rivals     int              // such pods that may yet come
-	spare      map[domainID]int // how many of them a domain can take and stay open; negative if it is closed
-	usualSpare int              // of the domains that are not listed
+	topology *topology
+	present  tally // such pods that may be there in the end
+	rivals   int   // and those that may yet come
+	allowed  int   // how many of them a domain can have and stay open
 }
 
-func (l *limit) spareIn(domain domainID) int {
-	if spare, listed := l.spare[domain]; listed {
-		return spare
-	}
-	return l.usualSpare
-}
+// spareIn returns how many more a domain can take. It is negative if the domain is closed.
+func (l *limit) spareIn(domain domainID) int { return l.allowed - l.present.in(domain) }
 
 // closes returns the most nodes of an area that the limit can come to refuse.
 func (l *limit) closes(a *area) int {
 	division, closed := a.divide(l.topology), 0
-	unlisted := len(division.sizes)
+	empty := len(division.domains)
 	var costs []int
-	for domain, spare := range l.spare {
-		part := division.areas[domain]
-		if part == nil {
+	for _, count := range l.present {
+		i, found := slices.BinarySearch(division.domains, count.domain)
+		if !found {
 			continue
 		}
-		unlisted--
-		if spare < 0 {
-			closed += len(part.nodes)
+		empty--
+		if count.pods > l.allowed {
+			closed += len(division.areas[i].nodes)
 		} else {
-			costs = append(costs, spare+1)
+			costs = append(costs, l.allowed-count.pods+1)
 		}
 	}
-	costs = append(costs, slices.Repeat([]int{l.usualSpare + 1}, min(unlisted, l.rivals))...)
+	costs = append(costs, slices.Repeat([]int{l.allowed + 1}, min(empty, l.rivals))...)
 	for _, size := range division.sizes[:affordable(costs, l.rivals)] {
 		closed += size
 	}
 	return closed
-}
-
-// affordable returns the most costs that a sum can pay for.
-func affordable[T int | float64](costs []T, sum T) int {
-	slices.Sort(costs)
-	for i, cost := range costs {
-		sum -= cost
-		if sum < 0 {
-			return i
-		}
-	}
-	return len(costs)
 }
 
 // findCertain finds the pods that are left a node wherever the others go. The
@@ -72,7 +59,9 @@ func (s *simulation) findCertain() {
 		}
 		s.rivals[indexes[key]].count += len(r.moves)
 	}
-	s.load, s.margins = loadOf(s.rivals), map[marginKey]int{}
+	if l := loadOf(s.rivals); s.margins == nil || l.pods != s.load.pods || !maps.Equal(l.amounts, s.load.amounts) {
+		s.load, s.margins = l, map[marginKey]int{}
+	}
 	for _, r := range s.replacements {
 		r.certain = r.obstacle == "" && !r.unbounded && s.safeFromVictims(r) && s.certain(r)
 	}
@@ -84,11 +73,7 @@ func (s *simulation) certain(r *replacement) bool {
 		if s.midway && e.topology == s.allNodes {
 			continue // no preemption gets round its own claim
 		}
-		l := limit{topology: e.topology, rivals: s.rivalsAmong(e.pods, r), spare: map[domainID]int{}}
-		for domain := range e.domains(s.mayRemain) {
-			l.spare[domain] = -1
-		}
-		limits = append(limits, l)
+		limits = append(limits, limit{topology: e.topology, present: e.topology.tally(e.pods, s.mayRemain), rivals: s.rivalsAmong(e.pods, r)})
 	}
 	for i := range r.spreads {
 		c := &r.spreads[i]
@@ -114,6 +99,9 @@ func (s *simulation) certain(r *replacement) bool {
 func (s *simulation) hasRoomAnyway(r *replacement) bool {
 	if !s.safeFromVictims(r) {
 		return false
+	}
+	if len(r.exclusions)+len(r.spreads) == 0 && r.attraction == nil {
+		return false // there is nothing else for it to hang on
 	}
 	tests := s.bestCase(r)
 	return s.keepsANode(r, &r.candidates.area, nil, func(n nodeID) bool { return firstFailure(tests, n) < 0 })
