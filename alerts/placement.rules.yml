@@ -53,11 +53,16 @@ groups:
             only from host {{ $labels.pve_host }} of {{ $labels.pve_cluster }}.
           runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossstopsworkload
 
+      # It names a resource only if even the sum of that is short.
       - alert: PvestackHostLossLeavesNoRoomForPods
         expr: |
           sum by (kube_cluster, pve_cluster, pve_host) (
-            max by (kube_cluster, pve_cluster, pve_host, fate) (pvestack_host_loss_pods{reason="resources"})
-          ) > 0
+            max by (kube_cluster, pve_cluster, pve_host, fate) (pvestack_host_loss_pods{reason="resources"} > 0)
+          )
+          * on (kube_cluster, pve_cluster, pve_host) group_right () (
+            group by (kube_cluster, pve_cluster, pve_host, resource) (pvestack_host_loss_headroom{resource=~"cpu|memory"} < 0)
+            or on (kube_cluster, pve_cluster, pve_host) group by (kube_cluster, pve_cluster, pve_host) (pvestack_host_loss_pods)
+          )
           and on (kube_cluster) kube_cluster:pvestack_possible_hosts:count >= 2
           unless on (pve_cluster) host:pvestack_host_maintenance:last == 1
         for: 30m
@@ -67,7 +72,7 @@ groups:
           summary: The pods of a host would not fit elsewhere.
           description: >-
             Without host {{ $labels.pve_host }} of {{ $labels.pve_cluster }}, the nodes of {{ $labels.kube_cluster }} would lack
-            the resources for up to {{ $value }} of its pods.
+            the {{ or $labels.resource "resources" }} for up to {{ $value }} of its pods.
           runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforpods
 
       - alert: PvestackHostLossLeavesNoRoomForGuests

@@ -25,6 +25,9 @@ tests:
       - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", fate="pending", reason="resources", instance="a"}', values: 1x40}
       - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", fate="pending", reason="resources", instance="b"}', values: 1x40}
       - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", fate="may_move", reason="resources"}', values: 2x40}
+      - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="lab", pve_host="pve3", fate="pending", reason="resources"}', values: 1x40}
+      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve3", resource="cpu"}', values: 2x40}
+      - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve3", resource="memory"}', values: -1024x40}
       # A replica that waits for its volume is normal, and the sum alone proves nothing.
       - {series: 'pvestack_host_loss_pods{kube_cluster="prod", pve_cluster="lab", pve_host="pve2", fate="pending", reason="volume"}', values: 1x40}
       - {series: 'pvestack_host_loss_headroom{kube_cluster="prod", pve_cluster="lab", pve_host="pve2", resource="cpu"}', values: -1x40}
@@ -67,6 +70,11 @@ tests:
             exp_annotations:
               summary: The pods of a host would not fit elsewhere.
               description: Without host pve1 of lab, the nodes of prod would lack the resources for up to 3 of its pods.
+              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforpods
+          - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve3, resource: memory}
+            exp_annotations:
+              summary: The pods of a host would not fit elsewhere.
+              description: Without host pve3 of lab, the nodes of prod would lack the memory for up to 1 of its pods.
               runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforpods
       - {eval_time: 29m, alertname: PvestackHostLossLeavesNoRoomForGuests}
       - eval_time: 30m
