@@ -98,8 +98,10 @@ func troubledProd(later bool) *dump {
 	d.nodes["metal"] = rig.Node("metal", "")
 	d.setNotReady("metal")
 	d.nodes["worker-1"].Status.Allocatable["example.com/gpu"] = rig.Resources("gpu=4")["gpu"]
-	d.pods = append(d.pods, rig.Pod("waiting", "", "cpu=64 memory=1Gi"), rig.Pod("arena-0", "worker-2", "cpu=6500m memory=1Gi"),
-		rig.Pod("batch", "worker-3", "cpu=3500m"))
+	d.pods = append(d.pods, rig.Pod("waiting", "", "cpu=64 memory=1Gi"), rig.Pod("arena-0", "worker-2", "cpu=6500m memory=1Gi"))
+	batch := rig.Pod("batch", "worker-3", "cpu=3500m") // more than any other node has free
+	batch.OwnerReferences = []metav1.OwnerReference{{Kind: "ReplicaSet", Name: "batch", Controller: new(true)}}
+	d.pods = append(d.pods, batch)
 	for _, name := range []string{"render-0", "render-1"} {
 		pod := rig.Pod(name, "worker-1", "cpu=2 example.com/gpu=1")
 		pod.OwnerReferences = []metav1.OwnerReference{{Kind: "StatefulSet", Name: "render", Controller: new(true)}}
@@ -143,19 +145,28 @@ func otherClusters(t *testing.T) string {
 	split := pvetest.Cluster{Name: "split", NoQuorum: true, Hosts: []pvetest.Host{{Name: "pve1", Silent: true}, {Name: "pve2", Offline: true, Silent: true}}}
 	// Only the API tells of a QDevice that is not connected.
 	rest := pvetest.NewServer(t, &pvetest.Cluster{
-		Name: "rest", QDevice: "Connect failed",
+		Name: "rest", QDevice: "Connect failed", HA: pvetest.HA{Disarmed: "freeze"},
 		Hosts: []pvetest.Host{host("pve1"), host("pve2"), host("pve3"), {Name: "pve4", Offline: true, Silent: true, HAState: "maintenance"}},
 		Guests: []pvetest.Guest{
 			{VMID: 112, Name: "small", Host: "pve1", CPUs: 1, Memory: pvetest.GiB, HA: "started"},
 			{VMID: 113, Name: "frozen", Host: "pve2", CPUs: 1, Memory: 40 * pvetest.GiB, State: "io-error"},
 		},
 	})
+	// HA would send big to pve1, which has no room, and cannot start gpu anywhere else.
+	uneven := pvetest.Cluster{
+		Name: "uneven", Hosts: []pvetest.Host{host("pve1"), host("pve2"), host("pve3")},
+		Guests: []pvetest.Guest{
+			{VMID: 112, Name: "big", Host: "pve2", CPUs: 1, Memory: 12 * pvetest.GiB, HA: "started"},
+			{VMID: 113, Name: "gpu", Host: "pve3", CPUs: 1, Memory: pvetest.GiB, HA: "started", Config: map[string]string{"hostpci0": "0000:01:00"}},
+		},
+	}
 	dir := t.TempDir()
+	uneven.Write(t, filepath.Join(dir, "uneven"))
 	pair.Write(t, filepath.Join(dir, "pair"))
 	split.Write(t, filepath.Join(dir, "split"))
 	rig.Must(t, os.Mkdir(filepath.Join(dir, "pair", "jobs.cfg"), 0o700)) // takes the part backup down
 	var entries strings.Builder
-	for _, name := range []string{"pair", "split", "gone"} {
+	for _, name := range []string{"pair", "split", "uneven", "gone"} {
 		fmt.Fprintf(&entries, "  - {name: %s, dir: %q, max_sample_age: 0s}\n", name, filepath.Join(dir, name))
 	}
 	fmt.Fprintf(&entries, "  - {name: rest, urls: %q, token_file: %q, ca_file: %q}\n", rest.URL("pve1"), rest.TokenFile, rest.CAFile)

@@ -189,8 +189,8 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 		"stack/Hosts not online/A":                         3,                                  // lab's pve4, split's pve2 and rest's pve4
 		"stack/Guests missing/A":                           2,                                  // dns and mail
 		"stack/Nodes not Ready/A":                          1,                                  // metal
-		"stack/If this host were lost/C":                   6,                                  // nodes
-		"stack/If this host were lost/H":                   1,                                  // the workload render
+		"stack/If this host were lost/D":                   6,                                  // nodes
+		"stack/If this host were lost/J":                   1,                                  // the workload render
 		"proxmox/Guests running/A":                         7,                                  // six nodes and db
 		"proxmox/Memory in use/A":                          (32 + 48 + 64) / 384.0,             // GiB
 		"proxmox/Storage in use/A":                         0.2 + 0.2 + 3900/4000.0,            // local twice, nas once
@@ -204,7 +204,7 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 		"gameservers/Sets/A":                               2,                                  // 3 wanted, 1 ready
 		"gameservers/Sets/G":                               1,                                  // arena-1 crashed
 		"pve_cluster:pvestack_storage_capacity_bytes:sum":  (100 + 100 + 4000.0) * pvetest.GiB, // as above
-		"pve_cluster:pvestack_host_cpu_capacity_cores:sum": 3*16 + 5*4,                         // lab, pair and rest
+		"pve_cluster:pvestack_host_cpu_capacity_cores:sum": 3*16 + 8*4,                         // lab, pair, rest and uneven
 		"kube_cluster:pvestack_possible_hosts:count":       4,                                  // lab's, for seven nodes
 	} {
 		q := queries[name]
@@ -223,7 +223,7 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 
 func checkVariables(t *testing.T, p *rig.Prometheus) {
 	t.Helper()
-	want := map[string]string{"pve_cluster": "[gone lab pair rest split]", "kube_cluster": "[prod]", "namespace": "[default]"}
+	want := map[string]string{"pve_cluster": "[gone lab pair rest split uneven]", "kube_cluster": "[prod]", "namespace": "[default]"}
 	want["node"] = "[control-1 control-2 control-3 metal worker-1 worker-2 worker-3]"
 	labelValues := regexp.MustCompile(`^label_values\((.+), (\w+)\)$`)
 	for _, d := range shippedDashboards(t) {
