@@ -59,13 +59,15 @@ func (k *KubeOutcome) simulateDrain(o *Outcome) {
 	k.addPodCauses(o, evicted)
 	k.addPinnedVolumes(o)
 	mayHang := func(r pods.Result) (*kube.Budget, bool) {
-		if r.Reason == pods.Budget || len(r.Budgets) == 0 || r.Gap != "" || k.Refuses(r.Budgets[0]) {
+		if r.Reason == pods.Budget || len(r.Budgets) == 0 || r.Gap != "" {
 			return nil, false
 		}
 		return r.Budgets[0], true
 	}
 	for _, queue := range groupPods(evicted, mayHang) {
-		o.add(Cause{Kind: DrainUnknown, Kube: k, Pods: queue, Budget: &pods.BudgetLoss{Budget: queue[0].Budgets[0]}})
+		if budget := queue[0].Budgets[0]; !k.Refuses(budget) {
+			o.add(Cause{Kind: DrainUnknown, Kube: k, Pods: queue, Budget: &pods.BudgetLoss{Budget: budget}})
+		}
 	}
 	budgets := simulator.BudgetLosses(nodes)
 	for i := range k.Workloads {

@@ -149,5 +149,5 @@ func (k *KubeOutcome) DrainOf(w kube.Workload) []pods.Result {
 
 // Refuses reports whether the budget would refuse an eviction in a drain.
 func (k *KubeOutcome) Refuses(b *kube.Budget) bool {
-	return slices.ContainsFunc(k.Drained, func(r pods.Result) bool { return slices.Contains(r.Budgets, b) })
+	return slices.ContainsFunc(k.Drained, func(r pods.Result) bool { return r.Reason == pods.Budget && slices.Contains(r.Budgets, b) })
 }

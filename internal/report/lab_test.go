@@ -73,6 +73,10 @@ func (l *lab) removeNodes(names ...string) {
 
 // run puts one pod of a workload, such as Deployment/web, on each of the nodes.
 func (l *lab) run(workload string, millicores float64, nodes ...string) {
+	l.runIn("shop", workload, millicores, nodes...)
+}
+
+func (l *lab) runIn(namespace, workload string, millicores float64, nodes ...string) {
 	kind, name, _ := strings.Cut(workload, "/")
 	requests, controller := kube.Resources{{Name: kube.CPU, Value: millicores}}, kube.ReplicaSet
 	if kind != "Deployment" {
@@ -83,9 +87,9 @@ func (l *lab) run(workload string, millicores float64, nodes ...string) {
 	for i, node := range nodes {
 		n := l.kube.Node(node)
 		n.Allocation = kube.NewAllocation(append(n.Allocation.Pods, &kube.Pod{
-			Namespace: "shop", Name: fmt.Sprint(name, "-pod-", i), Node: node, Demand: &kube.Demand{Requests: requests, SpecRequests: requests},
+			Namespace: namespace, Name: fmt.Sprint(name, "-pod-", i), Node: node, Demand: &kube.Demand{Requests: requests, SpecRequests: requests},
 			Ready: true, Controller: controller, Constraints: constraints,
-			Workload: unique.Make(kube.Workload{Namespace: "shop", Kind: kind, Name: name}), Game: map[string]game.ID{"GameServerSet": game.Kruise}[kind],
+			Workload: unique.Make(kube.Workload{Namespace: namespace, Kind: kind, Name: name}), Game: map[string]game.ID{"GameServerSet": game.Kruise}[kind],
 		}))
 	}
 }

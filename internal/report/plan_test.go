@@ -106,6 +106,13 @@ func TestRounds(t *testing.T) {
 		{"a stuck guest", func(l *lab) { l.Guest(200).Config = map[string]string{"usb0": "host=1-2"} }, maybe.No, []string{"critical loss_ha_stuck HA cannot move VM 200 … usb0"}, ""},
 		{"quorum", func(l *lab) { l.Host("pve3").Offline, l.kube = true, nil }, maybe.No, []string{"critical loss_quorum … Bring back pve3 first."}, ""},
 
+		{"a drain hangs if another pod takes the room first", func(l *lab) {
+			l.pin(111)
+			l.removeNodes("worker3")
+			l.run("Deployment/web", 1000, "worker1", "worker1", "worker2")
+			l.runIn("other", "Deployment/big", 2500, "worker1")
+			l.budget(3, 2)
+		}, maybe.Unknown, []string{"critical loss_unknown … shop/all", "loss_single_pod", "loss_pod_room", "plan_guest_down"}, ""},
 		{"Kubernetes is down", func(l *lab) { fail(l.kube.Parts) }, maybe.Unknown, []string{"critical source_down"}, ""},
 		{"Proxmox is down", func(l *lab) { l.after, l.kube = proxmoxDown, nil }, maybe.Unknown, []string{"critical source_down"}, ""},
 		{"a node could be anywhere", mismatch, maybe.Unknown, []string{"critical loss_unknown Node worker3"}, ""},
