@@ -51,6 +51,7 @@ func (index gameIndex) on(nodes []*placement.Node) []Games {
 	for i, system := range index.systems {
 		games, found := Games{System: system, CountsPlayers: index.countsPlayers[system.ID]}, map[kube.Key]bool{}
 		for _, n := range nodes {
+			clear(found)
 			for _, server := range index.byNode[n.Name] {
 				if server.set.System.ID != system.ID {
 					continue
@@ -62,7 +63,7 @@ func (index gameIndex) on(nodes []*placement.Node) []Games {
 					games.Unknown++
 				}
 			}
-			for _, pod := range n.Allocation.Pods {
+			for _, pod := range n.Allocation.GamePods {
 				// Players can stay through a grace period, but not once the server's object has gone.
 				if pod.Game == system.ID && !found[pod.Key()] && (!pod.Terminating || !system.Known) {
 					games.Unknown++

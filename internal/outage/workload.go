@@ -19,10 +19,7 @@ type Workload struct {
 type replicas struct{ pods, serving int32 }
 
 func countReplicas(counts map[unique.Handle[kube.Workload]]replicas, on *kube.Allocation, up bool) {
-	for _, pod := range on.Pods {
-		if !pod.IsReplica() {
-			continue
-		}
+	for _, pod := range on.Replicas {
 		r := counts[pod.Workload]
 		r.pods++
 		if up && pod.Ready {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
 	"github.com/pvestack/pvestack_exporter/internal/secret"
 )
 
@@ -31,7 +33,7 @@ func getObject[T any](ctx context.Context, e endpoint, path string) (T, error) {
 // take must not keep. A row that it refuses is skipped, unless the error is a
 // health.Error, which ends the read.
 func getRows[T any](ctx context.Context, q request, path string, take func(*T) error) error {
-	return q.get(ctx, path, func(body io.Reader) error { return decodeRows(json.NewDecoder(body), q, path, take) })
+	return q.get(ctx, path, func(body io.Reader) error { return decodeRows(json.NewDecoder(body), body, q, path, take) })
 }
 
 // getNestedRows is getRows for a list in data.data.
@@ -41,39 +43,42 @@ func getNestedRows[T any](ctx context.Context, q request, path string, take func
 		if err := seekData(dec); err != nil {
 			return err
 		}
-		return decodeRows(dec, q, path, take)
+		return decodeRows(dec, body, q, path, take)
 	})
 }
 
-func decodeRows[T any](dec *json.Decoder, q request, path string, take func(*T) error) error {
+// decodeRows goes on from where dec is in body.
+func decodeRows[T any](dec *json.Decoder, body io.Reader, q request, path string, take func(*T) error) error {
 	if err := seekData(dec); err != nil {
 		return err
 	}
 	if err := expect(dec, '['); err != nil {
 		return err
 	}
-	var row, zero T
-	for n := 1; dec.More(); n++ {
+	rows, n := loose.NewRow[T](), 0
+	err := loose.EachRow(io.MultiReader(dec.Buffered(), body), func(data []byte) error {
+		n++
 		if n > maxRows {
 			return tooMany(maxRows, "rows")
 		}
-		row = zero
-		err := dec.Decode(&row)
+		row, err := rows.Decode(data)
 		if _, badRow := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !badRow {
 			return explainJSON(err)
 		}
 		if err == nil {
-			err = take(&row)
+			err = take(row)
 		}
-		if _, fatal := errors.AsType[*health.Error](err); fatal {
+		if _, fatal := errors.AsType[*health.Error](err); fatal || err == nil {
 			return err
 		}
-		if err != nil {
-			cause := secret.Remove(err.Error(), q.token.secret)
-			q.reader.tracker.Skip(q.part, path+cause, fmt.Sprintf("%s row %d", path, n), errors.New(cause))
-		}
+		cause := secret.Remove(err.Error(), q.token.secret)
+		q.reader.tracker.Skip(q.part, path+cause, fmt.Sprintf("%s row %d", path, n), errors.New(cause))
+		return nil
+	})
+	if errors.Is(err, bufio.ErrTooLong) {
+		return tooMany(loose.MaxRowSize, "bytes in one row")
 	}
-	return expect(dec, ']')
+	return err
 }
 
 func tooMany(limit int, things string) error {

@@ -32,8 +32,8 @@ type exported struct {
 }
 
 type exportRow struct {
-	ID        string       `json:"id"`
-	Metric    string       `json:"metric"`
+	ID        loose.Text   `json:"id"`
+	Metric    loose.Text   `json:"metric"`
 	Value     loose.Number `json:"value"`
 	Timestamp loose.Number `json:"timestamp"`
 }
@@ -42,7 +42,7 @@ func getExport(ctx context.Context, q request, _ map[string]*exported) (map[stri
 	hosts := map[string]*exported{}
 	// Proxmox itself skips the hosts that are offline.
 	err := getNestedRows(ctx, q, "/cluster/metrics/export", func(row *exportRow) error {
-		name, ok := strings.CutPrefix(row.ID, "node/")
+		name, ok := strings.CutPrefix(string(row.ID), "node/")
 		if !ok || !row.Timestamp.Known {
 			return nil
 		}

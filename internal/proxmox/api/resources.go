@@ -21,15 +21,15 @@ type resources struct {
 }
 
 type resourceRow struct {
-	Type       string       `json:"type"`
+	Type       loose.Text   `json:"type"`
 	Host       loose.Text   `json:"node"`
-	Status     string       `json:"status"`
+	Status     loose.Text   `json:"status"`
 	VMID       loose.Number `json:"vmid"`
 	Name       loose.Text   `json:"name"`
 	Template   loose.Number `json:"template"`
 	Pool       loose.Text   `json:"pool"`
 	Tags       loose.Text   `json:"tags"`
-	Lock       string       `json:"lock"`
+	Lock       loose.Text   `json:"lock"`
 	Uptime     loose.Number `json:"uptime"`
 	MaxCPU     loose.Number `json:"maxcpu"`
 	CPU        loose.Number `json:"cpu"`
@@ -43,8 +43,8 @@ type resourceRow struct {
 	DiskRead   loose.Number `json:"diskread"`
 	DiskWrite  loose.Number `json:"diskwrite"`
 	Storage    loose.Text   `json:"storage"`
-	PluginType string       `json:"plugintype"`
-	Content    string       `json:"content"`
+	PluginType loose.Text   `json:"plugintype"`
+	Content    loose.Text   `json:"content"`
 	Shared     loose.Number `json:"shared"`
 }
 
@@ -73,7 +73,7 @@ func (r *reader) getResources(ctx context.Context, q request, status *proxmox.Cl
 
 func (res *resources) take(row *resourceRow) error {
 	f := res.facts
-	if !slices.Contains([]string{proxmox.QEMU, proxmox.LXC, "storage", "node"}, row.Type) {
+	if !slices.Contains([]string{proxmox.QEMU, proxmox.LXC, "storage", "node"}, string(row.Type)) {
 		return nil
 	}
 	switch {
@@ -102,7 +102,7 @@ func (res *resources) takeHost(row *resourceRow) {
 	if !listed {
 		host := proxmox.Host{Name: string(row.Host), State: proxmox.Unknown}
 		if row.Status == proxmox.Online || row.Status == proxmox.Offline {
-			host.State = row.Status
+			host.State = string(row.Status)
 		}
 		i, res.hosts[host.Name] = len(res.facts.Hosts), len(res.facts.Hosts)
 		res.facts.Hosts = append(res.facts.Hosts, host)
@@ -138,8 +138,8 @@ func (row *resourceRow) usage(now maybe.Float) proxmox.Usage {
 
 func (row *resourceRow) guest(now maybe.Float) proxmox.Guest {
 	return proxmox.Guest{
-		VMID: row.VMID.Int(), Kind: row.Type, Host: string(row.Host), Name: string(row.Name), State: row.Status,
-		Template: row.Template.True(), Pool: string(row.Pool), Tags: string(row.Tags), Lock: row.Lock,
+		VMID: row.VMID.Int(), Kind: string(row.Type), Host: string(row.Host), Name: string(row.Name), State: string(row.Status),
+		Template: row.Template.True(), Pool: string(row.Pool), Tags: string(row.Tags), Lock: string(row.Lock),
 		Stats: proxmox.GuestStats{
 			Usage:        row.usage(now),
 			MemoryOnHost: row.MemHost.NonZero(),
@@ -152,7 +152,7 @@ func (row *resourceRow) guest(now maybe.Float) proxmox.Guest {
 func (row *resourceRow) storage() proxmox.Storage {
 	active := row.Status == "available"
 	return proxmox.Storage{
-		Host: string(row.Host), Name: string(row.Storage), Kind: row.PluginType, Content: proxmox.ParseList(row.Content),
+		Host: string(row.Host), Name: string(row.Storage), Kind: string(row.PluginType), Content: proxmox.ParseList(string(row.Content)),
 		Shared: maybe.Is(row.Shared.True()), Active: maybe.Is(active),
 		Total: row.MaxDisk.If(active), Used: row.Disk.If(active),
 	}

@@ -22,6 +22,12 @@ type skipped []int
 
 func (s *skipped) add(line int, _ string, _ error) { *s = append(*s, line) }
 
+func twoGuests() *proxmox.Cluster {
+	return &proxmox.Cluster{Guests: []proxmox.Guest{{VMID: 100}, {VMID: 101}}}
+}
+
+func guest100(rrd string) *proxmox.Guest { return parseRRD(rrd, twoGuests(), nil).cluster.Guest(100) }
+
 func TestRRDGuestColumns(t *testing.T) {
 	n := maybe.Of
 	want := proxmox.GuestStats{
@@ -31,14 +37,14 @@ func TestRRDGuestColumns(t *testing.T) {
 		},
 		DiskRead: n(13), DiskWritten: n(14),
 	}
-	if diff := cmp.Diff(want, parseRRD(oldGuest, nil).guests[100].stats); diff != "" {
+	if diff := cmp.Diff(want, guest100(oldGuest).Stats); diff != "" {
 		t.Error(diff)
 	}
 	want.CPUs, want.CPURatio, want.MemoryOnHost = n(2), n(0.25), n(1500)
 	want.Pressure = proxmox.Pressure{CPUSome: n(1), CPUFull: n(2), IOSome: n(3), IOFull: n(4), MemorySome: n(5), MemoryFull: n(6)}
 	later := strings.Replace(newGuest, "9.0", "11.2", 1) + ":more:columns"
 	for _, line := range []string{newGuest, later} {
-		if diff := cmp.Diff(want, parseRRD(line, nil).guests[100].stats); diff != "" {
+		if diff := cmp.Diff(want, guest100(line).Stats); diff != "" {
 			t.Errorf("%s: %s", line, diff)
 		}
 	}
@@ -48,7 +54,7 @@ func TestRRDNewerLineWinsInEitherOrder(t *testing.T) {
 	for time, want := range map[string]string{":999:": "new", ":1000:": "new", ":1001:": "my vm"} {
 		old := strings.Replace(oldGuest, ":1000:", time, 1)
 		for _, text := range []string{old + "\n" + newGuest, newGuest + "\n" + old} {
-			if got := parseRRD(text, nil).guests[100].name; got != want {
+			if got := guest100(text).Name; got != want {
 				t.Errorf("got %q, want %q from\n%s", got, want, text)
 			}
 		}
@@ -62,8 +68,8 @@ func TestRRDBadLineLosesOnlyItself(t *testing.T) {
 		"pve-vm-9.0/101:50:cut:running:0:1000:2:0.25:2048:1024:9:3:11:12:13:1",
 	} {
 		var bad skipped
-		d := parseRRD("pve-zone-10.0/later:kind\n"+line+"\n\n"+oldGuest+"\n", bad.add)
-		if !cmp.Equal(bad, skipped{2}) || len(d.guests) != 1 || len(d.hosts)+len(d.storages) != 0 {
+		d := parseRRD("pve-zone-10.0/later:kind\n"+line+"\n\n"+oldGuest+"\n", twoGuests(), bad.add)
+		if !cmp.Equal(bad, skipped{2}) || d.cluster.Guest(100).Name != "my vm" || d.cluster.Guest(101).Name != "" || len(d.hosts)+len(d.storages) != 0 {
 			t.Errorf("%s: skipped lines %v, kept %+v", line, bad, d)
 		}
 	}
@@ -173,16 +179,16 @@ func FuzzRRD(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		const good = "pve2-storage/sound/line:1.7976931348623157e308:2:1"
 		var bad skipped
-		d := parseRRD(good+"\n"+text, bad.add)
+		d := parseRRD(good+"\n"+text, twoGuests(), bad.add)
 		if l := d.storages[storageKey{"sound", "line"}]; l == nil || l.total != maybe.Of(2) || len(bad) > 0 && bad[0] == 1 {
 			t.Errorf("the first line was lost: %+v", l)
 		}
-		if kept := len(d.hosts) + len(d.guests) + len(d.storages); kept+len(bad) > strings.Count(text, "\n")+2 {
+		if kept := len(d.hosts) + len(d.storages); kept+len(bad) > strings.Count(text, "\n")+2 {
 			t.Errorf("%d objects and %d errors are more than the lines", kept, len(bad))
 		}
-		for vmid, l := range d.guests {
-			if vmid <= 0 || !l.time.Known {
-				t.Errorf("kept guest %d: %+v", vmid, l)
+		for _, g := range d.cluster.Guests {
+			if g.Stats != (proxmox.GuestStats{}) && !g.SampleTime.Known {
+				t.Errorf("kept a line with no time: %+v", g)
 			}
 		}
 	})

@@ -12,7 +12,7 @@ import (
 // rrdDump is .rrd: the last statistics that each host wrote.
 type rrdDump struct {
 	hosts    map[string]*hostLine
-	guests   map[int]*guestLine
+	cluster  *proxmox.Cluster // whose guests take their lines at once, as they are many
 	storages map[storageKey]*storageLine
 }
 
@@ -22,13 +22,6 @@ type hostLine struct {
 	time  maybe.Float
 	level string
 	stats proxmox.HostStats
-}
-
-type guestLine struct {
-	time        maybe.Float
-	name, state string
-	template    maybe.Float
-	stats       proxmox.GuestStats
 }
 
 type storageLine struct{ time, total, used maybe.Float }
@@ -46,12 +39,12 @@ func (r *reader) readRRD(facts *proxmox.Facts) error {
 	if err != nil {
 		return err
 	}
-	parseRRD(text, r.skipper(proxmox.PartStatus, name)).fill(facts)
+	parseRRD(text, &facts.Cluster, r.skipper(proxmox.PartStatus, name)).fill(facts)
 	return nil
 }
 
-func parseRRD(text string, skip skipFunc) *rrdDump {
-	d := &rrdDump{hosts: map[string]*hostLine{}, guests: map[int]*guestLine{}, storages: map[storageKey]*storageLine{}}
+func parseRRD(text string, cluster *proxmox.Cluster, skip skipFunc) *rrdDump {
+	d := &rrdDump{hosts: map[string]*hostLine{}, cluster: cluster, storages: map[storageKey]*storageLine{}}
 	var buffer [newColumns]string
 	for number, line := range lines(text) {
 		if line == "" {
@@ -115,19 +108,22 @@ func (d *rrdDump) addGuest(id string, row row) error {
 	if !ok {
 		return fmt.Errorf("%.20q is not a VMID", id)
 	}
-	l := &guestLine{}
-	s, p := &l.stats, &l.stats.Pressure
+	var s proxmox.GuestStats
+	var template, time maybe.Float
+	p := &s.Pressure
 	row.numbers(&s.Uptime)
-	l.name, l.state = row.text(), row.text()
-	row.numbers(&l.template, &l.time, &s.CPUs, &s.CPURatio, &s.MemoryTotal, &s.MemoryUsed,
+	name, state := row.text(), row.text()
+	row.numbers(&template, &time, &s.CPUs, &s.CPURatio, &s.MemoryTotal, &s.MemoryUsed,
 		&s.DiskTotal, &s.DiskUsed, &s.NetReceived, &s.NetSent, &s.DiskRead, &s.DiskWritten,
 		&s.MemoryOnHost, &p.CPUSome, &p.CPUFull, &p.IOSome, &p.IOFull, &p.MemorySome, &p.MemoryFull)
-	if err := row.finish(l.time); err != nil {
+	if err := row.finish(time); err != nil {
 		return err
 	}
-	s.Started = l.time.Sub(s.Uptime)
-	if other := d.guests[vmid]; other == nil || row.beats(l.time, other.time) {
-		d.guests[vmid] = l
+	s.Started = time.Sub(s.Uptime)
+	if g := d.cluster.Guest(vmid); g != nil && (!g.SampleTime.Known || row.beats(time, g.SampleTime)) {
+		// The name can outlive this snapshot, and should not pin the dump.
+		g.SampleTime, g.Name, g.Template = time, strings.Clone(name), template.Value != 0
+		g.State, g.Stats = state, s
 	}
 	return nil
 }
@@ -197,7 +193,7 @@ func (r *row) beats(time, other maybe.Float) bool {
 	return time.Value > other.Value || time.Value == other.Value && len(r.fields) == newColumns
 }
 
-// fill gives the hosts and guests in facts their readings, and adds the storages.
+// fill gives the hosts in facts their readings, and adds the storages.
 func (d *rrdDump) fill(facts *proxmox.Facts) {
 	facts.SampleMarks = map[string]float64{}
 	for i := range facts.Hosts {
@@ -205,14 +201,6 @@ func (d *rrdDump) fill(facts *proxmox.Facts) {
 		if l := d.hosts[h.Name]; l != nil {
 			h.SampleTime, h.Level, h.Stats = l.time, l.level, l.stats
 			facts.SampleMarks[h.Name] = l.time.Value
-		}
-	}
-	for i := range facts.Guests {
-		g := &facts.Guests[i]
-		if l := d.guests[g.VMID]; l != nil {
-			// The name can outlive this snapshot, and should not pin the dump.
-			g.SampleTime, g.Name, g.Template = l.time, strings.Clone(l.name), l.template.Value != 0
-			g.State, g.Stats = l.state, l.stats
 		}
 	}
 	for key, l := range d.storages {
