@@ -95,7 +95,9 @@ func sortUnique[T any](items []T, compare func(a, b *T) int) []T {
 	kept := 0
 	for i := range items {
 		if kept == 0 || compare(&items[kept-1], &items[i]) != 0 {
-			items[kept] = items[i]
+			if kept != i {
+				items[kept] = items[i]
+			}
 			kept++
 		}
 	}

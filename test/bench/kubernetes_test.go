@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -144,12 +145,17 @@ func load(b *testing.B, k *rig.Kubernetes) {
 		if len(puts) < batchSize && i < pods-1 {
 			continue
 		}
-		resp, err := http.Post(k.EtcdURL+"/v3/kv/txn", "application/json", strings.NewReader(`{"success":[`+strings.Join(puts, ",")+"]}"))
-		rig.Must(b, err)
-		resp.Body.Close()
-		if resp.StatusCode != http.StatusOK {
-			b.Fatal("etcd says ", resp.Status)
-		}
+		rig.Eventually(b, 5*time.Minute, func() error { // a busy etcd times out
+			resp, err := http.Post(k.EtcdURL+"/v3/kv/txn", "application/json", strings.NewReader(`{"success":[`+strings.Join(puts, ",")+"]}"))
+			if err != nil {
+				return err
+			}
+			defer resp.Body.Close()
+			if resp.StatusCode != http.StatusOK {
+				return errors.New("etcd says " + resp.Status)
+			}
+			return nil
+		})
 		puts = puts[:0]
 	}
 }

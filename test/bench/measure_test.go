@@ -178,10 +178,10 @@ func report(b *testing.B, all []*contender) {
 	}
 }
 
-// launch starts the exporter with default flags but for its sources.
+// launch starts the exporter with every collector on.
 func launch(b *testing.B, env []string, flags ...string) *contender {
 	b.Helper()
-	return launchBinary(b, "pvestack", rig.Binary(b), env, flags...)
+	return launchBinary(b, "pvestack", rig.Binary(b), env, append(flags, "--collector.disk", "--collector.agent")...)
 }
 
 func launchBinary(b *testing.B, name, path string, env []string, flags ...string) *contender {

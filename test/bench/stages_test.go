@@ -1,0 +1,177 @@
+package bench
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"hash/crc32"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/config"
+	"github.com/pvestack/pvestack_exporter/internal/expo"
+	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/stack/stacktest"
+	"github.com/pvestack/pvestack_exporter/test/rig"
+)
+
+// BenchmarkStages gives the CPU time of each stage of the largest scrape, and of
+// its floor: work that the stage cannot do without. It also serves for profiles,
+// of which the binary has none.
+func BenchmarkStages(b *testing.B) {
+	dir := largeCluster(guests).Write(b, b.TempDir())
+	e := stacktest.Launch(b, &config.Config{
+		Proxmox:    []config.Proxmox{{Dir: dir, MaxSampleAge: new(config.Duration(0))}},
+		Kubernetes: []config.Kubernetes{{Dumps: config.List{writeDump(b, 5_000, 150_000, 20_000)}}},
+	})
+	e.Sources.Await(b.Context(), func(health.Progress) {})
+	needs := e.Collectors.Needs()
+	snapshot := e.Sources.Snapshot(b.Context(), needs)
+	summary := outage.Summarize(snapshot)
+	scrape := collector.NewServing(func(string) bool { return true }, time.Now, func() *outage.Summary { return summary }).Scrape(snapshot)
+	var text bytes.Buffer
+	rig.Must(b, scrape.Encode(&text, expo.Text{}))
+	values := valuesIn(text.String())
+	b.Logf("%d series in %d MB", len(values), text.Len()/1e6)
+
+	needs.Placement = false
+	stage(b, "read", func() { e.Sources.Snapshot(b.Context(), needs) })
+	stage(b, "read-floor", func() {
+		var data []byte
+		for _, name := range []string{".vmlist", ".vmlist", ".rrd", ".rrd"} { // two copies must agree
+			data, _ = os.ReadFile(filepath.Join(dir, name))
+		}
+		for field := range bytes.SplitSeq(data, []byte(":")) {
+			if len(field) > 0 && field[0] <= '9' && len(field) < 20 {
+				_, _ = strconv.ParseFloat(string(field), 64)
+			}
+		}
+	})
+	stage(b, "join", func() { placement.Place(snapshot.Proxmox, snapshot.Kubernetes, nil) })
+	stage(b, "join-floor", func() { matchUUIDs(b, snapshot) })
+	stage(b, "fill", func() { _ = scrape.Encode(closed{}, expo.Text{}) })
+	catalog := expo.NewCatalog("")
+	subject := catalog.Subject("cluster", "object")
+	gauge := subject.Gauge("gauge", "", "label")
+	ready := catalog.Scrape(func(w *expo.Writer) {
+		o := subject.Of(w, "a", "b")
+		for _, value := range values {
+			o.Set(gauge, value, "c")
+		}
+	})
+	stage(b, "fill-floor", func() { _ = ready.Encode(closed{}, expo.Text{}) })
+	stage(b, "fill-and-encode", func() { rig.Must(b, scrape.Encode(io.Discard, expo.Text{})) })
+	buffer := make([]byte, 64<<10)
+	stage(b, "encode-floor", func() {
+		for chunk := range slices.Chunk(text.Bytes(), len(buffer)) {
+			copy(buffer, chunk)
+		}
+		for _, value := range values {
+			strconv.AppendInt(buffer[:0], int64(value), 10)
+		}
+	})
+	compressor, err := gzip.NewWriterLevel(nil, gzip.BestSpeed)
+	rig.Must(b, err)
+	stage(b, "compress", func() {
+		compressor.Reset(io.Discard)
+		_, err := compressor.Write(text.Bytes())
+		rig.Must(b, errors.Join(err, compressor.Close()))
+	})
+	stage(b, "compress-floor", func() { crc32.ChecksumIEEE(text.Bytes()) })
+	stage(b, "simulate", func() { outage.Summarize(snapshot) })
+	stage(b, "collect-garbage", runtime.GC)
+}
+
+// BenchmarkReadAPI is the read stage for 10,000 guests over the API.
+func BenchmarkReadAPI(b *testing.B) {
+	api := pvetest.NewServer(b, largeCluster(guests))
+	// A recorded reply keeps all but the test server's TLS out of the time.
+	resources := api.Reply("/cluster/resources")
+	api.Update(func(s *pvetest.State) {
+		s.Fault = func(_ string, w http.ResponseWriter, r *http.Request) bool {
+			hit := r.URL.Path == "/api2/json/cluster/resources"
+			if hit {
+				_, _ = w.Write(resources)
+			}
+			return hit
+		}
+	})
+	e := stacktest.Launch(b, stacktest.API(api, "pve00"))
+	e.Sources.Snapshot(b.Context(), e.Collectors.Needs())
+	e.Sources.Close() // which ends only the lookups
+	stage(b, "read", func() { e.Sources.Snapshot(b.Context(), e.Collectors.Needs()) })
+	stage(b, "read-floor", func() { json.Valid(resources) })
+}
+
+// stage reports the least CPU time of some runs, and their garbage, which is not collected meanwhile.
+func stage(b *testing.B, name string, run func()) {
+	b.Helper()
+	b.Run(name, func(b *testing.B) {
+		defer debug.SetGCPercent(debug.SetGCPercent(-1))
+		least, garbage := time.Hour, uint64(0)
+		for spent, runs := time.Duration(0), 0; runs < 10*b.N && spent < 2*time.Second; runs++ {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			start := ownCPU(b)
+			run()
+			took := ownCPU(b) - start
+			runtime.ReadMemStats(&after)
+			least, spent, garbage = min(least, took), spent+took, after.TotalAlloc-before.TotalAlloc
+		}
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(least.Seconds()*1000, "cpu-ms")
+		b.ReportMetric(float64(garbage)/(1<<20), "garbage-MiB")
+	})
+}
+
+func ownCPU(b *testing.B) time.Duration {
+	b.Helper()
+	var usage syscall.Rusage
+	rig.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// closed ends a scrape at its first write, when it has been filled.
+type closed struct{}
+
+func (closed) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
+
+func valuesIn(scrape string) (values []float64) {
+	for line := range strings.Lines(scrape) {
+		if value, err := strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:len(line)-1], 64); err == nil && line[0] != '#' {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func matchUUIDs(b *testing.B, s *stack.Snapshot) {
+	b.Helper()
+	all := s.Proxmox[0].Cluster.Guests
+	uuids := make(map[string]bool, len(all))
+	for i := range all {
+		uuids[all[i].Config.UUID] = true
+	}
+	for _, n := range s.Kubernetes[0].Nodes {
+		if !uuids[n.System.SystemUUID] {
+			b.Fatal("no guest for ", n.Name)
+		}
+	}
+}
