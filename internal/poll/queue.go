@@ -47,6 +47,18 @@ func keepBest(best []Offer, o Offer, limit int) []Offer {
 	return slices.Insert(best[:min(len(best), limit-1)], i, o)
 }
 
+// lanesInTurn puts first the lane whose next job has the lower rank. They share
+// the rate of calls, so the first could take all of it.
+func (s *Scheduler) lanesInTurn() []Lane {
+	if s.queuesStale.Swap(false) {
+		s.fillQueues()
+	}
+	if quick, slow := s.queues[Quick], s.queues[Slow]; len(quick) > 0 && len(slow) > 0 && quick[0].Rank < slow[0].Rank {
+		return []Lane{Quick, Slow}
+	}
+	return []Lane{Slow, Quick}
+}
+
 // next takes the lane's next job off its queue, and skips those of paused targets.
 func (s *Scheduler) next(lane Lane) (Offer, bool) {
 	for {

@@ -129,7 +129,7 @@ func (s *Scheduler) startCall(ctx context.Context, running *sync.WaitGroup) bool
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, lane := range []Lane{Slow, Quick} {
+	for _, lane := range s.lanesInTurn() {
 		if slices.ContainsFunc(s.calls, func(c *call) bool { return c.lane == lane && (lane == Slow || !c.overdue) }) {
 			continue
 		}

@@ -241,3 +241,18 @@ func TestRanksAndRate(t *testing.T) {
 		}
 	})
 }
+
+func TestSlowLaneWaitsForLowerRanks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := &bench{}
+		var slow, quick *task
+		for range 200 {
+			slow, quick = b.add("a", "x", poll.Slow, 0), b.add("a", "y", poll.Quick, 0)
+			slow.offer.Rank = 2
+		}
+		b.run(t, sleep(30*time.Second))
+		// The first 50 calls go at once, and then 20 a second.
+		wantSeconds(t, "the last quick one ran", quick.ended, 7)
+		wantSeconds(t, "the last slow one ran", slow.ended, 17)
+	})
+}

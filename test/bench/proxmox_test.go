@@ -18,7 +18,7 @@ func BenchmarkProxmox(b *testing.B) {
 	server := pvetest.NewServer(b, largeCluster(guests))
 	ours := launch(b, nil, server.Flags("pve00")...)
 	// The last series come once each guest has been looked up, at a gentle
-	// rate, which takes about 20 minutes. -short does not wait for those.
+	// rate, which takes about half an hour. -short does not wait for those.
 	ours.prefix, ours.series = "pvestack_guest_snapshots{", guests
 	if testing.Short() {
 		ours.prefix, ours.series = "pvestack_guest_pressure_ratio{", 6*guests
@@ -39,4 +39,14 @@ func BenchmarkProxmox(b *testing.B) {
 	report(b, all)
 }
 
-func largeCluster(guests int) *pvetest.Cluster { return pvetest.Large(hosts, guests) }
+// largeCluster gives each VM an agent, so that every collector has work.
+func largeCluster(guests int) *pvetest.Cluster {
+	c := pvetest.Large(hosts, guests)
+	c.Health.Agents = map[int][]pvetest.Filesystem{}
+	for i := range c.Guests {
+		g := &c.Guests[i]
+		g.Config = map[string]string{"agent": "1"}
+		c.Health.Agents[g.VMID] = []pvetest.Filesystem{{Device: "sda1", Mountpoint: "/", Type: "ext4", Total: 32 * pvetest.GiB, Used: g.MemoryUsed}}
+	}
+	return c
+}

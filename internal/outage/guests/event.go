@@ -23,7 +23,9 @@ type event struct {
 func (c *Cluster) Loss(hosts []string, losesQuorum bool) *Outcome {
 	e := event{cluster: c, hosts: c.find(hosts...), loss: true, quorate: c.pve.Quorate && !losesQuorum}
 	o, room := e.predictHA()
-	for _, g := range e.guests(false) {
+	unmanaged := e.guests(false)
+	o.Results = slices.Grow(o.Results, len(unmanaged))
+	for _, g := range unmanaged {
 		b := c.checkGuest(g, true)
 		if b == nil {
 			b = blocked(NotHA, "Migrate it first, or let HA keep it started.", "HA does not restart it")

@@ -24,8 +24,11 @@ type lookup[O any] struct {
 	failure       *health.Error
 	fetched       time.Time // zero if there is no value
 	triedRevision uint64
+	call          *call // the one under way, whose goroutine alone uses it
+}
 
-	// Of the call under way.
+// call is what Call leaves for Done. It is apart, since there are three lookups for each guest.
+type call struct {
 	endpoint endpoint
 	revision uint64
 	store    func()
@@ -40,32 +43,34 @@ func (l *lookup[O]) Call(ctx context.Context) error {
 	if wanted {
 		q.host, q.guest = q.cluster.Host(l.object.host), q.cluster.Guest(l.object.vmid)
 	}
-	l.endpoint, l.revision = q.endpoint, l.object.revision
+	c := &call{endpoint: q.endpoint, revision: l.object.revision}
+	l.call = c
 	r.mu.Unlock()
 	if !wanted {
 		return errNotWanted
 	}
 	var err error
-	l.store, err = l.value.fetch(ctx, q)
+	c.store, err = l.value.fetch(ctx, q)
 	return err
 }
 
 // Done implements poll.Task.
 func (l *lookup[O]) Done(ctx context.Context, err error) poll.Outcome {
-	r := l.object.reader
-	if errors.Is(err, errNotWanted) || err != nil && r.endpointFailed(ctx, l.endpoint, err) {
+	r, c := l.object.reader, l.call
+	l.call = nil
+	if errors.Is(err, errNotWanted) || err != nil && r.endpointFailed(ctx, c.endpoint, err) {
 		return poll.Repeat
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err == nil {
-		l.store()
+		c.store()
 		if l.row.unlocks && l.state != working {
 			r.unlocked++
 		}
 		l.fetched = r.options.Now()
 	}
-	l.store, l.triedRevision = nil, l.revision
+	l.triedRevision = c.revision
 	l.record(err)
 
 	switch {
