@@ -76,7 +76,7 @@ func (t *trial) wrongPromises() (wrong []string) {
 		if moved > fates[pods.Moves]+open || max(moved, 0) < fates[pods.Moves] {
 			wrong = append(wrong, fmt.Sprintf("%s: %v, and %d moved", w.name, fates, moved))
 		}
-		kept := count(t.after, w.owns, onGoing, func(pod *corev1.Pod) bool { return slices.ContainsFunc(t.before, sameAs(pod)) })
+		kept := count(t.before, w.owns, onGoing, func(pod *corev1.Pod) bool { return slices.ContainsFunc(t.after, sameAs(pod)) })
 		// A pod that would fit nowhere, or has no replacement, may be refused if a budget is in doubt.
 		mostKept := len(promised) - fates[pods.Moves]
 		if !slices.ContainsFunc(t.predicted, isOpen) {

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -164,12 +165,22 @@ func (r *run) checkBudget(b *policyv1.PodDisruptionBudget) error {
 		switch w := r.workloadOf(pod); {
 		case byPods:
 			expected++
+		case w.kind == daemonSet:
+			return checkSyncFailed(b)
 		case w.kind != barePod && !counted[w]:
 			expected, counted[w] = expected+w.replicas, true
 		}
 	}
 	if s := b.Status; s.ObservedGeneration != b.Generation || len(s.DisruptedPods) > 0 || int(s.CurrentHealthy) != healthy || int(s.ExpectedPods) != expected {
 		return fmt.Errorf("%w: %s should count %d of %d, and has %+v", errBudgetBehind, b.Name, healthy, expected, s)
+	}
+	return nil
+}
+
+// checkSyncFailed is for a budget that needs the scale of an owner that has none. It then allows nothing.
+func checkSyncFailed(b *policyv1.PodDisruptionBudget) error {
+	if c := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition); c == nil || c.Reason != policyv1.SyncFailedReason {
+		return fmt.Errorf("%w: %s should have failed, and has %+v", errBudgetBehind, b.Name, b.Status)
 	}
 	return nil
 }
