@@ -2,15 +2,15 @@ package pods
 
 import "slices"
 
-// findObstacles finds the pods that fit nowhere. Those are no rivals, which
+// findObstacles finds which of some pods fit nowhere. Those are no rivals, which
 // takes hope from others that needed them, so it repeats until nothing changes.
-func (s *simulation) findObstacles() {
-	for _, r := range s.replacements {
+func (s *simulation) findObstacles(replacements []*replacement) {
+	for _, r := range replacements {
 		r.obstacle = ""
 	}
 	for found, first := true, true; found; first = false {
 		found = false
-		for _, r := range s.replacements {
+		for _, r := range replacements {
 			if r.obstacle == "" && !r.unbounded && (first || r.attraction != nil || len(r.spreads) > 0) {
 				r.obstacle = s.obstacle(r)
 				found = found || r.obstacle != ""

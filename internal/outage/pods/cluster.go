@@ -31,6 +31,7 @@ type Cluster struct {
 	reaches    map[string]*reach
 	dimensions map[dimensionName]*dimension
 	requests   requestCache
+	victims    map[int32]*room // by the priority that they are below
 }
 
 type nodeID = int32
@@ -51,6 +52,10 @@ type pod struct {
 	priority           int32
 	terminating, ready bool
 
+	// These are nil until they are needed.
+	request *request
+	reach   *reach
+
 	// In the simulation that is under way; nil if nothing happens to the pod.
 	move *move
 }
@@ -62,7 +67,7 @@ func NewCluster(source *kube.Snapshot, up func(node int) bool) *Cluster {
 		groupsByLabel: map[namespacedLabel][]*group{}, groupsBySpace: map[string][]*group{},
 		portUsers: map[kube.HostPort][]portUser{}, claimUsers: map[kube.Key][]*pod{}, statefulSets: map[unique.Handle[kube.Workload]][]*pod{},
 		topologies: map[string]*topology{}, reaches: map[string]*reach{}, dimensions: map[dimensionName]*dimension{},
-		filters: newFilterCache(), requests: newRequestCache(),
+		filters: newFilterCache(), requests: newRequestCache(), victims: map[int32]*room{},
 	}
 	var all []*pod
 	add := func(records []*kube.Pod, on nodeID) []pod {

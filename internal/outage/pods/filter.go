@@ -74,7 +74,10 @@ type candidatesKey struct {
 }
 
 func (s *simulation) candidatesFor(p *pod) *candidates {
-	f, r := s.filter(p.Constraints), s.reach(s.volumes(p))
+	if p.reach == nil {
+		p.reach = s.reach(s.volumes(p))
+	}
+	f, r := s.filter(p.Constraints), p.reach
 	key := candidatesKey{f, r}
 	if c := s.candidates[key]; c != nil {
 		return c

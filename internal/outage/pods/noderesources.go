@@ -12,7 +12,7 @@ import (
 // dimension is something that a node has an amount of.
 type dimension struct {
 	dimensionName
-	free []float64 // by node
+	supply
 	// freeBelow is that without the pods that are terminating, or below some priority.
 	freeBelow map[int32][]float64
 }
@@ -48,7 +48,7 @@ func (c *Cluster) dimension(name dimensionName) *dimension {
 	if d := c.dimensions[name]; d != nil {
 		return d
 	}
-	d := &dimension{dimensionName: name, free: c.free(name, func(*pod) bool { return true }), freeBelow: map[int32][]float64{}}
+	d := &dimension{dimensionName: name, supply: newSupply(c.free(name, func(*pod) bool { return true })), freeBelow: map[int32][]float64{}}
 	c.dimensions[name] = d
 	return d
 }
@@ -93,6 +93,9 @@ func (c *Cluster) freeOn(n *node, d dimensionName, holds func(*pod) bool) float6
 
 // request is the pod's side. A resource of which it asks nothing is not checked.
 func (c *Cluster) request(p *pod) *request {
+	if p.request != nil {
+		return p.request
+	}
 	r := c.requests.byDemand[p.Demand]
 	if r == nil {
 		needs := []need{{c.dimension(dimensionName{name: kube.Pods}), 1, 1}}
@@ -105,25 +108,27 @@ func (c *Cluster) request(p *pod) *request {
 		c.requests.byDemand[p.Demand] = r
 	}
 	if attachments := c.attachments(p); attachments != nil {
-		return c.shareRequest(slices.Concat(r.needs, attachments))
+		r = c.shareRequest(slices.Concat(r.needs, attachments))
 	}
+	p.request = r
 	return r
 }
 
 func (c *Cluster) shareRequest(needs []need) *request {
 	var key []byte
-	rounded := make([]need, len(needs))
+	for _, n := range needs {
+		key = fmt.Appendf(key, "%p %d %d ", n.dimension, math.Float64bits(n.most), math.Float64bits(n.least))
+	}
+	if r := c.requests.byNeeds[string(key)]; r != nil {
+		return r
+	}
+	r, rounded := &request{needs: needs}, make([]need, len(needs))
 	for i, n := range needs {
-		key = fmt.Appendf(key, "%p %v %v ", n.dimension, n.most, n.least)
 		power := math.Exp2(math.Ceil(math.Log2(n.most)))
 		rounded[i] = need{n.dimension, power, power}
 	}
-	r := c.requests.byNeeds[string(key)]
-	if r == nil {
-		r = &request{needs: needs}
-		c.requests.byNeeds[string(key)] = r
-		r.rounded = c.shareRequest(rounded)
-	}
+	c.requests.byNeeds[string(key)] = r
+	r.rounded = c.shareRequest(rounded)
 	return r
 }
 
@@ -135,11 +140,6 @@ func (r *request) of(d *dimension) float64 {
 		}
 	}
 	return 0
-}
-
-// fitsNow reports whether the request fits beside all that is on the node.
-func (r *request) fitsNow(n nodeID) bool {
-	return !slices.ContainsFunc(r.needs, func(need need) bool { return need.most > need.free[n] })
 }
 
 // servedByClaims reports whether a running pod has a resource that its own node

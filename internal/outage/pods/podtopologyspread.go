@@ -3,6 +3,7 @@ package pods
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 )
@@ -96,8 +97,11 @@ func (c *spread) smallest(counts tally) int {
 // maySpread returns a test for the nodes that pass in the best case: the pod's
 // own domain is as empty as it can be, and the others as full.
 func (s *simulation) maySpread(r *replacement, c *spread) func(nodeID) bool {
-	floor, least := s.highestFloor(r, c), c.tally(s.keepsCounting)
-	return func(n nodeID) bool { return least.in(c.topology.domainOf[n])+c.self-floor <= c.MaxSkew }
+	floor, least := sync.OnceValue(func() int { return s.highestFloor(r, c) }), c.tally(s.keepsCounting)
+	return func(n nodeID) bool {
+		excess := least.in(c.topology.domainOf[n]) + c.self - c.MaxSkew
+		return excess <= 0 || excess <= floor()
+	}
 }
 
 // highestFloor returns the most that the emptiest domain can hold when one of r's pods is tried.

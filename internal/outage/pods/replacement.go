@@ -19,7 +19,6 @@ type replacement struct {
 	spreads    []spread
 
 	obstacle Reason // why they fit nowhere, even in the best case
-	certain  bool   // each has a node in the worst case
 }
 
 type replacementKey struct {
@@ -46,7 +45,7 @@ type exclusion struct {
 	pods     []*pod // each once
 }
 
-// schedule finds the best and the worst case of each replacement.
+// schedule finds the replacements that fit nowhere, and what the others are up against.
 func (s *simulation) schedule() {
 	s.replacements = nil
 	byKey := map[replacementKey]*replacement{}
@@ -64,14 +63,15 @@ func (s *simulation) schedule() {
 	}
 	// Preemption makes room, and the pods that it displaces need room in turn.
 	s.victimsBelow = math.MinInt32
+	s.findObstacles(s.replacements)
 	for {
-		s.findObstacles()
-		s.findCertain()
+		s.findRivals()
 		priority, found := s.highestPreemptor()
 		if !found {
 			return
 		}
 		s.victimsBelow = priority
+		s.findObstacles(slices.DeleteFunc(slices.Clone(s.replacements), func(r *replacement) bool { return r.obstacle == "" }))
 	}
 }
 

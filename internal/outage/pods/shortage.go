@@ -7,7 +7,6 @@ import (
 
 // crowd is the evicted or lost pods that can go only to some of a set of nodes.
 type crowd struct {
-	counts    map[*request]int
 	load      load
 	free      map[*dimension]float64 // on all those nodes
 	shortages map[*request][]string
@@ -36,9 +35,8 @@ func (s *simulation) crowdOf(nodes *candidates) *crowd {
 	if c := s.crowds[nodes]; c != nil {
 		return c
 	}
-	c := &crowd{counts: map[*request]int{}, free: map[*dimension]float64{}, shortages: map[*request][]string{}}
+	c := &crowd{load: loadOf(nil), free: map[*dimension]float64{}, shortages: map[*request][]string{}}
 	within := map[*candidates]bool{nodes: true}
-	var confined []rival
 	for _, other := range s.replacements {
 		if !other.asked || other.obstacle != "" || other.unbounded || other.candidates.futile != nil {
 			continue
@@ -47,11 +45,10 @@ func (s *simulation) crowdOf(nodes *candidates) *crowd {
 			within[other.candidates] = !slices.ContainsFunc(other.candidates.nodes, func(n nodeID) bool { return !nodes.has(n) })
 		}
 		if within[other.candidates] {
-			confined = append(confined, rival{request: other.request, count: len(other.moves)})
-			c.counts[other.request] += len(other.moves)
+			c.load.add(other.request, len(other.moves))
 		}
 	}
-	c.load, s.crowds[nodes] = loadOf(confined), c
+	s.crowds[nodes] = c
 	return c
 }
 
@@ -75,7 +72,7 @@ func (s *simulation) shortInSum(c *crowd, nodes []nodeID, needs []need) (names [
 // shortInPlaces sets the pods that are no smaller than one against the places for such a pod.
 func (s *simulation) shortInPlaces(c *crowd, nodes []nodeID, needs []need) (scarce []string) {
 	large := 0.0
-	for other, count := range c.counts {
+	for other, count := range c.load.counts {
 		if !slices.ContainsFunc(needs, func(n need) bool { return other.of(n.dimension) < n.most }) {
 			large += float64(count)
 		}

@@ -23,8 +23,8 @@ type simulation struct {
 	domains    map[domainsKey]*domains
 	crowds     map[*candidates]*crowd
 	rivals     []rival
-	load       load              // of all the rivals
-	margins    map[marginKey]int // how many nodes keep room under it
+	// The room for those rivals; and that for the victims too, if there may be any.
+	room, roomAmongVictims *room
 }
 
 // move is what happens to one pod.
@@ -144,9 +144,11 @@ func (s *simulation) fate(r *replacement) Result {
 		}
 	case r.gap != "":
 		result.Fate, result.Gap = Unknown, r.gap
-	case r.certain && len(r.candidates.futile) == 0:
-		result.Fate = Moves
-	case !r.certain && len(r.candidates.nodes) > 0:
+	case s.certain(r):
+		if len(r.candidates.futile) == 0 {
+			result.Fate = Moves
+		}
+	case len(r.candidates.nodes) > 0:
 		result.Lacks = s.shortage(r)
 		if result.Lacks != nil {
 			result.Reason = Resources

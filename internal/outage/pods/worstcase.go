@@ -1,9 +1,6 @@
 package pods
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
 // fewNodes is as many as are worth weighing one by one. Among more, sums over
 // them all are close enough.
@@ -44,9 +41,8 @@ func (l *limit) closes(a *area) int {
 	return closed
 }
 
-// findCertain finds the pods that are left a node wherever the others go. The
-// scheduler tries a pod again whenever something changes, so the end state decides.
-func (s *simulation) findCertain() {
+// findRivals finds the pods that may take room.
+func (s *simulation) findRivals() {
 	indexes := map[rival]int{}
 	s.rivals = nil
 	for _, r := range s.replacements {
@@ -59,45 +55,52 @@ func (s *simulation) findCertain() {
 		}
 		s.rivals[indexes[key]].count += len(r.moves)
 	}
-	if l := loadOf(s.rivals); s.margins == nil || l.pods != s.load.pods || !maps.Equal(l.amounts, s.load.amounts) {
-		s.load, s.margins = l, map[marginKey]int{}
-	}
-	for _, r := range s.replacements {
-		r.certain = r.obstacle == "" && !r.unbounded && s.safeFromVictims(r) && s.certain(r)
-	}
+	s.room, s.roomAmongVictims = newRoom(loadOf(s.rivals), nil), nil
 }
 
+// certain reports whether each of r's pods is left a node wherever the others go. The
+// scheduler tries a pod again whenever something changes, so the end state decides.
 func (s *simulation) certain(r *replacement) bool {
-	var limits []limit
-	for _, e := range r.exclusions {
-		if s.midway && e.topology == s.allNodes {
-			continue // no preemption gets round its own claim
-		}
-		limits = append(limits, limit{topology: e.topology, present: e.topology.tally(e.pods, s.mayRemain), rivals: s.rivalsAmong(e.pods, r)})
+	if r.obstacle != "" || r.unbounded {
+		return false
 	}
-	for i := range r.spreads {
-		c := &r.spreads[i]
-		limits = append(limits, s.spreadLimit(r, c, c.smallest(c.tally(s.keepsCounting))))
-	}
-	var accepts func(nodeID) bool
-	if r.attraction != nil {
-		accepts = s.surelyAttracts(r)
-	}
+	limits, accepts := s.worstCase(r)
 	if s.surelyKeepsANode(r, &r.candidates.area, limits, accepts) {
 		return true
 	}
+	if s.yieldsToVictims(r) && len(r.candidates.nodes) > fewNodes {
+		return false // a closer look at most pods costs much, and with such a load gains little
+	}
 	for i := range r.spreads {
-		at := len(limits) - len(r.spreads) + i
-		if s.keepsADomain(r, &r.spreads[i], slices.Delete(slices.Clone(limits), at, at+1), accepts) {
+		if s.keepsADomain(r, &r.spreads[i], slices.Concat(limits[:i], limits[i+1:]), accepts) {
 			return true
 		}
 	}
 	return s.keepsANode(r, &r.candidates.area, limits, accepts)
 }
 
+// worstCase returns the filters that look at other pods, but for resources. The
+// first limits are those of r.spreads. Accepts is nil unless the pod has affinity.
+func (s *simulation) worstCase(r *replacement) (limits []limit, accepts func(nodeID) bool) {
+	for i := range r.spreads {
+		c := &r.spreads[i]
+		limits = append(limits, s.spreadLimit(r, c, c.smallest(c.tally(s.keepsCounting))))
+	}
+	for _, e := range r.exclusions {
+		if s.midway && e.topology == s.allNodes {
+			continue // no preemption gets round its own claim
+		}
+		limits = append(limits, limit{topology: e.topology, present: e.topology.tally(e.pods, s.mayRemain), rivals: s.rivalsAmong(e.pods, r)})
+	}
+	if r.attraction != nil {
+		accepts = s.surelyAttracts(r)
+	}
+	return limits, accepts
+}
+
 // hasRoomAnyway reports whether room is not what a pod's fate hangs on.
 func (s *simulation) hasRoomAnyway(r *replacement) bool {
-	if !s.safeFromVictims(r) {
+	if s.yieldsToVictims(r) {
 		return false
 	}
 	if len(r.exclusions)+len(r.spreads) == 0 && r.attraction == nil {
@@ -107,24 +110,13 @@ func (s *simulation) hasRoomAnyway(r *replacement) bool {
 	return s.keepsANode(r, &r.candidates.area, nil, func(n nodeID) bool { return firstFailure(tests, n) < 0 })
 }
 
-type marginKey struct {
-	area    *area
-	request *request
-}
-
 // surelyKeepsANode is the quick half of keepsANode. Its cost does not grow with
 // the area, since many pods share the count of the nodes that keep room.
 func (s *simulation) surelyKeepsANode(r *replacement, a *area, limits []limit, accepts func(nodeID) bool) bool {
 	if accepts != nil {
 		return false
 	}
-	key := marginKey{a, r.request.rounded}
-	margin, known := s.margins[key]
-	if !known {
-		nodes := slices.DeleteFunc(slices.Clone(a.nodes), func(n nodeID) bool { return !key.request.fitsNow(n) })
-		margin = len(nodes) - fillable(nodes, key.request, s.load)
-		s.margins[key] = margin
-	}
+	margin := s.roomFor(r).margin(a, r.request)
 	for i := range limits {
 		margin -= limits[i].closes(a)
 	}
@@ -137,8 +129,9 @@ func (s *simulation) keepsANode(r *replacement, a *area, limits []limit, accepts
 	if s.surelyKeepsANode(r, a, limits, accepts) {
 		return true
 	}
-	open := &area{nodes: slices.DeleteFunc(slices.Clone(a.nodes), func(n nodeID) bool {
-		return !r.request.fitsNow(n) || accepts != nil && !accepts(n) ||
+	room := s.roomFor(r)
+	open := &area{nodes: slices.DeleteFunc(room.fitting(a.nodes, r.request), func(n nodeID) bool {
+		return accepts != nil && !accepts(n) ||
 			slices.ContainsFunc(limits, func(l limit) bool { return l.spareIn(l.topology.domainOf[n]) < 0 })
 	})}
 	left := len(open.nodes)
@@ -148,8 +141,8 @@ func (s *simulation) keepsANode(r *replacement, a *area, limits []limit, accepts
 	switch {
 	case left <= 0:
 		return false
-	case len(open.nodes) > fewNodes:
-		return left > fillable(open.nodes, r.request, s.load)
+	case len(open.nodes) > fewNodes || s.yieldsToVictims(r):
+		return left > room.fillable(open.nodes, r.request)
 	}
 	return left > s.fillableOneByOne(r, open.nodes)
 }
