@@ -1,6 +1,9 @@
 package pods
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // findObstacles finds which of some pods fit nowhere. Those are no rivals, which
 // takes hope from others that needed them, so it repeats until nothing changes.
@@ -19,7 +22,7 @@ func (s *simulation) findObstacles(replacements []*replacement) {
 	}
 }
 
-// bestCase returns the filters that look at other pods, with resources last.
+// bestCase returns the filters that look at other pods, with those of r.spreads and then resources last.
 func (s *simulation) bestCase(r *replacement) []test {
 	fits := func(attachments bool) func(nodeID) bool {
 		return func(n nodeID) bool {
@@ -54,7 +57,15 @@ func (s *simulation) obstacle(r *replacement) Reason {
 	if len(r.candidates.nodes) == 0 {
 		return s.whyNone(r.candidates)
 	}
-	return whyNonePasses(r.candidates.nodes, s.bestCase(r))
+	tests := s.bestCase(r)
+	// A constraint that refuses every domain spares a look at every node.
+	for i, c := range r.spreads {
+		at := len(tests) - 1 - len(r.spreads) + i
+		if !slices.ContainsFunc(r.candidates.divide(c.topology).areas, func(a area) bool { return tests[at].passes(a.nodes[0]) }) {
+			return cmp.Or(whyNonePasses(r.candidates.nodes, tests[:at]), Spread)
+		}
+	}
+	return whyNonePasses(r.candidates.nodes, tests)
 }
 
 // lacks returns the resources that are missing on the node that misses the fewest.

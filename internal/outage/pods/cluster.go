@@ -41,11 +41,12 @@ const noNode nodeID = -1
 type node struct {
 	*kube.Node
 	down bool // it is not Ready, or what it runs on is not
-	pods []pod
+	pods []*pod
 }
 
 type pod struct {
 	*kube.Pod
+	rank  int32 // in the order of the names
 	node  nodeID
 	group *group
 	// Copies of what the inner loops read, which saves them a cache miss for each pod.
@@ -69,24 +70,13 @@ func NewCluster(source *kube.Snapshot, up func(node int) bool) *Cluster {
 		topologies: map[string]*topology{}, reaches: map[string]*reach{}, dimensions: map[dimensionName]*dimension{},
 		filters: newFilterCache(), requests: newRequestCache(), victims: map[int32]*room{},
 	}
-	var all []*pod
-	add := func(records []*kube.Pod, on nodeID) []pod {
-		pods := make([]pod, len(records))
-		for i, record := range records {
-			pods[i] = pod{Pod: record, node: on, priority: record.Constraints.Priority, terminating: record.Terminating, ready: record.Ready}
-			all = append(all, &pods[i])
-		}
-		return pods
-	}
 	for i := range c.nodes {
-		n := &source.Nodes[i]
-		c.nodes[i] = node{Node: n, down: !up(i), pods: add(n.Allocation.Pods, nodeID(i))}
+		c.nodes[i] = node{Node: &source.Nodes[i], down: !up(i), pods: make([]*pod, 0, len(source.Nodes[i].Allocation.Pods))}
 	}
-	add(source.Unscheduled.Pods, noNode)
+	all := sortedPods(source)
 	for _, p := range all {
 		c.index(p)
 	}
-	slices.SortFunc(c.waiting, func(a, b *pod) int { return a.Key().Compare(b.Key()) })
 	c.eachNode = newTopology(len(c.nodes), func(n int) (string, bool) { return c.nodes[n].Name, true })
 	c.allNodes = newTopology(len(c.nodes), func(int) (string, bool) { return "", true })
 	c.indexGroups(all)
@@ -96,7 +86,34 @@ func NewCluster(source *kube.Snapshot, up func(node int) bool) *Cluster {
 	return c
 }
 
+// sortedPods lays the pods out by name, which keeps replicas close together in memory.
+func sortedPods(source *kube.Snapshot) []*pod {
+	type placed struct {
+		*kube.Pod
+		node nodeID
+	}
+	var records []placed
+	for n := range source.Nodes {
+		for _, record := range source.Nodes[n].Allocation.Pods {
+			records = append(records, placed{record, nodeID(n)})
+		}
+	}
+	for _, record := range source.Unscheduled.Pods {
+		records = append(records, placed{record, noNode})
+	}
+	slices.SortFunc(records, func(a, b placed) int { return a.Key().Compare(b.Key()) })
+	pods, all := make([]pod, len(records)), make([]*pod, len(records))
+	for i, r := range records {
+		pods[i] = pod{Pod: r.Pod, rank: int32(i), node: r.node, priority: r.Constraints.Priority, terminating: r.Terminating, ready: r.Ready}
+		all[i] = &pods[i]
+	}
+	return all
+}
+
 func (c *Cluster) index(p *pod) {
+	if p.node != noNode {
+		c.nodes[p.node].pods = append(c.nodes[p.node].pods, p)
+	}
 	c.addPorts(p)
 	for _, claim := range p.Claims() {
 		key := kube.Key{Namespace: p.Namespace, Name: claim}

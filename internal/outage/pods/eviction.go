@@ -37,8 +37,8 @@ func (b BudgetLoss) Broken() bool { return !b.Stale && b.Left < b.DesiredHealthy
 func (c *Cluster) BudgetLosses(nodes []int) []BudgetLoss {
 	lost := map[*budget]int{}
 	for _, n := range nodes {
-		for i := range c.nodes[n].pods {
-			if p := &c.nodes[n].pods[i]; c.serves(p) {
+		for _, p := range c.nodes[n].pods {
+			if c.serves(p) {
 				for _, b := range p.group.budgets {
 					lost[b]++
 				}

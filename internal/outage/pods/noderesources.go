@@ -80,8 +80,8 @@ func (c *Cluster) freeOn(n *node, d dimensionName, holds func(*pod) bool) float6
 	if d.name == kube.Pods {
 		free -= float64(len(n.pods))
 	}
-	for i := range n.pods {
-		if p := &n.pods[i]; !holds(p) {
+	for _, p := range n.pods {
+		if !holds(p) {
 			free += p.Requests.Get(d.name).Value
 			if d.name == kube.Pods {
 				free++

@@ -53,7 +53,7 @@ func (s *simulation) mayPreempt(r *replacement) bool {
 		if !inTheWay && !mayBeFull || !r.unbounded && !s.going[n] && firstFailure(tests, n) >= 0 {
 			return false
 		}
-		return displaced || slices.ContainsFunc(s.nodes[n].pods, func(p pod) bool { return s.mayBeVictim(&p) }) ||
+		return displaced || slices.ContainsFunc(s.nodes[n].pods, s.mayBeVictim) ||
 			slices.ContainsFunc(arrivals, func(other *replacement) bool { return other.candidates.has(n) })
 	})
 }
@@ -99,8 +99,7 @@ func (s *simulation) isLifted(p *pod) bool {
 func (s *simulation) liftVictims() *room {
 	l, free := loadOf(nil), map[*dimension][]float64{}
 	for n := range s.nodes {
-		for i := range s.nodes[n].pods {
-			p := &s.nodes[n].pods[i]
+		for _, p := range s.nodes[n].pods {
 			if !s.isLifted(p) {
 				continue
 			}

@@ -83,12 +83,12 @@ func (s *simulation) start(nodes []int) {
 	}
 	for _, n := range slices.Compact(slices.Sorted(slices.Values(nodes))) {
 		s.going[n] = true
-		for i := range s.nodes[n].pods {
-			add(&s.nodes[n].pods[i])
+		for _, p := range s.nodes[n].pods {
+			add(p)
 		}
 	}
 	// Replicas that share a fate get it in the order of their names.
-	slices.SortFunc(s.moves, func(a, b *move) int { return a.Key().Compare(b.Key()) })
+	slices.SortFunc(s.moves, func(a, b *move) int { return int(a.rank - b.rank) })
 	for _, m := range s.moves {
 		m.asked = !m.Terminating
 		if s.dies(m.pod) {

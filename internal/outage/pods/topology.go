@@ -14,6 +14,7 @@ const noDomain domainID = -1
 type topology struct {
 	domainOf []domainID          // by node
 	nodes    map[string][]nodeID // by value
+	scratch  []domainID          // for tally
 }
 
 func newTopology(nodes int, value func(node int) (string, bool)) *topology {
@@ -53,13 +54,14 @@ type domainCount struct {
 
 // tally counts the pods that a test accepts.
 func (t *topology) tally(pods []*pod, accepts func(*pod) bool) tally {
-	domains := make([]domainID, 0, len(pods))
+	domains := t.scratch[:0]
 	for _, p := range pods {
 		if domain := t.of(p); domain != noDomain && accepts(p) {
 			domains = append(domains, domain)
 		}
 	}
 	slices.Sort(domains)
+	t.scratch = domains
 	counts := make(tally, 0, min(len(domains), len(t.nodes)))
 	for i, domain := range domains {
 		if i == 0 || domain != domains[i-1] {

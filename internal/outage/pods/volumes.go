@@ -133,9 +133,9 @@ func (c *Cluster) freeAttachments(n *node, driver string, holds func(*pod) bool)
 		return math.Inf(1)
 	}
 	attached := map[*kube.Volume]bool{}
-	for i := range n.pods {
-		for _, name := range n.pods[i].Claims() {
-			if v := c.volumeOf(kube.Key{Namespace: n.pods[i].Namespace, Name: name}); v != nil && v.Driver == driver && holds(&n.pods[i]) {
+	for _, p := range n.pods {
+		for _, name := range p.Claims() {
+			if v := c.volumeOf(kube.Key{Namespace: p.Namespace, Name: name}); v != nil && v.Driver == driver && holds(p) {
 				attached[v] = true
 			}
 		}
