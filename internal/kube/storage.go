@@ -11,6 +11,7 @@ type Volume struct {
 	NodeAffinity []NodeTerm    // nil for no constraint
 	Zones        []Requirement // from its zone and region labels
 	Driver       string        // empty unless it is a CSI volume
+	OneNode      bool          // it is one, and has no access mode for many nodes
 }
 
 // CSINode is how many volumes each driver can attach to a node. A driver that it lacks has no limit.

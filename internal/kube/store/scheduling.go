@@ -93,6 +93,7 @@ func reduceVolume(o Object) (*metav1.ObjectMeta, *kube.Volume, error) {
 	}
 	if v.Spec.CSI != nil {
 		volume.Driver = label.Shared(v.Spec.CSI.Driver)
+		volume.OneNode = !slices.Contains(v.Spec.AccessModes, corev1.ReadWriteMany) && !slices.Contains(v.Spec.AccessModes, corev1.ReadOnlyMany)
 	}
 	for _, key := range kube.ZoneLabels() {
 		if zones := v.Labels[key]; zones != "" {

@@ -124,7 +124,7 @@ func (s *simulation) decide() {
 			fates[m.replacement] = fate
 		}
 		m.result, m.result.Pod = fate, m.Pod
-		if m.presence == mayTerminate {
+		if m.presence == mayTerminate || len(m.replacement.candidates.nodes) > 1 && s.sharesAttachment(m.pod) {
 			m.doubt(MayMove)
 		}
 		// Whether these replace a pod that is never gone is a policy that the pod does not show.

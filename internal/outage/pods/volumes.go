@@ -100,6 +100,23 @@ func (c *Cluster) soleClaimUsers(p *pod) (users []*pod) {
 	return users
 }
 
+// sharesAttachment reports whether the pod runs beside another for the sake of a volume that
+// attaches to one node. The scheduler may part them, and then one is bound and never starts.
+func (c *Cluster) sharesAttachment(p *pod) bool {
+	return slices.ContainsFunc(p.Claims(), func(name string) bool {
+		key := kube.Key{Namespace: p.Namespace, Name: name}
+		users := c.claimUsers[key]
+		if len(users) < 2 {
+			return false
+		}
+		volume := c.volumeOf(key)
+		return volume != nil && volume.OneNode &&
+			// Pods that run on two nodes show that the driver needs no attachment.
+			!slices.ContainsFunc(users, func(other *pod) bool { return other.node != p.node && c.serves(other) }) &&
+			slices.ContainsFunc(users, func(other *pod) bool { return other != p && other.node == p.node && !other.terminating })
+	})
+}
+
 // attachments is the pod's side of the NodeVolumeLimits filter. A volume that
 // another pod has too may be attached already.
 func (c *Cluster) attachments(p *pod) (needs []need) {

@@ -21,6 +21,7 @@ func TestVolumes(t *testing.T) {
 		s.Scheduling.Claims[kube.Key{Namespace: "default", Name: "data"}].OnePod = true
 	}
 	attached := map[string]kube.Volume{"data": {Driver: "csi"}, "logs": {Driver: "csi"}, "files": {Driver: "nfs"}}
+	oneNode := map[string]kube.Volume{"data": {Driver: "csi", OneNode: true}}
 	limit := func(n int) func(*kube.Snapshot) {
 		return func(s *kube.Snapshot) {
 			s.Scheduling.CSINodes[kube.Key{Name: "b"}] = &kube.CSINode{Limits: map[string]int{"csi": n}}
@@ -47,6 +48,10 @@ func TestVolumes(t *testing.T) {
 		{name: "a node with no zone label", nodes: labeled + ", c", pods: db, volumes: inZone(kube.ZoneLabel), both: "moves"},
 		{name: "ReadWriteOncePod", nodes: zones, pods: db, volumes: on(), change: onePod, loss: "pending/volume", drain: "moves"},
 		{name: "ReadWriteOncePod, and a pod that waits for it", nodes: zones, pods: []replicas{using("db", "a -", "data")}, volumes: on(), change: onePod, loss: "pending/volume", drain: "may_move"},
+		{name: "ReadWriteOnce, and the scheduler may part its pods", nodes: zones, pods: append(db, using("log", "a", "data")), volumes: oneNode, both: "may_move, may_move"},
+		{name: "it cannot, with one node left", nodes: "a, b", pods: append(db, using("log", "a", "data")), volumes: oneNode, both: "moves, moves"},
+		{name: "they are apart already", nodes: zones, pods: []replicas{using("db", "a a b", "data")}, volumes: oneNode, both: "moves, moves"},
+		{name: "ReadWriteMany", nodes: zones, pods: []replicas{using("db", "a a", "data")}, volumes: attached, both: "moves, moves"},
 		{name: "at the attach limit", nodes: "a, b", pods: append(db, using("log", "b", "logs")), volumes: attached, change: limit(1), both: "pending/volume"},
 		{name: "below it", nodes: "a, b", pods: append(db, using("log", "b b", "logs")), volumes: attached, change: limit(2), both: "moves"},
 		{name: "another driver", nodes: "a, b", pods: append(db, using("log", "b", "files")), volumes: attached, change: limit(1), both: "moves"},
