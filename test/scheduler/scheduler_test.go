@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	clusters  = flag.Int("clusters", 100, "how many random clusters to try")
+	clusters  = flag.Int("clusters", 200, "how many random clusters to try")
 	firstSeed = flag.Int("seed", 0, "the seed of the first cluster")
 	keep      = flag.String("keep", "", "a folder for dumps of each server, before and after")
 )
