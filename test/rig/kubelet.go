@@ -126,8 +126,9 @@ func (l *Kubelet) report(ctx context.Context, pod *corev1.Pod, phase corev1.PodP
 		condition.Status = corev1.ConditionTrue
 	}
 	pod = pod.DeepCopy()
-	others := slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady })
-	pod.Status.Phase, pod.Status.Conditions = phase, append(others, condition)
+	pod.Status.Phase = phase
+	pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady })
+	pod.Status.Conditions = append(pod.Status.Conditions, condition)
 	_, err := l.k.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }

@@ -3,7 +3,6 @@ package pods
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 )
@@ -28,10 +27,11 @@ func (c *Cluster) filter(constraints *kube.Constraints) *nodeFilter {
 	if f := c.filters.byConstraints[constraints]; f != nil {
 		return f
 	}
-	key := fmt.Sprintf("%q %t %q %#v", constraints.NodeSelector, constraints.NodeAffinity == nil, constraints.NodeAffinity, constraints.Tolerations)
+	var spreadKeys []string
 	for _, s := range constraints.Spread {
-		key += strconv.Quote(s.TopologyKey)
+		spreadKeys = append(spreadKeys, s.TopologyKey)
 	}
+	key := fmt.Sprintf("%q %t %q %#v %q", constraints.NodeSelector, constraints.NodeAffinity == nil, constraints.NodeAffinity, constraints.Tolerations, spreadKeys)
 	if c.filters.byKey[key] == nil {
 		c.filters.byKey[key] = c.newFilter(constraints)
 	}

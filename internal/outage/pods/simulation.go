@@ -48,7 +48,7 @@ func (c *Cluster) Simulate(mode Mode, nodes []int) []Result {
 	s.start(nodes)
 	defer func() {
 		for _, m := range s.moves {
-			m.pod.move = nil
+			m.move = nil
 		}
 	}()
 	if mode == Drain {
