@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/kube/dump"
 	"github.com/pvestack/pvestack_exporter/internal/kube/store"
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
@@ -35,8 +36,8 @@ func TestChartAndManualFollowTheKubernetesParts(t *testing.T) {
 		if f.Optional {
 			optional = "yes"
 		}
-		chart += fmt.Sprintf("- {apiGroups: [%q], resources: [%s], verbs: [%s], collectors: [%s], optional: %t}\n",
-			f.Group(), f.Resource, verbs, strings.Join(collectors, ", "), f.Optional)
+		chart += fmt.Sprintf("- {apiGroups: [%q], resources: [%s], verbs: [%s], collectors: [%s], optional: %t, needsProxmox: %t}\n",
+			f.Group(), f.Resource, verbs, strings.Join(collectors, ", "), f.Optional, slices.Contains(kube.SchedulingParts(), f.Part))
 		manual += fmt.Sprintf("| `%s` | `%s` | %s | `%s` | %s |\n", f.Part, f.ResourceName(), verbs, strings.Join(collectors, "`, `"), optional)
 	}
 	seriestest.Golden(t, "../../deploy/helm/pvestack-exporter/_files/permissions.yaml", chart)

@@ -18,6 +18,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/kube/store"
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
@@ -79,19 +80,25 @@ func only(enabled string) string {
 
 func TestPermissionsFollowTheCollectors(t *testing.T) {
 	t.Parallel()
+	const proxmox = "proxmox: [{urls: [https://pve.example:8006], existingSecret: pve}]\n"
 	check := func(values string, enabled func(string) bool) {
-		var want []string
+		var want, withoutProxmox []string
 		parts := collector.New(enabled, time.Now).Needs().Kubernetes
 		for _, f := range store.Table() {
 			if !slices.Contains(parts, f.Part) {
 				continue
 			}
-			want = append(want, "list "+f.Group()+"/"+f.Resource)
+			grants := []string{"list " + f.Group() + "/" + f.Resource}
 			if !f.Polled {
-				want = append(want, "watch "+f.Group()+"/"+f.Resource)
+				grants = append(grants, "watch "+f.Group()+"/"+f.Resource)
+			}
+			want = append(want, grants...)
+			if !slices.Contains(kube.SchedulingParts(), f.Part) {
+				withoutProxmox = append(withoutProxmox, grants...)
 			}
 		}
-		wantGranted(t, render(t, chartDir(), values), want)
+		wantGranted(t, render(t, chartDir(), proxmox+values), want)
+		wantGranted(t, render(t, chartDir(), values), withoutProxmox)
 	}
 	check("", collector.OnByDefault)
 	for name := range collector.All {
@@ -104,7 +111,7 @@ func TestPermissionsFollowTheCollectors(t *testing.T) {
 	for _, resource := range []string{"/nodes", "/pods", "/events", "game.kruise.io/gameservers", "game.kruise.io/gameserversets"} {
 		released = append(released, "list "+resource, "watch "+resource)
 	}
-	wantGranted(t, render(t, chartDir(), "optionalPermissions: false"), released)
+	wantGranted(t, render(t, chartDir(), proxmox+"optionalPermissions: false"), released)
 }
 
 func wantGranted(t *testing.T, manifest string, want []string) {

@@ -115,7 +115,7 @@ podAnnotations: {team: games}
 			wantPartsUp(t, runPod(t, k, install(t, k, values+only(enabled)).Spec), func(name string) bool { return name == enabled })
 		})
 	}
-	t.Run("TLS, and no optional permission", func(t *testing.T) {
+	t.Run("TLS and no optional permission", func(t *testing.T) {
 		donor := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
 		defer donor.Close()
 		key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
@@ -138,8 +138,12 @@ podAnnotations: {team: games}
 	})
 	t.Run("no Proxmox", func(t *testing.T) {
 		e := runPod(t, k, install(t, k, "").Spec)
-		wantPartsUp(t, e, func(string) bool { return true })
-		e.Scrape(t).Want(t, `source_up{source="proxmox"} absent`)
+		// There is no host to ask about, so what only a simulation needs is not read.
+		wantPartsUp(t, e, func(name string) bool { return name != "placement" })
+		e.Scrape(t).Want(t, `
+			source_up{source="proxmox"} absent
+			source_up{part="budgets"} absent
+			source_part_skipped{part="budgets"} absent`)
 	})
 }
 

@@ -1,14 +1,14 @@
 # What each collector reads. `make generate` writes this from the table of Kubernetes parts.
-- {apiGroups: [""], resources: [nodes], verbs: [list, watch], collectors: [node, events, usage, placement], optional: false}
-- {apiGroups: [""], resources: [pods], verbs: [list, watch], collectors: [node, gameserver, placement], optional: false}
-- {apiGroups: [""], resources: [events], verbs: [list, watch], collectors: [events], optional: false}
-- {apiGroups: ["metrics.k8s.io"], resources: [nodes], verbs: [list], collectors: [usage], optional: false}
-- {apiGroups: ["game.kruise.io"], resources: [gameservers], verbs: [list, watch], collectors: [gameserver], optional: false}
-- {apiGroups: ["game.kruise.io"], resources: [gameserversets], verbs: [list, watch], collectors: [gameserver], optional: false}
-- {apiGroups: ["agones.dev"], resources: [gameservers], verbs: [list, watch], collectors: [agones], optional: true}
-- {apiGroups: ["agones.dev"], resources: [fleets], verbs: [list, watch], collectors: [agones], optional: true}
-- {apiGroups: ["policy"], resources: [poddisruptionbudgets], verbs: [list, watch], collectors: [placement], optional: true}
-- {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch], collectors: [placement], optional: true}
-- {apiGroups: [""], resources: [persistentvolumes], verbs: [list, watch], collectors: [placement], optional: true}
-- {apiGroups: ["storage.k8s.io"], resources: [csinodes], verbs: [list, watch], collectors: [placement], optional: true}
-- {apiGroups: [""], resources: [namespaces], verbs: [list, watch], collectors: [placement], optional: true}
+- {apiGroups: [""], resources: [nodes], verbs: [list, watch], collectors: [node, events, usage, placement], optional: false, needsProxmox: false}
+- {apiGroups: [""], resources: [pods], verbs: [list, watch], collectors: [node, gameserver, placement], optional: false, needsProxmox: false}
+- {apiGroups: [""], resources: [events], verbs: [list, watch], collectors: [events], optional: false, needsProxmox: false}
+- {apiGroups: ["metrics.k8s.io"], resources: [nodes], verbs: [list], collectors: [usage], optional: false, needsProxmox: false}
+- {apiGroups: ["game.kruise.io"], resources: [gameservers], verbs: [list, watch], collectors: [gameserver], optional: false, needsProxmox: false}
+- {apiGroups: ["game.kruise.io"], resources: [gameserversets], verbs: [list, watch], collectors: [gameserver], optional: false, needsProxmox: false}
+- {apiGroups: ["agones.dev"], resources: [gameservers], verbs: [list, watch], collectors: [agones], optional: true, needsProxmox: false}
+- {apiGroups: ["agones.dev"], resources: [fleets], verbs: [list, watch], collectors: [agones], optional: true, needsProxmox: false}
+- {apiGroups: ["policy"], resources: [poddisruptionbudgets], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: [""], resources: [persistentvolumes], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: ["storage.k8s.io"], resources: [csinodes], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: [""], resources: [namespaces], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}

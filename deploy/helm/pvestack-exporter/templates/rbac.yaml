@@ -3,7 +3,7 @@
 {{- range .Files.Get "_files/permissions.yaml" | fromYamlArray -}}
 {{- $needed := false -}}
 {{- range .collectors }}{{ $needed = or $needed (dig . true $.Values.collectors) }}{{ end -}}
-{{- if and $needed (or $optional (not .optional)) }}{{ $rules = append $rules (pick . "apiGroups" "resources" "verbs") }}{{ end -}}
+{{- if and $needed (or $optional (not .optional)) (or $.Values.proxmox (not .needsProxmox)) }}{{ $rules = append $rules (pick . "apiGroups" "resources" "verbs") }}{{ end -}}
 {{- end -}}
 {{- /* Releases of one name in two namespaces must not share these. */ -}}
 {{- $name := printf "%s:%s" .Release.Namespace (include "pvestack.name" .) -}}
