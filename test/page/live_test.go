@@ -69,6 +69,8 @@ func TestLiveSources(t *testing.T) {
 	k := startCluster(t)
 	cluster := pvetest.Small()
 	cluster.Guests = append(cluster.Guests, pvetest.Guest{VMID: 300, Name: "ci", Host: "pve2", CPUs: 25, CPU: 0.92, Memory: 8 * pvetest.GiB, MemoryUsed: pvetest.GiB, Traffic: 1})
+	cluster.Storages = append(cluster.Storages, pvetest.Storage{Name: "zfs", Kind: "zfspool", Content: "images", Total: 1000 * pvetest.GiB})
+	cluster.Guest(113).Config = map[string]string{"scsi0": "zfs:vm-113-disk-0,size=32G"} // so worker3 must be drained
 	cluster.Host("pve2").Pressure, cluster.Guest(112).Pressure = 62, 48
 	cluster.Health.Host("pve2").NewKernel = true
 	api, proxy := pvetest.NewServer(t, cluster), rig.StartProxy(t, k.Config)
