@@ -73,7 +73,8 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 		},
 		"Reserved": {[]string{allocated, `"state": "Reserved"`}, maybe.No, "loss_gameservers", occupied + "1"},
 		"counted": {
-			[]string{allocated, allocated + `, "counters": {"players": {"count": 12}}`}, maybe.No, "loss_gameservers Losing a drops 12 players of 1 occupied",
+			[]string{allocated, allocated + `, "counters": {"players": {"count": 12}}`},
+			maybe.No, "loss_gameservers Losing a drops 12 players of 1 occupied",
 			occupied + "1" + players + "12",
 		},
 		"idle": {[]string{allocated, `"state": "Ready", "lists": {"players": {}}`}, maybe.Yes, "", occupied + "0" + players + "0"},
@@ -87,7 +88,8 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 		},
 		"the status names no node": {[]string{allocated, allocated + `, "nodeName": ""}, "x": {"y": 1`}, maybe.No, "loss_gameservers", occupied + "1"},
 		"not in the dump": {
-			[]string{`"agones.dev/v1"`, `"other.example/v1"`}, maybe.Unknown, unknown + "Turn on the agones collector, or add gameservers.agones.dev to the dump.",
+			[]string{`"agones.dev/v1"`, `"other.example/v1"`},
+			maybe.Unknown, unknown + "Turn on the agones collector, or add gameservers.agones.dev to the dump.",
 			occupied + "absent",
 		},
 		"only the other system is in the dump": {[]string{`"agones.dev/v1"`, `"game.kruise.io/v1alpha1"`}, maybe.Unknown, unknown + "Turn on", occupied + "absent"},
@@ -142,7 +144,8 @@ func TestSetWithNoFreeServer(t *testing.T) {
 		"a Ready server":      {fleet, []string{allocated, `"state": "Ready"`}, ""},
 		"of no fleet":         {fleet, []string{`"agones.dev/fleet"`, `"other"`}, ""},
 		"failed, of no fleet": {
-			fleet, []string{`"agones.dev/fleet"`, `"other"`, allocated, `"state": "Error"`},
+			fleet,
+			[]string{`"agones.dev/fleet"`, `"other"`, allocated, `"state": "Error"`},
 			"gameservers_crashed Namespace default has 1 crashed game server. Look for state Error or Unhealthy in kubectl get gameservers.agones.dev -n default",
 		},
 	} {

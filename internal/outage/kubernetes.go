@@ -112,14 +112,3 @@ func (k *KubeOutcome) estimateLoss(o *Outcome) {
 func (k *KubeOutcome) loses(n *placement.Node) bool {
 	return slices.Contains(k.Hosts, n.Host) && !k.migrating[n.Guest]
 }
-
-// pods yields those of the nodes that go.
-func (k *KubeOutcome) pods(yield func(*kube.Pod) bool) {
-	for _, n := range k.Nodes {
-		for _, pod := range n.Allocation.Pods {
-			if !yield(pod) {
-				return
-			}
-		}
-	}
-}

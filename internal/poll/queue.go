@@ -32,7 +32,7 @@ func (s *Scheduler) fillQueues() {
 		}
 	}
 	for lane := range lanes {
-		s.queues[lane] = append(rankZero[lane], others[lane]...)
+		s.queues[lane] = slices.Concat(rankZero[lane], others[lane])
 	}
 }
 

@@ -82,7 +82,8 @@ func TestReadersAgree(t *testing.T) {
 		"ZFS cache": {change: func(c *pvetest.Cluster) { c.Host("pve2").ARC = 20 * pvetest.GiB }, want: `
 			# 16 GiB more than when healthy.
 			host_loss_guest_headroom_bytes{pve_host="pve1",guests="all"} 141733920768`},
-		"corosync not reached": {change: func(c *pvetest.Cluster) { c.Host("pve1").NoCorosync = true }, want: `
+		"corosync not reached": {
+			change: func(c *pvetest.Cluster) { c.Host("pve1").NoCorosync = true }, want: `
 			cluster_quorate{pve_cluster="lab"} 0
 			host_state{pve_host="pve2",state="unknown"} 1
 			guest_state{vmid="102",state="unknown"} 1
@@ -90,7 +91,8 @@ func TestReadersAgree(t *testing.T) {
 			host_loss_quorum_survives absent`,
 			differs: []string{"guest_onboot", "guest_protected", "guest_backup_excluded_disks", "guest_snapshots", "guest_expected_running", "guest_info", "storage_info", "guest_backup_scheduled", "host_guests"},
 		},
-		"corosync died": {change: func(c *pvetest.Cluster) { c.KillCorosync("pve1") }, want: `
+		"corosync died": {
+			change: func(c *pvetest.Cluster) { c.KillCorosync("pve1") }, want: `
 			cluster_quorate{pve_cluster="lab"} 0
 			host_state{pve_host="pve2",state="unknown"} 1
 			guest_running{vmid="102"} absent

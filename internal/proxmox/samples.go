@@ -51,11 +51,12 @@ func (s *sampleHistory) observe(mark float64, sampled maybe.Float, now time.Time
 	if !s.notBefore.IsZero() {
 		most = now.Sub(s.notBefore)
 	}
-	if sampled.Known {
+	switch {
+	case sampled.Known:
 		byClock = now.Sub(time.Unix(int64(sampled.Value), 0))
-	} else if least > minStall {
+	case least > minStall:
 		byClock = least
-	} else {
+	default:
 		least = 0
 	}
 	s.age = min(max(byClock, least), most)

@@ -59,6 +59,7 @@ func wantLogged(t *testing.T, e *stacktest.Exporter, text string, times int) {
 func TestSampleFromTheFutureGoesStale(t *testing.T) {
 	t.Parallel()
 	withSkew(t, 3600, func(t *testing.T, e *stacktest.Exporter, pass func(int64, bool)) {
+		t.Helper()
 		pass(100, false)
 		e.Scrape(t).Want(t, `guest_running{vmid="101"} 1`)
 		pass(21, false)
@@ -71,6 +72,7 @@ func TestSampleFromTheFutureGoesStale(t *testing.T) {
 func TestSamplesOfASlowClockCountOnceTheyAdvance(t *testing.T) {
 	t.Parallel()
 	withSkew(t, -150, func(t *testing.T, e *stacktest.Exporter, pass func(int64, bool)) {
+		t.Helper()
 		e.Scrape(t).Want(t, `guest_state{vmid="101",state="unknown"} 1`)
 		wantLogged(t, e, "clock is behind", 1)
 		for range 3 {

@@ -67,16 +67,24 @@ func TestRounds(t *testing.T) {
 		{"a local disk", func(l *lab) { l.pin(111) }, maybe.Yes, []string{"warning plan_guest_down VM 111 … --copy-disks"}, drained},
 		{"no onboot", func(l *lab) { l.pin(111); l.Guest(111).OnBoot = false }, maybe.Yes, []string{"plan_guest_down"}, strings.Replace(drained, "wait_nodes", "start wait_nodes", 1)},
 		{"a backup", func(l *lab) { l.Guest(200).Lock = "backup" }, maybe.Yes, nil, "wait_backups wait_task " + allMove},
-		{"Ceph that is not read", func(l *lab) { l.after = withCeph }, maybe.Yes, nil,
-			"set_noout " + strings.NewReplacer("gate", "ask_ceph ask_ceph gate", "wait_whole", "unset_noout wait_whole").Replace(allMove)},
-		{"a container is drained before it restarts", func(l *lab) { l.Guest(201).Host = "pve1"; l.addNode("dns", "") }, maybe.Yes, []string{"warning plan_guest_restart CT 201"},
-			"cordon drain " + ha + "migrate migrate migrate " + reboot + "migrate_back migrate_back migrate_back disable_maintenance wait_ha_back wait_nodes uncordon wait_whole"},
+		{
+			"Ceph that is not read", func(l *lab) { l.after = withCeph }, maybe.Yes, nil,
+			"set_noout " + strings.NewReplacer("gate", "ask_ceph ask_ceph gate", "wait_whole", "unset_noout wait_whole").Replace(allMove),
+		},
+		{
+			"a container is drained before it restarts", func(l *lab) { l.Guest(201).Host = "pve1"; l.addNode("dns", "") }, maybe.Yes,
+			[]string{"warning plan_guest_restart CT 201"},
+			"cordon drain " + ha + "migrate migrate migrate " + reboot + "migrate_back migrate_back migrate_back disable_maintenance wait_ha_back wait_nodes uncordon wait_whole",
+		},
 		{"all is done", func(l *lab) {
 			l.Host("pve1").Maintenance, l.Guest(200).Host, l.Guest(101).Host, l.Guest(111).State = true, "pve2", "pve2", "stopped"
 			l.notReady("worker1")
 		}, maybe.Yes, nil, reboot + "wait_whole"},
-		{"drained already", func(l *lab) { l.pin(111); l.kube.Node("worker1").Unschedulable = true }, maybe.Yes, []string{"plan_guest_down"},
-			strings.NewReplacer("cordon drain ", "", "uncordon ", "").Replace(drained)},
+		{
+			"drained already", func(l *lab) { l.pin(111); l.kube.Node("worker1").Unschedulable = true }, maybe.Yes,
+			[]string{"plan_guest_down"},
+			strings.NewReplacer("cordon drain ", "", "uncordon ", "").Replace(drained),
+		},
 		{"players", func(l *lab) {
 			l.pin(111)
 			l.run("GameServerSet/arena", 100, "worker1", "worker2")
@@ -88,20 +96,32 @@ func TestRounds(t *testing.T) {
 			l.kube.Games = kruise.Neutral([]kruise.Set{{Namespace: "shop", Servers: []kruise.Server{{Name: "arena-pod-0", Node: "worker2", OpsState: "Allocated"}}}})
 		}, maybe.Yes, []string{"plan_guest_down"}, drained},
 
-		{"a single pod restarts", func(l *lab) { l.pin(111); l.run("StatefulSet/db", 100, "worker1") }, maybe.Yes,
-			[]string{"plan_guest_down", "warning plan_workload_restart StatefulSet shop/db"}, drained},
-		{"a single pod waits", func(l *lab) { l.pin(111); l.removeNodes("worker2", "worker3"); l.run("StatefulSet/db", 100, "worker1") }, maybe.Yes,
-			[]string{"warning loss_single_pod Rebooting pve1 interrupts StatefulSet shop/db … It cannot move", "plan_guest_down"}, drained},
+		{
+			"a single pod restarts", func(l *lab) { l.pin(111); l.run("StatefulSet/db", 100, "worker1") }, maybe.Yes,
+			[]string{"plan_guest_down", "warning plan_workload_restart StatefulSet shop/db"},
+			drained,
+		},
+		{
+			"a single pod waits", func(l *lab) { l.pin(111); l.removeNodes("worker2", "worker3"); l.run("StatefulSet/db", 100, "worker1") }, maybe.Yes,
+			[]string{"warning loss_single_pod Rebooting pve1 interrupts StatefulSet shop/db … It cannot move", "plan_guest_down"},
+			drained,
+		},
 		{"a budget paces the drain", func(l *lab) { l.pin(111); l.run("Deployment/web", 100, "worker1", "worker1"); l.budget(2, 1) }, maybe.Yes, []string{"plan_guest_down"}, drained},
 
-		{"a refused drain", func(l *lab) { l.pin(111); l.run("Deployment/web", 100, "worker1", "worker2"); l.budget(2, 2) }, maybe.No,
-			[]string{"critical plan_drain_refused … budget shop/all allows no disruption now. Add a healthy replica", "plan_guest_down"}, ""},
-		{"a workload stops", func(l *lab) {
-			l.pin(111)
-			l.removeNodes("worker2", "worker3")
-			l.run("Deployment/web", 100, "worker1", "worker1")
-		}, maybe.No,
-			[]string{"critical loss_workload Rebooting pve1 stops Deployment shop/web", "plan_guest_down"}, ""},
+		{
+			"a refused drain", func(l *lab) { l.pin(111); l.run("Deployment/web", 100, "worker1", "worker2"); l.budget(2, 2) }, maybe.No,
+			[]string{"critical plan_drain_refused … budget shop/all allows no disruption now. Add a healthy replica", "plan_guest_down"},
+			"",
+		},
+		{
+			"a workload stops", func(l *lab) {
+				l.pin(111)
+				l.removeNodes("worker2", "worker3")
+				l.run("Deployment/web", 100, "worker1", "worker1")
+			}, maybe.No,
+			[]string{"critical loss_workload Rebooting pve1 stops Deployment shop/web", "plan_guest_down"},
+			"",
+		},
 		{"the control plane stops", func(l *lab) { crowd(l); l.pin(101, 102) }, maybe.No, []string{"critical loss_control_plane … Move one to pve2.", "VM 101", "VM 102"}, ""},
 		{"a stuck guest", func(l *lab) { l.Guest(200).Config = map[string]string{"usb0": "host=1-2"} }, maybe.No, []string{"critical loss_ha_stuck HA cannot move VM 200 … usb0"}, ""},
 		{"quorum", func(l *lab) { l.Host("pve3").Offline, l.kube = true, nil }, maybe.No, []string{"critical loss_quorum … Bring back pve3 first."}, ""},
@@ -240,11 +260,13 @@ func TestAdviceIsOnlyWhatCanStillBeDone(t *testing.T) {
 		want   []string
 	}{
 		{"drained and empty", func(l *lab) { l.Guest(200).Host, l.Guest(101).Host, l.Guest(111).State = "pve2", "pve2", "stopped" }, nil},
-		{"in maintenance, and nothing can move", func(l *lab) {
-			l.pin(101, 111)
-			l.Guest(101).Config["usb0"], l.Guest(111).Config["usb0"], l.Host("pve1").Maintenance = "host=1-2", "host=1-3", true
+		{
+			"in maintenance, and nothing can move", func(l *lab) {
+				l.pin(101, 111)
+				l.Guest(101).Config["usb0"], l.Guest(111).Config["usb0"], l.Host("pve1").Maintenance = "host=1-2", "host=1-3", true
+			},
+			[]string{"until it is back. None can migrate as it is. The plan command", "wait until it is empty"},
 		},
-			[]string{"until it is back. None can migrate as it is. The plan command", "wait until it is empty"}},
 	} {
 		l := newLab()
 		tt.change(l)

@@ -33,11 +33,11 @@ type Report struct {
 	narrowed bool // to one host, so its counts are not the clusters'
 }
 
-// The views draw findings as the checks give them.
-type (
-	Finding = check.Finding
-	Subject = check.Subject
-)
+// Finding is drawn as its check gives it.
+type Finding = check.Finding
+
+// Subject is what a finding or a step is about.
+type Subject = check.Subject
 
 // PVECluster is a Proxmox cluster or a standalone host.
 type PVECluster struct {

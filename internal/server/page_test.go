@@ -233,7 +233,8 @@ func TestSearch(t *testing.T) {
 
 	s = newPageSite(t, &config.Config{Proxmox: []config.Proxmox{{Dir: "pve", FS: pvetest.Large(3, 164).Files()}}}, false)
 	s.want("/?q=vm-", http.StatusOK, "and 64 more")
-	if body := s.want("/?q=vm-16", http.StatusOK).Body.String(); !strings.Contains(body[:strings.Index(body, "vm-160")], "#guest-1016") {
+	before, _, found := strings.Cut(s.want("/?q=vm-16", http.StatusOK).Body.String(), "vm-160")
+	if !found || !strings.Contains(before, "#guest-1016") {
 		t.Error("the guest of that very name is not first")
 	}
 }

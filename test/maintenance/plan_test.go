@@ -131,7 +131,7 @@ func TestFollowingAPlanRebootsHostsAndLeavesTheStackAsItWas(t *testing.T) {
 	gates := 0
 	for _, s := range steps {
 		cmd := exec.Command("sh", "-c", s.command)
-		cmd.Dir, cmd.Env = t.TempDir(), append(hosts.env, hostVariable+"="+s.host)
+		cmd.Dir, cmd.Env = t.TempDir(), slices.Concat(hosts.env, []string{hostVariable + "=" + s.host})
 		out := rig.Output(t, cmd)
 		if first, _, _ := strings.Cut(out, "\n"); strings.HasPrefix(first, "Can ") {
 			gates++

@@ -69,11 +69,11 @@ func (a alertmanager) next(t *testing.T) notification {
 	}
 }
 
-// expect takes the next notification, which must be of one firing alert.
-func (a alertmanager) expect(t *testing.T, receiver, description string) {
+// expectPage takes the next notification, which must be for the pager and of one firing alert.
+func (a alertmanager) expectPage(t *testing.T, description string) {
 	t.Helper()
-	if n := a.next(t); n.Receiver != receiver || n.Status != "firing" || len(n.Alerts) != 1 || n.Alerts[0].Annotations["description"] != description {
-		t.Fatalf("got %+v\nwant for %s only: %s", n, receiver, description)
+	if n := a.next(t); n.Receiver != "pager" || n.Status != "firing" || len(n.Alerts) != 1 || n.Alerts[0].Annotations["description"] != description {
+		t.Fatalf("got %+v\nwant for the pager only: %s", n, description)
 	}
 }
 
@@ -89,7 +89,8 @@ func (a alertmanager) awaitInhibited(t *testing.T, want ...string) {
 		for _, a := range alerts {
 			got = append(got, strings.Join(strings.Fields(fmt.Sprint(a.Labels["alertname"], " ", a.Labels["pve_host"], " ", a.Labels["name"], a.Labels["node"])), " "))
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			return fmt.Errorf("inhibited are %q, want %q", got, want)
 		}
 		return nil
@@ -120,7 +121,7 @@ func TestDeadHostGivesOneNotification(t *testing.T) {
 	await(t, p, `absent(pvestack_placement_info{pve_host="pve1"} or pvestack_guest_info{pve_host="pve1", name!=""})`)
 
 	const offline = "Host pve1 of lab is offline. Guests on it: cp1, db, worker1. Kubernetes nodes on it: control-1, worker-1."
-	am.expect(t, "pager", offline)
+	am.expectPage(t, offline)
 	am.awaitInhibited(t,
 		"PvestackGuestDown pve1 cp1", "PvestackGuestDown pve1 db", "PvestackGuestDown pve1 worker1",
 		"PvestackHostLossBreaksQuorum pve2", "PvestackHostLossBreaksQuorum pve3",
@@ -128,10 +129,10 @@ func TestDeadHostGivesOneNotification(t *testing.T) {
 
 	// Anything that had slipped through would arrive before this, or with it.
 	lab.Update(func(s *pvetest.State) { s.Guest(201).State = "stopped" })
-	am.expect(t, "pager", "Guest dns (201) on host pve2 of lab should run and does not.")
+	am.expectPage(t, "Guest dns (201) on host pve2 of lab should run and does not.")
 
 	rig.Must(t, os.Remove(prodFile))
-	am.expect(t, "pager", "No exporter can read the kubernetes cluster prod.")
+	am.expectPage(t, "No exporter can read the kubernetes cluster prod.")
 	if got := description(t, p, "PvestackHostOffline"); got != offline {
 		t.Errorf("without Kubernetes the alert says %q, want %q", got, offline)
 	}

@@ -83,7 +83,7 @@ func TestEachQuietFaultGivesOneNotification(t *testing.T) {
 
 	// A repeat would arrive before this.
 	servers["lab"].Update(func(s *pvetest.State) { s.Guest(201).State = "stopped" })
-	am.expect(t, "pager", "Guest dns (201) on host pve2 of lab should run and does not.")
+	am.expectPage(t, "Guest dns (201) on host pve2 of lab should run and does not.")
 }
 
 func (n notification) summary() string {

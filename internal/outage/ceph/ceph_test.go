@@ -87,7 +87,8 @@ func TestAssess(t *testing.T) {
 			func(_ *pvetest.Cluster, c *pvetest.Ceph) {
 				c.OSDs[5].Down, c.Groups = true, map[string]int{"active+clean": 32}
 			},
-			"pve1", maybe.No, []string{"min_size"},
+			"pve1", maybe.No,
+			[]string{"min_size"},
 		},
 		"a dead OSD that is out holds nothing": {func(_ *pvetest.Cluster, c *pvetest.Ceph) { c.OSDs[5].Down, c.OSDs[5].Out = true, true }, "pve1", maybe.Yes, nil},
 		"two monitors": {func(_ *pvetest.Cluster, c *pvetest.Ceph) { c.Monitors = c.Monitors[:2] }, "pve1", maybe.No, []string{
@@ -97,7 +98,8 @@ func TestAssess(t *testing.T) {
 			func(_ *pvetest.Cluster, c *pvetest.Ceph) {
 				c.Pools = append(c.Pools, pvetest.CephPool{Name: "scratch", Size: 2, MinSize: 2})
 			},
-			"pve1", maybe.No, []string{"min_size: Ceph pool scratch can be left with 1 of 2 copies, below its min_size of 2; give pool scratch a size above"},
+			"pve1", maybe.No,
+			[]string{"min_size: Ceph pool scratch can be left with 1 of 2 copies, below its min_size of 2; give pool scratch a size above"},
 		},
 		"copies share a host": {func(_ *pvetest.Cluster, c *pvetest.Ceph) { c.Pools[0].Rule = "by_osd" }, "pve1", maybe.No, []string{
 			"min_size: Ceph pool vms can be left with 1 of 3 copies, below its min_size of 2; give pool vms a CRUSH rule",
@@ -111,13 +113,15 @@ func TestAssess(t *testing.T) {
 			func(_ *pvetest.Cluster, c *pvetest.Ceph) {
 				c.Rules["replicated_rule"] = "take default; choosemsr 3 type host; emit"
 			},
-			"pve2", maybe.Unknown, []string{"unknown: the CRUSH rule of Ceph pool vms is not understood; ask Ceph itself: ceph osd ok-to-stop 2 3"},
+			"pve2", maybe.Unknown,
+			[]string{"unknown: the CRUSH rule of Ceph pool vms is not understood; ask Ceph itself: ceph osd ok-to-stop 2 3"},
 		},
 		"a rule for a type that the tree lacks": {
 			func(_ *pvetest.Cluster, c *pvetest.Ceph) {
 				c.Rules["replicated_rule"] = "take default; chooseleaf firstn 0 type rack; emit"
 			},
-			"pve2", maybe.Unknown, []string{"unknown: the CRUSH rule"},
+			"pve2", maybe.Unknown,
+			[]string{"unknown: the CRUSH rule"},
 		},
 		"a monitor outside the cluster decides": {func(_ *pvetest.Cluster, c *pvetest.Ceph) { c.Monitors[2] = "witness" }, "pve1", maybe.Unknown, []string{
 			"unknown: Ceph would depend on mon.witness, which no online host of the cluster is known to run",

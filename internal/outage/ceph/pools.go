@@ -3,6 +3,7 @@ package ceph
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
@@ -58,13 +59,13 @@ func (l loss) poolFix(pool proxmox.CephPool) string {
 }
 
 func (l loss) okToStop() string {
-	command := "ceph osd ok-to-stop"
+	command := []string{"ceph osd ok-to-stop"}
 	for _, osd := range l.Layout.OSDs {
 		if l.lost(osd.Host) {
-			command += fmt.Sprint(" ", osd.ID)
+			command = append(command, fmt.Sprint(osd.ID))
 		}
 	}
-	return command
+	return strings.Join(command, " ")
 }
 
 // mostCopiesOn returns how many copies of one group the pool's rule can put on the

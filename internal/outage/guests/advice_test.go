@@ -22,7 +22,7 @@ func TestCommandsThereAndBack(t *testing.T) {
 	stays := ha(vm(105, "a"))
 	stays.HAConfig = keys{"failback": "0"}
 	c.Guests = []pvetest.Guest{vm(100, "a", "scsi0", "zfs:vm-100-disk-0"), vm(101, "a"), container(102, "a"), ha(vm(103, "a")), ha(container(104, "a")), stays, vm(106, "a", "usb0", "host=1-2")}
-	replicateTo("b", 1)(c)
+	replicateTo("b")(c)
 	var got []string
 	for _, r := range guests.NewCluster(readFiles(t, c, nil)).Maintenance("a", guests.Options{}).Results {
 		got = append(got, fmt.Sprintf("%s; %s; %t", r.Command(), r.CommandBack(), r.Returns))
@@ -78,7 +78,7 @@ func FuzzFates(f *testing.F) {
 func TestWhyAndRemedy(t *testing.T) {
 	for want, s := range map[string]scenario{
 		"its strict HA rule pin allows only a, and it uses the host's USB device usb0. Add a host to the rule pin. Remove the device from it.": {
-			guests: one(ha(vm(100, "a", "usb0", "host=1-2"))), change: withRules(strict("vm:100", "a")),
+			guests: one(ha(vm(100, "a", "usb0", "host=1-2"))), change: withRules(strict("a")),
 		},
 		"HA would send it to b, but it has 16 CPUs, and b only 8. Restrict it to a and c with a strict HA rule.": {
 			guests: one(ha(vm(100, "a", "cores", "16"))), change: func(c *pvetest.Cluster) { c.Host("b").CPUs = 8 },
@@ -145,7 +145,7 @@ func TestWhatIsNotReadIsSaid(t *testing.T) {
 	snapshotted.Snapshots = []int64{1_700_000_000}
 	s := scenario{
 		guests: []pvetest.Guest{ha(vm(100, "a", "net0", "bridge=vmbr0")), vm(101, "a", "cpu", "host"), snapshotted},
-		change: withRules(strict("vm:100", "a")),
+		change: withRules(strict("a")),
 	}
 	for refused, want := range map[string]string{
 		"nothing":              "100 stuck ha_rule; 101 migrates b; 102 stops local_disk",

@@ -33,9 +33,9 @@ func withRules(rules ...pvetest.HARule) func(*pvetest.Cluster) {
 	return func(c *pvetest.Cluster) { c.HA.Rules = rules }
 }
 
-func replicateTo(target string, lastSync int64) func(*pvetest.Cluster) {
+func replicateTo(target string) func(*pvetest.Cluster) {
 	return func(c *pvetest.Cluster) {
-		c.Replications = []pvetest.Replication{{VMID: 100, Target: target, LastSync: lastSync}}
+		c.Replications = []pvetest.Replication{{VMID: 100, Target: target, LastSync: 1}}
 	}
 }
 
@@ -67,11 +67,11 @@ func hardwareScenarios() map[string]scenario {
 			guests: snapshotted(ha(vm(100, "a")), keys{"ide2": "local:iso/a.iso,media=cdrom"}), loss: "100 restarts b", drain: "100 stuck local_disk",
 		},
 		"snapshot of a local disk": {guests: snapshotted(vm(100, "a", "scsi0", localDisk), nil), options: copyDisks, drain: "100 stops local_disk"},
-		"snapshot of a replica":    {guests: snapshotted(vm(100, "a", "scsi0", localDisk), nil), change: replicateTo("c", 1), drain: "100 migrates c"},
-		"replica where HA goes":    {guests: one(ha(vm(100, "a", "scsi0", localDisk))), change: replicateTo("b", 1), loss: "100 restarts b"},
-		"replica elsewhere":        {guests: one(ha(vm(100, "a", "scsi0", localDisk))), change: replicateTo("c", 1), loss: "100 stuck local_disk", drain: "100 migrates b"},
+		"snapshot of a replica":    {guests: snapshotted(vm(100, "a", "scsi0", localDisk), nil), change: replicateTo("c"), drain: "100 migrates c"},
+		"replica where HA goes":    {guests: one(ha(vm(100, "a", "scsi0", localDisk))), change: replicateTo("b"), loss: "100 restarts b"},
+		"replica elsewhere":        {guests: one(ha(vm(100, "a", "scsi0", localDisk))), change: replicateTo("c"), loss: "100 stuck local_disk", drain: "100 migrates b"},
 		"disk left out of the replica": {
-			guests: one(ha(vm(100, "a", "scsi0", localDisk+",replicate=0"))), change: replicateTo("b", 1), loss: "100 stuck local_disk",
+			guests: one(ha(vm(100, "a", "scsi0", localDisk+",replicate=0"))), change: replicateTo("b"), loss: "100 stuck local_disk",
 		},
 		"copies fill the storages": {
 			guests:  []pvetest.Guest{vm(100, "a", "scsi0", "zfs:vm-100-disk-0,size=60G"), vm(101, "a", "scsi0", "zfs:vm-101-disk-0,size=60G"), vm(102, "a", "scsi0", "zfs:vm-102-disk-0,size=60G")},
@@ -153,7 +153,7 @@ func placementScenarios() map[string]scenario {
 			guests: []pvetest.Guest{vm(99, "a"), vm(100, "a", "scsi0", "zfs:vm-100-disk-0")},
 			change: func(c *pvetest.Cluster) {
 				used(54, 56)(c)
-				replicateTo("b", 1)(c)
+				replicateTo("b")(c)
 			},
 			drain: "99 migrates c; 100 migrates b",
 		},
@@ -176,7 +176,7 @@ func placementScenarios() map[string]scenario {
 		"standalone": {
 			guests: one(ha(vm(100, "a"))), change: func(c *pvetest.Cluster) { c.Name, c.Hosts = "", c.Hosts[:1] }, loss: "100 stops not_ha", drain: "100 stops not_ha",
 		},
-		"strict rule": {guests: one(ha(vm(100, "a"))), change: withRules(strict("vm:100", "a")), loss: "100 stuck ha_rule", drain: "100 stuck ha_rule"},
+		"strict rule": {guests: one(ha(vm(100, "a"))), change: withRules(strict("a")), loss: "100 stuck ha_rule", drain: "100 stuck ha_rule"},
 		"three apart on three hosts": {
 			guests: []pvetest.Guest{ha(vm(100, "a")), ha(vm(101, "b")), ha(vm(102, "c"))}, change: withRules(affinity("negative", "vm:100,vm:101,vm:102")),
 			loss: "100 stuck ha_rule", drain: "100 stuck ha_rule",
@@ -208,10 +208,10 @@ func placementScenarios() map[string]scenario {
 			loss: "100 restarts c; 101 restarts c; 102 restarts c; 103 restarts c",
 		},
 		"dynamic":                {guests: one(ha(vm(100, "a"))), change: dynamic(withRules()), loss: "100 restarts b|c", drain: "100 migrates b|c"},
-		"dynamic, with one host": {guests: one(ha(vm(100, "a"))), change: dynamic(withRules(strict("vm:100", "a,c"))), loss: "100 restarts c"},
+		"dynamic, with one host": {guests: one(ha(vm(100, "a"))), change: dynamic(withRules(strict("a,c"))), loss: "100 restarts c"},
 		"dynamic, may overfill":  {guests: one(ha(vm(100, "a"))), change: dynamic(used(1, 60)), loss: "100 restarts b|c; not checked ha_targets"},
 		"dynamic, may miss the replica": {
-			guests: one(ha(vm(100, "a", "scsi0", "zfs:vm-100-disk-0"))), change: dynamic(replicateTo("b", 1)), loss: "100 unknown b|c",
+			guests: one(ha(vm(100, "a", "scsi0", "zfs:vm-100-disk-0"))), change: dynamic(replicateTo("b")), loss: "100 unknown b|c",
 		},
 		"dynamic, together": {
 			guests: []pvetest.Guest{ha(vm(100, "a")), ha(vm(101, "a"))}, change: dynamic(withRules(affinity("positive", "vm:100,vm:101"))),

@@ -106,8 +106,8 @@ func sized(size int64, g pvetest.Guest) pvetest.Guest {
 	return g
 }
 
-func strict(resources, nodes string) pvetest.HARule {
-	return pvetest.HARule{Kind: "node-affinity", ID: "pin", Settings: keys{"resources": resources, "nodes": nodes, "strict": "1"}}
+func strict(nodes string) pvetest.HARule {
+	return pvetest.HARule{Kind: "node-affinity", ID: "pin", Settings: keys{"resources": "vm:100", "nodes": nodes, "strict": "1"}}
 }
 
 func affinity(sign, resources string) pvetest.HARule {

@@ -58,6 +58,7 @@ func TestSlowCalls(t *testing.T) {
 }
 
 func testSlowSnapshotCall(t *testing.T) {
+	t.Helper()
 	server := pvetest.NewServer(t, pvetest.Small())
 	delay(server, "/nodes/pve1/qemu/101/snapshot", 13*time.Second)
 	e := stacktest.Launch(t, stacktest.API(server, "pve1"))
@@ -87,6 +88,7 @@ func testSlowSnapshotCall(t *testing.T) {
 }
 
 func testScrapeBesideHungLookups(t *testing.T) {
+	t.Helper()
 	server := pvetest.NewServer(t, pvetest.Small())
 	asked := delay(server, "/snapshot", time.Hour)
 	e := stacktest.Launch(t, stacktest.API(server, "pve1"))
@@ -96,6 +98,7 @@ func testScrapeBesideHungLookups(t *testing.T) {
 }
 
 func testEachScrapeHasItsOwnBudget(t *testing.T) {
+	t.Helper()
 	server := pvetest.NewServer(t, pvetest.Small())
 	e := stacktest.Start(t, stacktest.API(server, "pve1"))
 	asked := delay(server, "/cluster/resources", 6*time.Second)
@@ -107,6 +110,7 @@ func testEachScrapeHasItsOwnBudget(t *testing.T) {
 }
 
 func testShortScrapeJoinsHungHA(t *testing.T) {
+	t.Helper()
 	server := pvetest.NewServer(t, pvetest.Small())
 	e := stacktest.Start(t, stacktest.API(server, "pve1"))
 	asked := delay(server, "/manager_status", 4*time.Second)
@@ -118,6 +122,7 @@ func testShortScrapeJoinsHungHA(t *testing.T) {
 }
 
 func testCommandWaitsForASlowAPI(t *testing.T) {
+	t.Helper()
 	server := pvetest.NewServer(t, pvetest.Small())
 	asked := delay(server, "/cluster/resources", 11*time.Second)
 	e := stacktest.Launch(t, stacktest.API(server, "pve1"))
@@ -129,6 +134,7 @@ func testCommandWaitsForASlowAPI(t *testing.T) {
 }
 
 func testHungHAIsLeft(t *testing.T) {
+	t.Helper()
 	server := pvetest.NewServer(t, pvetest.Small())
 	e := stacktest.Start(t, stacktest.API(server, "pve1", "pve2"))
 	breakAt(server, "pve1", "/ha/", hang)

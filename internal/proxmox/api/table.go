@@ -90,8 +90,8 @@ type part[O, T any] struct {
 type keep uint8
 
 const (
-	// A setting stands for five periods, or until a try fails.
-	setting keep = iota
+	// The default, for a setting, stands for five periods, or until a try fails.
+	_ keep = iota
 	// A reading stands for the sample age limit, or until a try fails. It is
 	// fetched twice in that time, if Every is longer.
 	reading
