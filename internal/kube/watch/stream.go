@@ -33,7 +33,11 @@ func (w *watcher) stream(ctx context.Context, query url.Values, idleTimeout time
 	}
 	defer resp.Body.Close()
 
-	events := newEventStream(resp.Body, isProtobuf(resp.Response))
+	var body io.Reader = resp.Body
+	if resp.ProtoMajor == 2 && w.version != "" { // a list has no version yet
+		body = batchReader{body}
+	}
+	events := newEventStream(body, isProtobuf(resp.Response))
 	for {
 		kind, o, err := events.next()
 		if errors.Is(err, io.EOF) {
