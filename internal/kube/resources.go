@@ -58,8 +58,13 @@ func (r Resources) Get(name string) Amount {
 
 // Add returns r plus other. Like append, it may change r.
 func (r Resources) Add(other Resources) Resources {
-	for _, a := range other {
-		r = r.Plus(a)
+	for i, a := range other {
+		// Most lists name the same resources, which spares the search.
+		if i < len(r) && r[i].Name == a.Name {
+			r[i].Value += a.Value
+		} else {
+			r = r.Plus(a)
+		}
 	}
 	return r
 }

@@ -24,6 +24,8 @@ type cluster struct {
 	replicas map[unique.Handle[kube.Workload]]replicas
 	games    gameIndex
 	pods     *pods.Cluster // nil until the first simulation
+
+	lostReplicas map[unique.Handle[kube.Workload]]replicas // used again for each scenario
 }
 
 // KubeOutcome is what a scenario costs one Kubernetes cluster.
@@ -63,6 +65,7 @@ func (m *Model) newCluster(placed *placement.Cluster) *cluster {
 	}
 	if c.podsKnown() {
 		c.free, c.replicas, c.games = freeRoom(c.Nodes), map[unique.Handle[kube.Workload]]replicas{}, newGameIndex(c.Source)
+		c.lostReplicas = map[unique.Handle[kube.Workload]]replicas{}
 		for i := range c.Nodes {
 			countReplicas(c.replicas, c.Nodes[i].Allocation, c.Nodes[i].Up())
 		}

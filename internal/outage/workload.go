@@ -31,11 +31,11 @@ func countReplicas(counts map[unique.Handle[kube.Workload]]replicas, on *kube.Al
 
 func (c *cluster) stoppedWorkloads(k *KubeOutcome) []Workload {
 	var stopped []Workload
-	lost := make(map[unique.Handle[kube.Workload]]replicas, k.Pods)
+	clear(c.lostReplicas)
 	for _, n := range k.Nodes {
-		countReplicas(lost, n.Allocation, n.Up())
+		countReplicas(c.lostReplicas, n.Allocation, n.Up())
 	}
-	for workload, here := range lost {
+	for workload, here := range c.lostReplicas {
 		// One that serves nowhere loses nothing, unless all that is left of it is here.
 		if all := c.replicas[workload]; here.serving == all.serving && (here.serving > 0 || here.pods == all.pods) {
 			stopped = append(stopped, Workload{Workload: workload.Value(), Pods: int(all.pods), Elsewhere: int(all.pods - here.pods)})

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -49,6 +50,11 @@ func Decode(r io.Reader) io.Reader {
 
 // ReadBytes returns a file's bytes as they are.
 func ReadBytes(fsys fs.FS, name string, limit int64) ([]byte, error) {
+	return AppendBytes(nil, fsys, name, limit)
+}
+
+// AppendBytes is ReadBytes into a buffer that can be used again.
+func AppendBytes(data []byte, fsys fs.FS, name string, limit int64) ([]byte, error) {
 	f, err := fsys.Open(name)
 	if err != nil {
 		return nil, err
@@ -61,7 +67,7 @@ func ReadBytes(fsys fs.FS, name string, limit int64) ([]byte, error) {
 	if info.Size() > limit {
 		return nil, &TooLargeError{limit}
 	}
-	buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	buf := bytes.NewBuffer(slices.Grow(data, int(info.Size())+bytes.MinRead))
 	_, err = buf.ReadFrom(Limit(f, limit))
 	return buf.Bytes(), err
 }

@@ -38,16 +38,15 @@ func (r *reader) path(name string) string { return path.Join(r.folder.Path, name
 // the daemon can rebuild at any time, so a read can splice two versions into
 // lines that look valid. Two copies that agree are whole.
 func (r *reader) readGenerated(name string) (string, error) {
-	var previous []byte
 	for i := range maxReads {
-		data, err := textfile.ReadBytes(r.folder.FS, name, maxFileSize)
+		data, err := textfile.AppendBytes(r.copies[i%2][:0], r.folder.FS, name, maxFileSize)
 		if err != nil {
 			return "", r.explain(name, err)
 		}
-		if i > 0 && bytes.Equal(data, previous) {
+		r.copies[i%2] = data
+		if i > 0 && bytes.Equal(r.copies[0], r.copies[1]) {
 			return textfile.Text(data), nil
 		}
-		previous = data
 	}
 	return "", health.Errorf(health.Malformed, "the next scrape tries again; if this lasts, "+fixDaemon,
 		"%s changed during each of %d reads", r.path(name), maxReads)

@@ -35,6 +35,7 @@ type reader struct {
 	vmlist  vmlist
 	configs configCache
 	backups backupCache
+	copies  [2][]byte // the buffers of readGenerated
 }
 
 // New returns a source that reads the folder. It reads nothing yet.
