@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	scrapes = 10
-	// No contender caches a reply. Ten gaps hold a whole round of the exporter's background work.
+	scrapes = 20
+	// No contender caches a reply. These gaps hold at least two rounds of the exporter's background work.
 	scrapeGap = 6 * time.Second
 )
 
@@ -96,9 +96,9 @@ type contender struct {
 	prefix string
 	series int
 
-	startup, slowest                 time.Duration
-	scrapeMillis, minuteMillis, peak float64
-	allSeries                        int
+	startup, slowest                            time.Duration
+	scrapeMillis, rowMillis, minuteMillis, peak float64
+	allSeries                                   int
 }
 
 // complete scrapes, and fails unless the scrape is complete.
@@ -148,11 +148,15 @@ func scrapeInTurn(b *testing.B, all []*contender, rounds int, period time.Durati
 	return millis
 }
 
-// measure notes the cost of a scrape.
+// measure notes the cost of a scrape with the background work of its gap, and in a row, with next to none.
 func measure(b *testing.B, all []*contender) {
 	b.Helper()
 	for i, millis := range scrapeInTurn(b, all, scrapes, scrapeGap) {
-		all[i].scrapeMillis, all[i].peak = millis/scrapes, peakMiB(b, all[i].process)
+		all[i].scrapeMillis = millis / scrapes
+	}
+	for _, c := range all {
+		c.rowMillis = scrapeInTurn(b, []*contender{c}, scrapes, 0)[0] / scrapes
+		c.peak = peakMiB(b, c.process)
 	}
 }
 
@@ -172,6 +176,7 @@ func report(b *testing.B, all []*contender) {
 				}
 			}
 			compare(c.scrapeMillis, all[0].scrapeMillis, "cpu-ms/scrape", "times-scrape")
+			compare(c.rowMillis, all[0].rowMillis, "cpu-ms/in-a-row", "times-in-a-row")
 			compare(c.minuteMillis, all[0].minuteMillis, "cpu-ms/minute", "times-minute")
 			compare(c.peak, all[0].peak, "peak-MiB", "times-memory")
 		})

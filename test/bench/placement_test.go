@@ -40,10 +40,10 @@ func BenchmarkFirstVerdict(b *testing.B) {
 			c := launch(b, nil, append(server.Flags("pve00"), "--kubernetes.dump="+dump)...)
 			c.url += "?collect[]=placement"
 			c.prefix, c.series = "pvestack_placement_info{", nodes
-			c.await(b, 5*time.Second)
+			c.await(b, 2*time.Second)
 			b.ReportMetric(c.startup.Seconds(), "placed-s")
 			c.prefix, c.series = "pvestack_host_loss_safe{", hosts
-			c.await(b, 5*time.Second)
+			c.await(b, 2*time.Second)
 			b.ReportMetric(c.startup.Seconds(), "verdicts-s")
 			b.ReportMetric(float64(len(server.Calls()))/c.startup.Seconds(), "calls/s")
 			b.ReportMetric(0, "ns/op")

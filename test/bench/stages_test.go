@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,9 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
 
 	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/config"
@@ -77,7 +81,7 @@ func BenchmarkStages(b *testing.B) {
 		}
 	})
 	stage(b, "fill-floor", func() { _ = ready.Encode(closed{}, expo.Text{}) })
-	stage(b, "fill-and-encode", func() { rig.Must(b, scrape.Encode(io.Discard, expo.Text{})) })
+	encode := stageFrom(b, "encode", func(out *stopwatch) { rig.Must(b, scrape.Encode(out, expo.Text{})) })
 	buffer := make([]byte, 64<<10)
 	stage(b, "encode-floor", func() {
 		for chunk := range slices.Chunk(text.Bytes(), len(buffer)) {
@@ -97,6 +101,22 @@ func BenchmarkStages(b *testing.B) {
 	stage(b, "compress-floor", func() { crc32.ChecksumIEEE(text.Bytes()) })
 	stage(b, "simulate", func() { outage.Summarize(snapshot) })
 	stage(b, "collect-garbage", runtime.GC)
+
+	// Last, as its families fill the heap. It is given them ready-made, and checks no name.
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(scrape)
+	families, err := registry.Gather()
+	rig.Must(b, err)
+	format := expfmt.NewFormat(expfmt.TypeTextPlain).WithEscapingScheme(model.NoEscaping)
+	byLibrary := stage(b, "encode-by-expfmt", func() {
+		rig.Must(b, expo.EncodeFamilies(bufio.NewWriterSize(io.Discard, len(buffer)), format, families))
+	})
+	if min(encode, byLibrary) > 0 { // -bench can leave either out
+		b.Run("expfmt-over-encode", func(b *testing.B) {
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(byLibrary)/float64(encode), "times")
+		})
+	}
 }
 
 // BenchmarkReadAPI is the read stage for 10,000 guests over the API.
@@ -121,24 +141,45 @@ func BenchmarkReadAPI(b *testing.B) {
 }
 
 // stage reports the least CPU time of some runs, and their garbage, which is not collected meanwhile.
-func stage(b *testing.B, name string, run func()) {
+func stage(b *testing.B, name string, run func()) time.Duration {
+	b.Helper()
+	return stageFrom(b, name, func(*stopwatch) { run() })
+}
+
+// stageFrom is stage for a run whose time counts from its first write, if it makes one.
+func stageFrom(b *testing.B, name string, run func(*stopwatch)) (least time.Duration) {
 	b.Helper()
 	b.Run(name, func(b *testing.B) {
 		defer debug.SetGCPercent(debug.SetGCPercent(-1))
-		least, garbage := time.Hour, uint64(0)
-		for spent, runs := time.Duration(0), 0; runs < 10*b.N && spent < 2*time.Second; runs++ {
-			var before, after runtime.MemStats
+		var times []time.Duration
+		var before, after runtime.MemStats
+		for first := ownCPU(b); len(times) < 10*b.N && ownCPU(b)-first < 2*time.Second; {
 			runtime.ReadMemStats(&before)
-			start := ownCPU(b)
-			run()
-			took := ownCPU(b) - start
+			watch := &stopwatch{b: b, start: ownCPU(b)}
+			run(watch)
+			times = append(times, ownCPU(b)-watch.start)
 			runtime.ReadMemStats(&after)
-			least, spent, garbage = min(least, took), spent+took, after.TotalAlloc-before.TotalAlloc
 		}
+		least = slices.Min(times)
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(least.Seconds()*1000, "cpu-ms")
-		b.ReportMetric(float64(garbage)/(1<<20), "garbage-MiB")
+		b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/(1<<20), "garbage-MiB")
 	})
+	return least
+}
+
+// stopwatch starts again at its first write, which is when a scrape has been filled.
+type stopwatch struct {
+	b       *testing.B
+	start   time.Duration
+	written bool
+}
+
+func (s *stopwatch) Write(data []byte) (int, error) {
+	if !s.written {
+		s.start, s.written = ownCPU(s.b), true
+	}
+	return len(data), nil
 }
 
 func ownCPU(b *testing.B) time.Duration {
