@@ -19,7 +19,7 @@ import (
 
 const (
 	scrapes = 20
-	// No contender caches a reply. These gaps hold at least two rounds of the exporter's background work.
+	// No contender caches a reply. The gaps hold the exporter's background work.
 	scrapeGap = 6 * time.Second
 )
 
@@ -99,6 +99,9 @@ type contender struct {
 	startup, slowest                            time.Duration
 	scrapeMillis, rowMillis, minuteMillis, peak float64
 	allSeries                                   int
+
+	simulated                     string // the last simulation's time
+	simulations, timedSimulations int
 }
 
 // complete scrapes, and fails unless the scrape is complete.
@@ -109,6 +112,12 @@ func (c *contender) complete(b *testing.B) error {
 		err = fmt.Errorf("%s has %d series of %s, want %d", c.name, n, c.prefix, c.series)
 	}
 	c.allSeries = strings.Count(body, "\n") - strings.Count(body, "# ")
+	if _, rest, ok := strings.Cut(body, "\npvestack_simulation_timestamp_seconds "); ok {
+		if simulated, _, _ := strings.Cut(rest, "\n"); simulated != c.simulated {
+			c.simulated = strings.Clone(simulated)
+			c.simulations++
+		}
+	}
 	return err
 }
 
@@ -151,8 +160,12 @@ func scrapeInTurn(b *testing.B, all []*contender, rounds int, period time.Durati
 // measure notes the cost of a scrape with the background work of its gap, and in a row, with next to none.
 func measure(b *testing.B, all []*contender) {
 	b.Helper()
+	for _, c := range all {
+		rig.Must(b, c.complete(b))
+		c.simulations = 0
+	}
 	for i, millis := range scrapeInTurn(b, all, scrapes, scrapeGap) {
-		all[i].scrapeMillis = millis / scrapes
+		all[i].scrapeMillis, all[i].timedSimulations = millis/scrapes, all[i].simulations
 	}
 	for _, c := range all {
 		c.rowMillis = scrapeInTurn(b, []*contender{c}, scrapes, 0)[0] / scrapes
@@ -169,6 +182,7 @@ func report(b *testing.B, all []*contender) {
 			b.ReportMetric(c.startup.Seconds(), "start-s")
 			b.ReportMetric(float64(c.slowest.Milliseconds()), "slowest-ms")
 			b.ReportMetric(float64(c.allSeries), "series")
+			b.ReportMetric(float64(c.timedSimulations), "simulations")
 			compare := func(value, first float64, unit, ratio string) {
 				if value > 0 {
 					b.ReportMetric(value, unit)
