@@ -7,5 +7,6 @@ type Budget struct {
 	EvictsUnhealthy bool // unhealthyPodEvictionPolicy is AlwaysAllow
 
 	Stale                            bool // its status is not yet that of its spec
+	Failed                           bool // the controller cannot count its pods, as with a percentage of a Job's, so it allows nothing
 	Healthy, DesiredHealthy, Allowed int
 }

@@ -55,6 +55,11 @@ func (w *workload) results(all []pods.Result) []pods.Result {
 
 func isOpen(r pods.Result) bool { return r.Fate == pods.MayMove || r.Fate == pods.Unknown }
 
+// isEvicted reports whether the prediction is that a drain takes the pod off its node.
+func isEvicted(r pods.Result) bool {
+	return !r.Pod.Pinned() && r.Budgets == nil && r.Gap != pods.GapBudgets
+}
+
 // wrongPromises returns those that the real cluster did not keep.
 func (t *trial) wrongPromises() (wrong []string) {
 	onGoing := func(pod *corev1.Pod) bool { return slices.Contains(t.going, pod.Spec.NodeName) }
@@ -77,11 +82,7 @@ func (t *trial) wrongPromises() (wrong []string) {
 			wrong = append(wrong, fmt.Sprintf("%s: %v, and %d moved", w.name, fates, moved))
 		}
 		kept := count(t.before, w.owns, onGoing, func(pod *corev1.Pod) bool { return slices.ContainsFunc(t.after, sameAs(pod)) })
-		// A pod that would fit nowhere, or has no replacement, may be refused if a budget is in doubt.
-		mostKept := len(promised) - fates[pods.Moves]
-		if !slices.ContainsFunc(t.predicted, isOpen) {
-			mostKept = fates[pods.Refused] + fates[pods.Stays] + fates[pods.Gone]
-		}
+		mostKept := len(slices.DeleteFunc(slices.Clone(promised), isEvicted))
 		if t.mode == pods.Drain && (kept < fates[pods.Refused] || kept > mostKept) {
 			wrong = append(wrong, fmt.Sprintf("%s: %v, and %d were not evicted", w.name, fates, kept))
 		}

@@ -70,6 +70,7 @@ func reduceBudget(o Object) (*metav1.ObjectMeta, *kube.Budget, error) {
 		Key: Key{Namespace: b.Namespace, Name: b.Name}, Selector: newSelector(b.Spec.Selector), EvictsUnhealthy: policy != nil && *policy == policyv1.AlwaysAllow,
 		// A manifest in a dump has no status at all.
 		Stale:   s.ObservedGeneration < b.Generation || s.ObservedGeneration == 0 && s.ExpectedPods == 0,
+		Failed:  slices.ContainsFunc(s.Conditions, func(c metav1.Condition) bool { return c.Reason == policyv1.SyncFailedReason }),
 		Healthy: int(s.CurrentHealthy), DesiredHealthy: int(s.DesiredHealthy), Allowed: int(s.DisruptionsAllowed),
 	}, err
 }

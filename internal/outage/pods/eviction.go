@@ -104,7 +104,7 @@ func (s *simulation) refuseEvictions() (found bool) {
 	exhausted := map[*budget]bool{}
 	isExhausted := func(b *budget) bool {
 		if _, known := exhausted[b]; !known {
-			exhausted[b] = !b.Stale && b.Allowed <= 0 && !s.mayRecover(b)
+			exhausted[b] = b.Failed || !b.Stale && b.Allowed <= 0 && !s.mayRecover(b)
 		}
 		return exhausted[b]
 	}

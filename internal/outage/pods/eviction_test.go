@@ -41,6 +41,7 @@ func TestEviction(t *testing.T) {
 		{name: "an empty selector", nodes: "a, b", pods: web("a"), budgets: with(budgetOf(1, 1), func(b *kube.Budget) { b.Selector = selecting("") }), drain: refused},
 		{name: "another namespace", nodes: "a, b", pods: []replicas{{name: "web", namespace: "other", on: "a"}}, budgets: budgetOf(0, 1), drain: "moves"},
 		{name: "no status yet", nodes: "a, b", pods: web("a"), budgets: with(budgetOf(0, 0), func(b *kube.Budget) { b.Stale = true }), drain: "unknown?budgets"},
+		{name: "the controller cannot count", nodes: "a, b", pods: web("a -"), budgets: with(budgetOf(0, 0), func(b *kube.Budget) { b.Stale, b.Failed = true, true }), drain: refused},
 		{name: "budgets are not read", nodes: "a, b", pods: web("a"), change: unread, loss: "moves", drain: "unknown?budgets"},
 		{name: "nor are they for a pod that is stuck", nodes: "a, b cpu=0", pods: web("a"), change: unread, drain: stuck + "?budgets"},
 		{
