@@ -53,6 +53,8 @@ type pod struct {
 	priority           int32
 	terminating, ready bool
 
+	holdsBack bool // the making of more pods of its StatefulSet, perhaps
+
 	// These are nil until they are needed.
 	request *request
 	reach   *reach
@@ -83,6 +85,7 @@ func NewCluster(source *kube.Snapshot, up func(node int) bool) *Cluster {
 	c.namespaces = slices.Sorted(maps.Keys(c.groupsBySpace))
 	c.indexAntiAffinity(all)
 	c.indexBudgets()
+	c.markHoldingBack()
 	return c
 }
 

@@ -77,7 +77,10 @@ func (s *simulation) candidatesFor(p *pod) *candidates {
 	if p.reach == nil {
 		p.reach = s.reach(s.volumes(p))
 	}
-	f, r := s.filter(p.Constraints), p.reach
+	return s.candidatesOf(s.filter(p.Constraints), p.reach)
+}
+
+func (s *simulation) candidatesOf(f *nodeFilter, r *reach) *candidates {
 	key := candidatesKey{f, r}
 	if c := s.candidates[key]; c != nil {
 		return c

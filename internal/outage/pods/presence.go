@@ -55,7 +55,7 @@ func (s *simulation) rivalsAmong(pods []*pod, r *replacement) int {
 	rivals := 0
 	for _, p := range pods {
 		if p != r.first && s.mayLand(p) {
-			rivals++
+			rivals += 1 + p.followers()
 		}
 	}
 	return rivals

@@ -34,6 +34,31 @@ func (s *simulation) waitForOrdinals() {
 	}
 }
 
+// countless is more pods than any StatefulSet has.
+const countless = 1 << 16
+
+// markHoldingBack finds the waiting pods that their StatefulSet may have stopped at.
+func (c *Cluster) markHoldingBack() {
+	for _, set := range c.statefulSets {
+		last := 0
+		for _, p := range set {
+			last = max(last, ordinal(p))
+		}
+		for _, p := range set {
+			p.holdsBack = p.node == noNode && (ordinal(p) == last || len(set) <= last)
+		}
+	}
+}
+
+// followers returns how many pods may be made once this one has a node. Nothing shows how
+// many replicas a set wants. A pod that waits for something unseen is taken to go on waiting.
+func (p *pod) followers() int {
+	if p.holdsBack && p.move != nil && p.move.replacement.gap == "" {
+		return countless
+	}
+	return 0
+}
+
 // mayBeOrdered is false for the operators that name their pods as a StatefulSet does, and start them together.
 func mayBeOrdered(p *kube.Pod) bool {
 	return p.Controller == kube.StatefulSet && p.Workload != unique.Handle[kube.Workload]{} && p.Workload.Value().Kind == "StatefulSet"

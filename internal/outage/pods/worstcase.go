@@ -45,15 +45,23 @@ func (l *limit) closes(a *area) int {
 func (s *simulation) findRivals() {
 	indexes := map[rival]int{}
 	s.rivals = nil
+	add := func(c *candidates, r *request, count int) {
+		key := rival{candidates: c, request: r}
+		if _, known := indexes[key]; !known {
+			indexes[key], s.rivals = len(s.rivals), append(s.rivals, key)
+		}
+		s.rivals[indexes[key]].count += count
+	}
 	for _, r := range s.replacements {
 		if r.obstacle != "" {
 			continue
 		}
-		key := rival{candidates: r.candidates, request: r.request}
-		if _, known := indexes[key]; !known {
-			indexes[key], s.rivals = len(s.rivals), append(s.rivals, key)
+		add(r.candidates, r.request, len(r.moves))
+		for _, m := range r.moves {
+			if count := m.followers(); count > 0 {
+				add(s.candidatesOf(r.candidates.filter, s.reach(nil)), r.request, count) // their volumes are their own
+			}
 		}
-		s.rivals[indexes[key]].count += len(r.moves)
 	}
 	s.room, s.roomAmongVictims = newRoom(loadOf(s.rivals), nil), nil
 }
