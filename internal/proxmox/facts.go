@@ -13,7 +13,7 @@ import (
 // Facts are what a reader found, before the rules that both readers share.
 type Facts struct {
 	Cluster
-	// SampleMarks has, by host, a number that changes with each sample that it writes.
+	// SampleMarks has, by host, the time or the uptime of its last sample, in seconds.
 	SampleMarks map[string]float64
 	HAFacts     *HAFacts // nil if unknown
 	BackupFacts

@@ -89,7 +89,10 @@ func TestReadersAgree(t *testing.T) {
 			guest_state{vmid="102",state="unknown"} 1
 			guest_running{vmid="101"} 1
 			host_loss_quorum_survives absent`,
-			differs: []string{"guest_onboot", "guest_protected", "guest_backup_excluded_disks", "guest_snapshots", "guest_expected_running", "guest_info", "storage_info", "guest_backup_scheduled", "host_guests"},
+			differs: []string{
+				"guest_onboot", "guest_protected", "guest_backup_excluded_disks", "guest_snapshots", "guest_expected_running", "guest_info", "storage_info",
+				"guest_backup_scheduled", "guest_backup_expected", "host_guests", "host_loss_guests", // without statistics, the API hides what is a template
+			},
 		},
 		"corosync died": {
 			change: func(c *pvetest.Cluster) { c.KillCorosync("pve1") }, want: `
@@ -133,7 +136,9 @@ func TestReadersAgree(t *testing.T) {
 			cluster_quorate 0
 			host_state{pve_host="pve2",state="unknown"} 1
 			guest_running{vmid="101"} 1
-			host_loss_* absent`,
+			host_loss_quorum_survives absent
+			host_loss_guest_headroom_bytes absent
+			host_loss_safe{pve_host="pve1"} 0`,
 			differs: []string{"guest_onboot", "guest_protected", "guest_backup_excluded_disks", "guest_snapshots", "guest_expected_running", "host_sample_timestamp_seconds"},
 		},
 		"weighted votes": {change: func(c *pvetest.Cluster) { c.Host("pve1").Votes = 2 }, want: `

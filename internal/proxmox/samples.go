@@ -29,7 +29,7 @@ type sampleHistory struct {
 	// The present sample was written between these two. The first is zero if that
 	// is not known.
 	notBefore, notAfter time.Time
-	lastSeen            time.Time
+	firstSeen, lastSeen time.Time
 
 	age           time.Duration
 	stale, skewed bool
@@ -40,11 +40,16 @@ type sampleHistory struct {
 func (s *sampleHistory) observe(mark float64, sampled maybe.Float, now time.Time) (byClock time.Duration) {
 	if s.lastSeen.IsZero() || mark != s.mark {
 		s.notBefore, s.notAfter = s.lastSeen, now
+		// After a gap in the reads, how far the mark has moved is all that tells the age.
+		latest := s.firstSeen.Add(time.Duration(mark-s.mark) * time.Second)
+		if !sampled.Known && !s.lastSeen.IsZero() && mark > s.mark && latest.Before(now) {
+			s.notAfter = latest
+		}
 		// A step back, or the return from one, may be an old sample from another endpoint.
 		if mark < s.mark || mark == s.highestMark {
 			s.notBefore = time.Time{}
 		}
-		s.mark, s.highestMark = mark, max(mark, s.highestMark)
+		s.mark, s.highestMark, s.firstSeen = mark, max(mark, s.highestMark), now
 	}
 	s.lastSeen = now
 	least, most := now.Sub(s.notAfter), never

@@ -113,6 +113,25 @@ func TestOlderVersionHasNoExportYetShowsAStall(t *testing.T) {
 	e.Scrape(t).Want(t, "guest_state{vmid=\"102\",state=\"unknown\"} 1\n guest_running{vmid=\"101\"} 1")
 }
 
+func TestStallThatBeganWhileNobodyReadShowsAtOnce(t *testing.T) {
+	t.Parallel()
+	cluster := pvetest.Small()
+	cluster.Time = time.Now().Unix()
+	server := pvetest.NewServer(t, cluster)
+	breakAt(server, "", "/export", refuse(501, "Method not implemented"))
+	e := stacktest.Start(t, stacktest.API(server, "pve1"))
+	e.Scrape(t).Want(t, `guest_running{vmid="102"} 1`)
+
+	// pve2 wrote for 30 s more, so its sample is new to the exporter, and 170 s old.
+	server.Update(func(s *pvetest.State) { s.Time, s.Host("pve2").Age = s.Time+200, 170 })
+	e.Advance(200 * time.Second)
+	e.Scrape(t).Want(t, "guest_state{vmid=\"102\",state=\"unknown\"} 1\n guest_running{vmid=\"101\"} 1")
+
+	server.Update(func(s *pvetest.State) { s.Time, s.Host("pve2").Age = s.Time+200, 0 })
+	e.Advance(200 * time.Second)
+	e.Scrape(t).Want(t, `guest_running{vmid="102"} 1`)
+}
+
 func TestFailedConfigIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	server := pvetest.NewServer(t, pvetest.Large(1, 200))
