@@ -9,6 +9,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
@@ -167,7 +168,9 @@ func TestWhatWentDownWithAHost(t *testing.T) {
 	l.run("Deployment/cart", 100, "worker3", "worker3")
 	l.run("StatefulSet/db", 100, "worker3")
 	l.run("Deployment/elsewhere", 100, "worker1", "worker2")
-	l.kube.Node("worker3").Allocation.Pods[3].Terminating = true
+	worker3 := l.kube.Node("worker3")
+	worker3.Allocation.Pods[3].Terminating = true
+	worker3.Allocation = kube.NewAllocation(worker3.Allocation.Pods)
 	l.kube.Games = kruise.Neutral([]kruise.Set{{Namespace: "games", Name: "arena", Servers: []kruise.Server{
 		{Node: "worker3", OpsState: "Allocated"}, {Node: "worker3", OpsState: "None"}, {Node: "worker2", OpsState: "Allocated"},
 	}}})

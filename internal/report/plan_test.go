@@ -236,8 +236,10 @@ func TestPodNamesStayOutUnlessAllowed(t *testing.T) {
 	l.run("Deployment/web", 2500, "worker1", "worker2", "worker3")
 	l.run("Pod/bare", 100, "worker1")
 	l.budget(4, 4)
-	bare := l.kube.Node("worker1").Allocation.Pods[1]
+	worker1 := l.kube.Node("worker1")
+	bare := worker1.Allocation.Pods[1]
 	bare.Controller, bare.Workload = kube.NoController, (&kube.Pod{}).Workload
+	worker1.Allocation = kube.NewAllocation(worker1.Allocation.Pods)
 	for _, allowed := range []bool{true, false} {
 		options := l.planOptions()
 		options.PodNames = allowed
