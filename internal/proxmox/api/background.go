@@ -29,7 +29,8 @@ type background struct {
 	whole   *object[proxmox.Facts]
 	hosts   map[string]*object[proxmox.Host]
 	guests  map[int]*guestObject
-	round   uint64 // counts reads, to find the guests that are gone
+	ordered []*guestObject // as cluster has them, which spares each look for work a search of guests
+	round   uint64         // counts reads, to find the guests that are gone
 
 	allConfigsTried bool
 	// Counts of the values that unlock other rows: those that have arrived, those in
@@ -142,6 +143,7 @@ func (r *reader) followHosts(c *proxmox.Cluster) {
 func (r *reader) followGuests(c *proxmox.Cluster) {
 	r.guestRows.reset(r.options, time.Duration(len(c.Guests))*time.Second)
 	r.round++
+	r.ordered = make([]*guestObject, len(c.Guests))
 	for i := range c.Guests {
 		g := &c.Guests[i]
 		o := r.guests[g.VMID]
@@ -157,7 +159,7 @@ func (r *reader) followGuests(c *proxmox.Cluster) {
 			o.seen, o.host, o.vmid = summary, g.Host, g.VMID
 			o.revision++
 		}
-		o.round = r.round
+		o.round, r.ordered[i] = r.round, o
 		o.follow(c, g, c.Host(g.Host).State == proxmox.Online)
 	}
 	maps.DeleteFunc(r.guests, func(_ int, o *guestObject) bool {
@@ -220,9 +222,9 @@ func (r *reader) offers(yield func(poll.Offer) bool) {
 	// It indexes every node and guest, so it is made only when a config is new.
 	index := sync.OnceValue(func() func(*proxmox.Guest) proxmox.Likelihood { return r.likely(r.cluster) })
 	likely := func(g *proxmox.Guest) proxmox.Likelihood { return index()(g) }
-	for i := range r.cluster.Guests {
+	for i, o := range r.ordered {
 		g := &r.cluster.Guests[i]
-		if !r.guests[g.VMID].offer(func(l *lookup[proxmox.Guest]) int { return guestRank(l, g, likely) }, yield) {
+		if !o.offer(func(l *lookup[proxmox.Guest]) int { return guestRank(l, g, likely) }, yield) {
 			return
 		}
 	}
