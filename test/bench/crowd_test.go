@@ -14,7 +14,7 @@ import (
 )
 
 // BenchmarkCrowd gives the peak memory under many clients, over that under one.
-// A peak never falls, so each crowd has an exporter of its own.
+// Each crowd has an exporter of its own.
 func BenchmarkCrowd(b *testing.B) {
 	for _, tenths := range []int{2, 10} {
 		nodes := 500 * tenths
@@ -36,6 +36,7 @@ func BenchmarkCrowd(b *testing.B) {
 					c := launch(b, nil, "--proxmox.dir="+dir, "--proxmox.max-sample-age=0s", "--kubernetes.dump="+dump)
 					c.prefix, c.series = "pvestack_placement_info{", nodes
 					c.await(b, time.Second)
+					resetPeak(b, c.process) // that of reading the dump would hide the scrapes'
 					for range 5 {
 						readAll(b, c.url)
 					}

@@ -71,6 +71,12 @@ func peakMiB(b *testing.B, p *rig.Process) float64 {
 	}) / 1024
 }
 
+// resetPeak lowers the peak to what is resident now.
+func resetPeak(b *testing.B, p *rig.Process) {
+	b.Helper()
+	rig.Must(b, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.Cmd.Process.Pid), []byte("5"), 0))
+}
+
 // scrape asks as Prometheus does, gzip included.
 func scrape(b *testing.B, url string) (string, error) {
 	b.Helper()
