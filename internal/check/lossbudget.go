@@ -33,6 +33,8 @@ func drainRefused(r *run, c *outage.Cause) {
 	switch {
 	case len(first.Budgets) > 1:
 		why, fix = "overlaps with "+list(first.Budgets[1:], func(b *kube.Budget) string { return b.String() }), "Let one budget alone select each pod."
+	case c.Budget.Failed:
+		why, fix = "cannot count its pods, as when it selects some of a Job or DaemonSet", "Give it a whole number as minAvailable, or narrow its selector."
 	case c.Budget.Allowed > 0:
 		why, fix = "is used up by pods whose replacements get no node", "Let the replacements run on another host, or loosen the budget."
 	}

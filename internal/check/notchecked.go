@@ -21,7 +21,7 @@ func notChecked(r *run, c *outage.Cause) {
 		message, fix = "A line or an object could not be parsed since the exporter started, and may be missing from this answer.",
 			`The log names it, under "Skipped bad input". Mend it, or check it by hand.`
 	case string(pods.GapBudgets):
-		message, fix = "PodDisruptionBudgets were not checked: they are not read, or the status of one is out of date.",
+		message, fix = "PodDisruptionBudgets were not checked: they are not read, or the status of one is out of date or has failed.",
 			grant+" A dump that has none cannot show that the cluster has none."
 	case string(pods.GapVolumes):
 		message, fix = "Where the volumes of some pods can be used was not checked.",

@@ -41,7 +41,7 @@ func (k *KubeOutcome) simulateLoss(o *Outcome) {
 		if budget.Broken() && !k.isGameBudget(budget.Budget) {
 			o.add(Cause{Kind: BudgetBroken, Kube: k, Budget: &budget})
 		}
-		if budget.Stale {
+		if budget.Stale || budget.Failed {
 			o.notChecked(string(pods.GapBudgets))
 		}
 	}
