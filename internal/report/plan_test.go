@@ -122,6 +122,12 @@ func TestRounds(t *testing.T) {
 			[]string{"critical loss_workload Rebooting pve1 stops Deployment shop/web", "plan_guest_down"},
 			"",
 		},
+		{"a budget that cannot count", func(l *lab) {
+			l.pin(111)
+			l.run("Deployment/web", 100, "worker1", "worker2")
+			l.budget(0, 0)
+			l.kube.Scheduling.Budgets[kube.Key{Namespace: "shop", Name: "all"}].Failed = true
+		}, maybe.No, []string{"critical plan_drain_refused … budget shop/all cannot count its pods", "plan_guest_down"}, ""},
 		{"the control plane stops", func(l *lab) { crowd(l); l.pin(101, 102) }, maybe.No, []string{"critical loss_control_plane … Move one to pve2.", "VM 101", "VM 102"}, ""},
 		{"a stuck guest", func(l *lab) { l.Guest(200).Config = map[string]string{"usb0": "host=1-2"} }, maybe.No, []string{"critical loss_ha_stuck HA cannot move VM 200 … usb0"}, ""},
 		{"quorum", func(l *lab) { l.Host("pve3").Offline, l.kube = true, nil }, maybe.No, []string{"critical loss_quorum … Bring back pve3 first."}, ""},
