@@ -20,12 +20,10 @@ type cluster struct {
 	unplaced  []*placement.Node // those that could be on any host
 
 	// These are empty unless what each host holds is known, pods included.
-	free     kube.Resources
-	replicas map[unique.Handle[kube.Workload]]replicas
-	games    gameIndex
-	pods     *pods.Cluster // nil until the first simulation
-
-	lostReplicas map[unique.Handle[kube.Workload]]replicas // used again for each scenario
+	free      kube.Resources
+	workloads map[unique.Handle[kube.Workload]]*workloadCount
+	games     gameIndex
+	pods      *pods.Cluster // nil until the first simulation
 }
 
 // KubeOutcome is what a scenario costs one Kubernetes cluster.
@@ -64,12 +62,11 @@ func (m *Model) newCluster(placed *placement.Cluster) *cluster {
 		}
 	}
 	if c.podsKnown() {
-		c.free, c.replicas, c.games = freeRoom(c.Nodes), map[unique.Handle[kube.Workload]]replicas{}, newGameIndex(c.Source)
-		c.lostReplicas = map[unique.Handle[kube.Workload]]replicas{}
+		c.free, c.workloads, c.games = freeRoom(c.Nodes), map[unique.Handle[kube.Workload]]*workloadCount{}, newGameIndex(c.Source)
 		for i := range c.Nodes {
-			countReplicas(c.replicas, c.Nodes[i].Allocation, c.Nodes[i].Up())
+			c.countReplicas(c.Nodes[i].Allocation, c.Nodes[i].Up())
 		}
-		countReplicas(c.replicas, c.Source.Unscheduled, false)
+		c.countReplicas(c.Source.Unscheduled, false)
 	}
 	return c
 }

@@ -103,7 +103,7 @@ func (k *KubeOutcome) addRefusals(o *Outcome, kind Kind, fates []pods.Result) {
 // addPinnedVolumes adds a cause for each workload with pods that their volumes keep from moving.
 func (k *KubeOutcome) addPinnedVolumes(o *Outcome) {
 	pinned := func(r pods.Result) (kube.Workload, bool) {
-		return Owner(r.Pod), r.Pinned && k.index.replicas[r.Pod.Workload].pods != 1 // an only pod has a cause of its own
+		return Owner(r.Pod), r.Pinned && !k.index.hasOnePod(r.Pod.Workload) // an only pod has a cause of its own
 	}
 	for _, held := range groupPods(k.Drained, pinned) {
 		o.add(Cause{Kind: VolumePinned, Kube: k, Pods: held})

@@ -18,27 +18,55 @@ type Workload struct {
 // replicas counts the pods of a workload on some nodes.
 type replicas struct{ pods, serving int32 }
 
-func countReplicas(counts map[unique.Handle[kube.Workload]]replicas, on *kube.Allocation, up bool) {
-	for _, pod := range on.Replicas {
-		r := counts[pod.Workload]
-		r.pods++
-		if up && pod.Ready {
-			r.serving++
-		}
-		counts[pod.Workload] = r
+func (r *replicas) add(serving bool) {
+	r.pods++
+	if serving {
+		r.serving++
 	}
 }
 
-func (c *cluster) stoppedWorkloads(k *KubeOutcome) []Workload {
-	var stopped []Workload
-	clear(c.lostReplicas)
-	for _, n := range k.Nodes {
-		countReplicas(c.lostReplicas, n.Allocation, n.Up())
+// workloadCount has both counts together, so that a pod costs one search.
+type workloadCount struct {
+	workload unique.Handle[kube.Workload]
+	all      replicas
+	lost     replicas // zero outside stoppedWorkloads
+}
+
+func (c *cluster) countReplicas(on *kube.Allocation, up bool) {
+	for _, pod := range on.Replicas {
+		count := c.workloads[pod.Workload]
+		if count == nil {
+			count = &workloadCount{workload: pod.Workload}
+			c.workloads[pod.Workload] = count
+		}
+		count.all.add(up && pod.Ready)
 	}
-	for workload, here := range c.lostReplicas {
+}
+
+func (c *cluster) hasOnePod(workload unique.Handle[kube.Workload]) bool {
+	count := c.workloads[workload]
+	return count != nil && count.all.pods == 1
+}
+
+func (c *cluster) stoppedWorkloads(k *KubeOutcome) []Workload {
+	hit := make([]*workloadCount, 0, k.Pods)
+	for _, n := range k.Nodes {
+		up := n.Up()
+		for _, pod := range n.Allocation.Replicas {
+			count := c.workloads[pod.Workload]
+			if count.lost.pods == 0 {
+				hit = append(hit, count)
+			}
+			count.lost.add(up && pod.Ready)
+		}
+	}
+	var stopped []Workload
+	for _, count := range hit {
+		all, here := count.all, count.lost
+		count.lost = replicas{}
 		// One that serves nowhere loses nothing, unless all that is left of it is here.
-		if all := c.replicas[workload]; here.serving == all.serving && (here.serving > 0 || here.pods == all.pods) {
-			stopped = append(stopped, Workload{Workload: workload.Value(), Pods: int(all.pods), Elsewhere: int(all.pods - here.pods)})
+		if here.serving == all.serving && (here.serving > 0 || here.pods == all.pods) {
+			stopped = append(stopped, Workload{Workload: count.workload.Value(), Pods: int(all.pods), Elsewhere: int(all.pods - here.pods)})
 		}
 	}
 	slices.SortFunc(stopped, func(a, b Workload) int {
