@@ -60,9 +60,9 @@ func TestSampleFromTheFutureGoesStale(t *testing.T) {
 	t.Parallel()
 	withSkew(t, 3600, func(t *testing.T, e *stacktest.Exporter, pass func(int64, bool)) {
 		t.Helper()
-		pass(100, false)
+		pass(60, false) // real time passes too
 		e.Scrape(t).Want(t, `guest_running{vmid="101"} 1`)
-		pass(21, false)
+		pass(61, false)
 		e.Scrape(t).Want(t, "guest_state{vmid=\"101\",state=\"unknown\"} 1\n host_cpu_usage_cores absent\n storage_active absent")
 		wantLogged(t, e, "ahead of it", 3)
 		wantLogged(t, e, "too old", 1)
