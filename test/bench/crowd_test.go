@@ -36,7 +36,9 @@ func BenchmarkCrowd(b *testing.B) {
 					c := launch(b, nil, "--proxmox.dir="+dir, "--proxmox.max-sample-age=0s", "--kubernetes.dump="+dump)
 					c.prefix, c.series = "pvestack_placement_info{", nodes
 					c.await(b, time.Second)
-					resetPeak(b, c.process) // that of reading the dump would hide the scrapes'
+					// What it took to read the dump goes back slowly, and would hide what scrapes take.
+					scrapeInTurn(b, []*contender{c}, 10, 2*time.Second)
+					resetPeak(b, c.process)
 					for range 5 {
 						readAll(b, c.url)
 					}
