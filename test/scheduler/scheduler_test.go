@@ -22,12 +22,16 @@ import (
 )
 
 var (
-	clusters  = flag.Int("clusters", 200, "how many random clusters to try")
+	clusters  = flag.Int("clusters", enoughClusters, "how many random clusters to try")
 	firstSeed = flag.Int("seed", 0, "the seed of the first cluster")
 	keep      = flag.String("keep", "", "a folder for dumps of each server, before and after")
 )
 
-const clustersPerServer = 100
+const (
+	clustersPerServer = 100
+	// enoughClusters show every fate, and a steady share of open workloads.
+	enoughClusters = 200
+)
 
 func TestPredictionsHold(t *testing.T) {
 	total := &score{fates: map[string]int{}}
@@ -41,8 +45,8 @@ func TestPredictionsHold(t *testing.T) {
 		})
 		t.Log(total)
 	}
-	if total.clusters < clustersPerServer {
-		return // too few for shares
+	if total.clusters < enoughClusters {
+		return
 	}
 	if total.open*5 > total.workloads {
 		t.Error("more than one workload in five is left open")
