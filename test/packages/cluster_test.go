@@ -130,11 +130,14 @@ podAnnotations: {team: games}
 		rig.Start(t, cmd)
 		awaitProbes(t, donor.Client(), address, pod)
 		wantText(t, string(awaitBody(t, donor.Client(), "https://"+address+"/pve?target=lab")), "pve_up{")
-		seriestest.Parse(t, string(awaitBody(t, donor.Client(), "https://"+address+"/metrics"))).Want(t, `
-			source_up{part="gameservers"} 1
-			source_part_skipped{part="agones_gameservers",reason="permission"} 1
-			scrape_collector_success{collector="agones"} 1
-			placement_info{node="by-uuid"} 1`)
+		// A guest's UUID is looked up in the background.
+		rig.Eventually(t, soon, func() error {
+			return seriestest.Parse(t, string(awaitBody(t, donor.Client(), "https://"+address+"/metrics"))).Check(`
+				source_up{part="gameservers"} 1
+				source_part_skipped{part="agones_gameservers",reason="permission"} 1
+				scrape_collector_success{collector="agones"} 1
+				placement_info{node="by-uuid"} 1`)
+		})
 	})
 	t.Run("no Proxmox", func(t *testing.T) {
 		e := runPod(t, k, install(t, k, "").Spec)
