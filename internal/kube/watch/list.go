@@ -106,7 +106,8 @@ func (w *watcher) streamList(ctx context.Context) (version string, err error) {
 
 // pagedList asks for no resource version, since "0" makes the server ignore paging.
 func (w *watcher) pagedList(ctx context.Context, query url.Values) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, health.Errorf(health.Timeout, fixSlow, "the list has not ended in %v", listTimeout))
+	tooLong := health.Errorf(health.Timeout, fixSlow, "the list has not ended in %v", listTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, tooLong)
 	defer cancel()
 	w.Sink.Begin()
 	w.addSelector(query)
@@ -116,6 +117,10 @@ func (w *watcher) pagedList(ctx context.Context, query url.Values) (string, erro
 	for {
 		var first store.Key
 		meta, err := w.page(ctx, pageTimeout, query, &buffer, func(o store.Object) { first = cmp.Or(first, keyOf(w.put(o))) })
+		// A request that the deadline cuts before it is sent would blame the credentials.
+		if err != nil && errors.Is(context.Cause(ctx), tooLong) {
+			return "", tooLong
+		}
 		if err != nil || meta.Continue == "" {
 			return meta.ResourceVersion, err
 		}

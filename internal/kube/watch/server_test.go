@@ -199,6 +199,9 @@ func throttle(*http.Request) (*http.Response, error) {
 	return resp, err
 }
 
+// CloseIdleConnections keeps client-go from logging that it cannot.
+func (*cluster) CloseIdleConnections() {}
+
 func (c *cluster) RoundTrip(req *http.Request) (*http.Response, error) {
 	c.mu.Lock()
 	c.requests = append(c.requests, req.URL.String())
