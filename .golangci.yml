@@ -53,6 +53,7 @@ linters:
         - (io/fs.File).Close
         - (net.Conn).Close
         - (net.Listener).Close
+        - (net.PacketConn).Close
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,11 +49,12 @@ func StartKubernetesIn(t testing.TB, dataDir string, flags ...string) *Kubernete
 
 	log.SetLogger(logr.Discard()) // or envtest prints a stack trace to ask for one
 	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 5 * time.Minute, ControlPlaneStopTimeout: time.Minute}
-	env.ControlPlane.Etcd = &envtest.Etcd{Path: etcdPath, DataDir: dataDir}
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: etcdPath, DataDir: dataDir, URL: &url.URL{Scheme: "http", Host: FreeAddress(t)}}
 	env.ControlPlane.Etcd.Configure().Set("quota-backend-bytes", strconv.Itoa(8<<30))
 	env.ControlPlane.KubectlPath = Tool(t, "kubectl")
 	server := env.ControlPlane.GetAPIServer()
 	server.Path = serverPath
+	server.Address, server.Port, _ = strings.Cut(FreeAddress(t), ":")
 	server.Configure().Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition").Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	for _, flag := range flags {
 		name, value, _ := strings.Cut(flag, "=")

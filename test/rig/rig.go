@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -41,13 +42,26 @@ func Tool(t testing.TB, name string) string {
 	return path
 }
 
-// FreeAddress returns a loopback address that nothing listens on.
+// FreeAddress returns a loopback address that nothing listens on, and that stays the
+// test's while its server is down. The port is below those that Linux gives to
+// connections, and a UDP socket keeps other tests from choosing it.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	defer l.Close()
-	return l.Addr().String()
+	for port := 20000; port < 32768; port++ {
+		address := net.JoinHostPort("127.0.0.1", strconv.Itoa(port))
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		if l, err := net.Listen("tcp", address); err == nil {
+			l.Close()
+			t.Cleanup(func() { claim.Close() })
+			return address
+		}
+		claim.Close()
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 // Must ends the test on an error.
