@@ -99,13 +99,19 @@ func TestUnreachableHostCostsOnlyItsOwnSeries(t *testing.T) {
 	}
 }
 
-func TestOlderVersionHasNoExportYetShowsAStall(t *testing.T) {
-	t.Parallel()
+// startWithoutExport reads a version whose API gives no sample times.
+func startWithoutExport(t *testing.T) (*pvetest.Server, *stacktest.Exporter) {
+	t.Helper()
 	cluster := pvetest.Small()
 	cluster.Time = time.Now().Unix()
 	server := pvetest.NewServer(t, cluster)
 	breakAt(server, "", "/export", refuse(501, "Method not implemented"))
-	e := stacktest.Start(t, stacktest.API(server, "pve1"))
+	return server, stacktest.Start(t, stacktest.API(server, "pve1"))
+}
+
+func TestOlderVersionHasNoExportYetShowsAStall(t *testing.T) {
+	t.Parallel()
+	server, e := startWithoutExport(t)
 	e.Scrape(t).Want(t, "source_up{part=\"metrics\"} absent\n guest_running{vmid=\"102\"} 1")
 
 	server.Update(func(s *pvetest.State) { s.Time, s.Host("pve2").Age = s.Time+150, 150 })
@@ -115,11 +121,7 @@ func TestOlderVersionHasNoExportYetShowsAStall(t *testing.T) {
 
 func TestStallThatBeganWhileNobodyReadShowsAtOnce(t *testing.T) {
 	t.Parallel()
-	cluster := pvetest.Small()
-	cluster.Time = time.Now().Unix()
-	server := pvetest.NewServer(t, cluster)
-	breakAt(server, "", "/export", refuse(501, "Method not implemented"))
-	e := stacktest.Start(t, stacktest.API(server, "pve1"))
+	server, e := startWithoutExport(t)
 	e.Scrape(t).Want(t, `guest_running{vmid="102"} 1`)
 
 	// pve2 wrote for 30 s more, so its sample is new to the exporter, and 170 s old.
