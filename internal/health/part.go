@@ -21,6 +21,8 @@ type Part struct {
 	LastSuccess time.Time         // zero if there was none
 	Failure     *Error            // why it is down; nil if it is up or has not been tried yet
 	Errors      map[Reason]uint64 // failures since the start
+	// Incomplete says that what is shown of the part lacks a line or an object that could not be parsed.
+	Incomplete bool
 }
 
 // Parts are the parts of one source. A part that is not installed or is skipped

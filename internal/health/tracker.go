@@ -111,6 +111,12 @@ func (t *Tracker) Skip(part, key, where string, err error) {
 	t.notice(part, Skipped, key, "Skipped bad input", "at", where, "err", err.Error())
 }
 
+// SetIncomplete notes whether what is shown of a part lacks something that was skipped.
+// Unlike the count of Skip, it clears once the input is mended.
+func (t *Tracker) SetIncomplete(part string, incomplete bool) {
+	t.update(part, func(p *tracked) { p.Incomplete = incomplete })
+}
+
 // Miss counts a failed lookup that leaves the rest of its part up, and logs it
 // once for each key.
 func (t *Tracker) Miss(part, key string, e *Error) {
