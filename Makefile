@@ -67,7 +67,7 @@ bench: build kubernetes
 clean:
 	rm -rf bin dist $(TOOLS)
 
-tools: kubernetes $(addprefix $(BIN)/,prometheus promtool alertmanager helm nfpm)
+tools: kubernetes $(addprefix $(BIN)/,prometheus promtool alertmanager helm nfpm shellcheck)
 tools: $(foreach program,kube-scheduler kube-controller-manager,$(if $(wildcard $(KUBEBUILDER_ASSETS)/$(program)),,$(BIN)/$(program)))
 
 # These come as Debian packages, so elsewhere they must be on the PATH already.
@@ -118,6 +118,9 @@ $(BIN)/helm:
 
 $(BIN)/nfpm:
 	scripts/go-tool $@ github.com/goreleaser/nfpm/v2@v2.48.0 github.com/goreleaser/nfpm/v2/cmd/nfpm
+
+$(BIN)/shellcheck:
+	scripts/deb-program $@ $(TOOLS)/shellcheck shellcheck usr/bin/shellcheck
 
 $(BIN)/buildah:
 	scripts/deb-program $@ $(TOOLS)/buildah buildah usr/bin/buildah
