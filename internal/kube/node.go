@@ -27,6 +27,9 @@ type NodeRecord struct {
 	ImageCount int // the kubelet lists at most 50
 	ImageBytes float64
 	Images     []Image // kept only for node detail
+
+	// These are kept only for node detail. Annotations that are very long, or may hold a secret, are left out.
+	DetailLabels, Annotations Labels
 }
 
 // System is what the kubelet says of its machine.

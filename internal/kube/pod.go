@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"time"
 	"unique"
 
 	"github.com/pvestack/pvestack_exporter/internal/game"
@@ -18,13 +19,20 @@ type Pod struct {
 	Constraints *Constraints
 	Volumes     *Volumes // nil without any
 
+	DeletionDeadline *time.Time // when its grace period ends or ended; nil unless it is terminating
+	GraceSeconds     int32      // how long it may take to stop once it is evicted
+	Slot             int32      // only for the store: its index in the list for its node
+
 	Controller  Controller
 	Ready       bool
 	Starting    bool // its phase is Pending
 	Terminating bool
 	Game        game.ID // the system whose server it runs, if any
 
-	Slot int32 // only for the store: its index in the list for its node
+	HasFinalizers  bool // it is not deleted until their owners remove them
+	SkippedByDrain bool // kubectl drain leaves it alone: it is a static pod, or a pod of an apps/v1 DaemonSet
+	// TemplateUnseen says that the pod has no managedFields, which would show whether its template names its node.
+	TemplateUnseen bool
 }
 
 // Controller says how a pod is replaced.

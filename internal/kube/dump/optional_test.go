@@ -41,3 +41,29 @@ func TestOptionalKinds(t *testing.T) {
 		}
 	}
 }
+
+func TestPartsAreIncompleteUntilTheDumpIsMended(t *testing.T) {
+	const node, pod = `{"kind": "Node", "metadata": {"name": "n"}}`, `{"kind": "Pod", "metadata": {"name": "p"}}`
+	options := fuzzOptions()
+	options.Parts = []string{kube.PartNodes, kube.PartPods}
+	files := fstest.MapFS{}
+	source := New([]Path{{FS: files, Name: "."}}, options)
+
+	for i, step := range []struct{ extra, want string }{
+		{`{"kind": "Pod", "metadata": {"name": "q"}, "spec": 1}`, "pods"},
+		{"", ""},
+		{`{"metadata": {"name": "of no kind"}}`, "nodes pods"},
+		{"", ""},
+	} {
+		files["a.json"] = &fstest.MapFile{Data: []byte(node + pod + step.extra)}
+		var incomplete []string
+		for _, part := range source.Snapshot(t.Context()).Parts {
+			if part.Incomplete {
+				incomplete = append(incomplete, part.Name)
+			}
+		}
+		if got := strings.Join(incomplete, " "); got != step.want {
+			t.Errorf("step %d: got %q, want %q", i, got, step.want)
+		}
+	}
+}

@@ -164,6 +164,9 @@ func (d *Source) load(files []Path) map[string]error {
 		d.store.Tracker.Skip(d.feeds[first].Part, item.where, item.where, item.err)
 	}
 	for _, f := range d.feeds {
+		if len(skipped) > 0 {
+			f.Sink.NoteUnreadable()
+		}
 		err, found := outcomes[f.Part]
 		if !found {
 			f.Sink.Clear()

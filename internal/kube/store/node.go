@@ -20,6 +20,10 @@ func newNodeRecord(node *corev1.Node, detail bool) *kube.NodeRecord {
 		Capacity: newResources(node.Status.Capacity), Allocatable: newResources(node.Status.Allocatable),
 		Roles: roles(node.Labels), ImageCount: len(node.Status.Images),
 	}
+	if detail {
+		n.DetailLabels = kube.NewLabels(node.Labels)
+		n.Annotations = shownAnnotations(node.Annotations)
+	}
 	for _, c := range node.Status.Conditions {
 		condition := kube.Condition{Type: label.Shared(string(c.Type)), Status: conditionStatus(c.Status), Since: c.LastTransitionTime.Time}
 		if detail {
@@ -47,6 +51,24 @@ func newNodeRecord(node *corev1.Node, detail bool) *kube.NodeRecord {
 		}
 	}
 	return n
+}
+
+// maxAnnotationBytes is more than an address, an ID or a list of CSI drivers takes, and less than a manifest.
+const maxAnnotationBytes = 1024
+
+// shownAnnotations leaves out the annotations that are very long, and those whose key suggests a manifest, a command line or a secret.
+func shownAnnotations(annotations map[string]string) kube.Labels {
+	private := []string{"last-applied", "/applied", "node-args", "node-env", "token", "secret", "password", "credential", "private"}
+	shown := map[string]string{}
+	for key, value := range annotations {
+		lower := strings.ToLower(key)
+		isPrivate := slices.ContainsFunc(private, func(word string) bool { return strings.Contains(lower, word) })
+		// kube.Labels ends each key and value with a NUL.
+		if !isPrivate && len(value) <= maxAnnotationBytes && !strings.Contains(key+value, "\x00") {
+			shown[key] = value
+		}
+	}
+	return kube.NewLabels(shown)
 }
 
 func newSystem(s *corev1.NodeSystemInfo) kube.System {

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"unique"
@@ -49,12 +51,31 @@ func newPod(pod *corev1.Pod, state podState) *kube.Pod {
 		Ready: state.ready, Starting: pod.Status.Phase == corev1.PodPending, Terminating: pod.DeletionTimestamp != nil,
 		Game: gameOf(pod.Labels),
 	}
+	p.GraceSeconds = graceSeconds(pod)
+	p.HasFinalizers = len(pod.Finalizers) > 0
+	if p.Terminating {
+		p.DeletionDeadline = new(pod.DeletionTimestamp.Time)
+	}
 	owner := ownerOf(pod)
 	p.Controller = controllerOf(pod, owner)
+	p.SkippedByDrain = skippedByDrain(pod, owner)
 	if kind, name := workloadOf(pod, owner); kind != "" && p.Controller != kube.DaemonSet && p.Controller != kube.Job {
 		p.Workload = unique.Make(kube.Workload{Namespace: p.Namespace, Kind: kind, Name: name})
 	}
 	return p
+}
+
+func graceSeconds(pod *corev1.Pod) int32 {
+	if seconds := pod.Spec.TerminationGracePeriodSeconds; seconds != nil {
+		return int32(min(max(*seconds, 0), math.MaxInt32))
+	}
+	return corev1.DefaultTerminationGracePeriodSeconds
+}
+
+// skippedByDrain follows kubectl's filters, which evict the pods of any other kind of DaemonSet, such as OpenKruise's.
+func skippedByDrain(pod *corev1.Pod, owner metav1.OwnerReference) bool {
+	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	return mirror || owner.Kind == "DaemonSet" && cmp.Or(owner.APIVersion, "apps/v1") == "apps/v1"
 }
 
 // ownerOf returns the pod's controller. Any other owner only takes the pod along when it

@@ -13,6 +13,7 @@ const (
 	specInitContainers, specTolerations, specTopologySpreadConstraints = 20, 22, 33
 	specSchedulerName, specPriority, specPreemptionPolicy              = 19, 25, 31
 	specSchedulingGates, specResourceClaims, specSchedulingGroup       = 38, 39, 43
+	specTerminationGracePeriodSeconds                                  = 4
 
 	affinityOfNodes = 1
 
@@ -44,13 +45,13 @@ type (
 
 // ownFields keeps what tells a pod from its replicas.
 func ownFields(withVolumes bool) *pruning {
-	spec := &pruning{only: fields{specNodeName}}
+	spec := &pruning{only: fields{specNodeName, specTerminationGracePeriodSeconds}}
 	if withVolumes {
 		source := &pruning{only: fields{
 			sourceEmptyDir, sourcePersistentVolumeClaim, sourceEphemeral, sourceISCSI, sourceRBD, sourceGCEPersistentDisk, sourceAWSElasticBlockStore,
 		}}
 		volume := &pruning{only: fields{volumeName, volumeSource}, within: within{volumeSource: source}}
-		spec = &pruning{only: fields{specNodeName, specVolumes}, within: within{specVolumes: volume}}
+		spec = &pruning{only: append(spec.only, specVolumes), within: within{specVolumes: volume}}
 	}
 	return &pruning{within: within{
 		podMetadata: {drop: fields{metadataManagedFields}},

@@ -70,6 +70,7 @@ func (r *podReducer) reduce(o Object) (*metav1.ObjectMeta, *kube.Pod, error) {
 	if p.Controller != kube.NoController && bytes.Contains(raw, []byte(`"f:nodeName"`)) {
 		p.Controller = kube.FixedNode
 	}
+	p.TemplateUnseen = !bytes.Contains(raw, []byte(`"f:spec"`))
 	p.Constraints, err = r.constraints.of(raw)
 	return &r.pod.ObjectMeta, p, err
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"reflect"
 	"testing"
+	"time"
+	"unsafe"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -43,6 +45,7 @@ func unpruned(pod *corev1.Pod) *kube.Pod {
 	p := newPod(pod, newPodState(pod))
 	if p != nil {
 		p.Labels, p.Volumes, p.Constraints = kube.NewLabels(pod.Labels), newVolumes(pod), newConstraints(&pod.Spec, p.Pinned())
+		p.TemplateUnseen = !p.Pinned()
 	}
 	return p
 }
@@ -94,7 +97,7 @@ func FuzzPod(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var whole corev1.Pod
 		_, got, err := newPodReducer(true).reduce(Object{Raw: data, Protobuf: true})
-		if err == nil && !bytes.Contains(data, []byte("f:nodeName")) && whole.Unmarshal(data) == nil && !reflect.DeepEqual(got, unpruned(&whole)) {
+		if err == nil && !bytes.Contains(data, []byte(`"f:`)) && whole.Unmarshal(data) == nil && !reflect.DeepEqual(got, unpruned(&whole)) {
 			t.Errorf("got %+v, want %+v", got, unpruned(&whole))
 		}
 	})
@@ -104,7 +107,7 @@ func TestNodeNamedByTheTemplate(t *testing.T) {
 	for managed, want := range map[string]kube.Controller{`{"f:containers": {}}`: kube.ReplicaSet, `{"f:nodeName": {}}`: kube.FixedNode} {
 		_, pod, err := newPodReducer(true).reduce(Object{Raw: []byte(`{"spec": {"nodeName": "n"},
 			"metadata": {"ownerReferences": [{"kind": "ReplicaSet"}], "managedFields": [{"fieldsV1": {"f:spec": ` + managed + `}}]}}`)})
-		if err != nil || pod.Controller != want {
+		if err != nil || pod.Controller != want || pod.TemplateUnseen {
 			t.Errorf("%s: got %+v, %v", managed, pod, err)
 		}
 	}
@@ -120,5 +123,46 @@ func TestOnlyAControllerReplacesAPod(t *testing.T) {
 		if err != nil || pod.Controller != want || pod.IsReplica() != (want != kube.NoController) {
 			t.Errorf("%s: got %+v, %v", owners, pod, err)
 		}
+	}
+}
+
+func reducePod(t *testing.T, text string) *kube.Pod {
+	t.Helper()
+	_, pod, err := newPodReducer(true).reduce(Object{Raw: []byte(text)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pod
+}
+
+func TestPodsThatKubectlDrainSkips(t *testing.T) {
+	for metadata, want := range map[string]bool{
+		`"ownerReferences": [{"apiVersion": "apps/v1", "kind": "DaemonSet", "controller": true}]`:                 true,
+		`"ownerReferences": [{"apiVersion": "apps.kruise.io/v1alpha1", "kind": "DaemonSet", "controller": true}]`: false,
+		`"ownerReferences": [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "controller": true}]`:                false,
+		`"annotations": {"kubernetes.io/config.mirror": "x"}`:                                                     true,
+	} {
+		if got := reducePod(t, `{"metadata": {`+metadata+`}}`).SkippedByDrain; got != want {
+			t.Errorf("%s: got %t", metadata, got)
+		}
+	}
+}
+
+func TestHowLongAPodTakesToStop(t *testing.T) {
+	plain := reducePod(t, `{}`)
+	if plain.GraceSeconds != 30 || plain.DeletionDeadline != nil || plain.HasFinalizers {
+		t.Errorf("got %+v", plain)
+	}
+	stuck := reducePod(t, `{"metadata": {"deletionTimestamp": "2026-12-01T00:00:00Z", "finalizers": ["example.org/hold"]},
+		"spec": {"terminationGracePeriodSeconds": 3600}}`)
+	if stuck.GraceSeconds != 3600 || !stuck.HasFinalizers || !stuck.DeletionDeadline.Equal(time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC)) {
+		t.Errorf("got %+v", stuck)
+	}
+}
+
+// One more byte would put each pod in the allocator's next size class.
+func TestPodRecordStaysSmall(t *testing.T) {
+	if size := unsafe.Sizeof(kube.Pod{}); size > 112 {
+		t.Errorf("a pod takes %d bytes", size)
 	}
 }

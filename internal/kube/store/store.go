@@ -86,6 +86,9 @@ func (s *Store) NodeRecords() []*kube.NodeRecord {
 func (s *Store) Snapshot(fresh func(health.Part) bool) *kube.Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, f := range s.feeds {
+		s.Tracker.SetIncomplete(f.Part, f.Sink.incomplete())
+	}
 	snapshot := &kube.Snapshot{Name: s.Name, Parts: s.Tracker.Parts(), Skipped: s.Tracker.SkippedParts()}
 	known := func(part string, listed bool) bool {
 		return listed && slices.ContainsFunc(snapshot.Parts, func(p health.Part) bool { return p.Name == part && fresh(p) })

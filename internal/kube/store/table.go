@@ -18,8 +18,13 @@ type Sink interface {
 	// object also takes its earlier version with it.
 	Put(Object) (*metav1.ObjectMeta, error)
 	Remove(Key)
+	// NoteUnreadable says that the list lacks an item which may have been of this kind.
+	NoteUnreadable()
 	// Clear forgets everything, so that the next list is a first one again.
 	Clear()
+
+	// incomplete reports whether the store lacks an object that was skipped. The caller holds the store's lock.
+	incomplete() bool
 }
 
 // table is the sink that keeps records of type R.
@@ -33,25 +38,36 @@ type table[R any] struct {
 
 	records map[Key]*R // nil until the first list
 	listing map[Key]*R
+
+	// The objects that the records and the listing lack, because their latest version is bad.
+	skipped, skippedInListing map[Key]bool
 }
 
-func (t *table[R]) Begin() { t.listing = map[Key]*R{} }
+func (t *table[R]) Begin() {
+	t.listing = map[Key]*R{}
+	t.skippedInListing = map[Key]bool{}
+}
+
+func (t *table[R]) NoteUnreadable() { t.set(Key{}, nil, true) }
+
+func (t *table[R]) incomplete() bool { return len(t.skipped) > 0 }
 
 func (t *table[R]) Commit() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.replace(t.listing)
+	t.replace(t.listing, t.skippedInListing)
 }
 
 func (t *table[R]) Clear() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.replace(nil)
+	t.replace(nil, nil)
 }
 
-func (t *table[R]) replace(records map[Key]*R) {
+func (t *table[R]) replace(records map[Key]*R, skipped map[Key]bool) {
 	old := t.records
 	t.records, t.listing = records, nil
+	t.skipped, t.skippedInListing = skipped, nil
 	// Additions come first, so that a set whose servers were all replaced lives on.
 	for k, after := range records {
 		t.changed(old[k], after, old == nil)
@@ -71,29 +87,33 @@ func (t *table[R]) Put(o Object) (*metav1.ObjectMeta, error) {
 	case meta.Name == "":
 		record, err = nil, errors.New("it has no name")
 	}
-	t.set(Key{Namespace: label.Shared(meta.Namespace), Name: meta.Name}, record)
+	t.set(Key{Namespace: label.Shared(meta.Namespace), Name: meta.Name}, record, err != nil)
 	return meta, err
 }
 
-func (t *table[R]) Remove(k Key) { t.set(k, nil) }
+func (t *table[R]) Remove(k Key) { t.set(k, nil, false) }
 
-func (t *table[R]) set(k Key, after *R) {
+func (t *table[R]) set(k Key, after *R, skipped bool) {
 	if t.listing != nil {
 		assign(t.listing, k, after)
+		assign(t.skippedInListing, k, skipped)
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	assign(t.skipped, k, skipped)
 	if before := t.records[k]; before != nil || after != nil {
 		assign(t.records, k, after)
 		t.changed(before, after, false)
 	}
 }
 
-func assign[R any](records map[Key]*R, k Key, record *R) {
-	if record == nil {
-		delete(records, k)
+// assign sets a key, or deletes it if the value is zero.
+func assign[V comparable](values map[Key]V, k Key, value V) {
+	var zero V
+	if value == zero {
+		delete(values, k)
 		return
 	}
-	records[k] = record
+	values[k] = value
 }

@@ -23,6 +23,8 @@ type Cluster struct {
 	claimUsers     map[kube.Key][]*pod
 	statefulSets   map[unique.Handle[kube.Workload]][]*pod
 	lowestPriority int32
+	// onlyNode has the node of each workload whose template is unseen, or noNode if its pods are not all on one.
+	onlyNode map[unique.Handle[kube.Workload]]nodeID
 
 	topologies map[string]*topology
 	eachNode   *topology // every node is a domain
@@ -71,6 +73,7 @@ func NewCluster(source *kube.Snapshot, up func(node int) bool) *Cluster {
 		portUsers: map[kube.HostPort][]portUser{}, claimUsers: map[kube.Key][]*pod{}, statefulSets: map[unique.Handle[kube.Workload]][]*pod{},
 		topologies: map[string]*topology{}, reaches: map[string]*reach{}, dimensions: map[dimensionName]*dimension{},
 		filters: newFilterCache(), requests: newRequestCache(), victims: map[int32]*room{},
+		onlyNode: map[unique.Handle[kube.Workload]]nodeID{},
 	}
 	for i := range c.nodes {
 		c.nodes[i] = node{Node: &source.Nodes[i], down: !up(i), pods: make([]*pod, 0, len(source.Nodes[i].Allocation.Pods))}
@@ -129,6 +132,19 @@ func (c *Cluster) index(p *pod) {
 		c.waiting = append(c.waiting, p)
 	}
 	c.lowestPriority = min(c.lowestPriority, p.priority)
+	if p.TemplateUnseen && p.IsReplica() {
+		if other, seen := c.onlyNode[p.Workload]; seen && other != p.node {
+			c.onlyNode[p.Workload] = noNode
+		} else {
+			c.onlyNode[p.Workload] = p.node
+		}
+	}
+}
+
+// templateMayNameNode reports whether nothing shows that the scheduler chose the node of a workload's pod.
+// A replica on another node, or one that waits for a node, does show that.
+func (c *Cluster) templateMayNameNode(p *pod) bool {
+	return p.TemplateUnseen && p.IsReplica() && c.onlyNode[p.Workload] != noNode
 }
 
 // waits reports whether the pod, or a replacement that is not there yet, is about to need a node.

@@ -57,6 +57,8 @@ const (
 	GapNamespaces Gap = "namespaces"
 	GapScheduling Gap = "scheduling" // a scheduler, claim or controller that is not modelled
 	GapRoom       Gap = "room"       // the pod fits in some orders
+	// GapNodeName is for a pod of a dump without managedFields. Its template may name its node, and then it stays instead of moving.
+	GapNodeName Gap = "node_name"
 )
 
 // Result is the fate of one pod. Among replicas that are alike, only the number

@@ -44,6 +44,7 @@ type replicas struct {
 	labels      string
 	controller  kube.Controller // ReplicaSet unless it is set
 	bare        bool
+	unseen      bool // they have no managedFields
 	constraints kube.Constraints
 	volumes     *kube.Volumes // a "#" in a claim's name is the pod's number
 	game        game.ID
@@ -84,6 +85,7 @@ func (r replicas) addTo(byNode map[string][]*kube.Pod) {
 			Labels: kube.NewLabels(pairs(fmt.Sprintf("app=%s index=%d %s", r.name, i, r.labels))),
 			Ready:  state == "" && node != "-", Starting: state == "starting" || node == "-", Terminating: state == "terminating",
 		}
+		p.TemplateUnseen = r.unseen
 		if !r.bare {
 			p.Controller = cmp.Or(r.controller, kube.ReplicaSet)
 			kind := map[kube.Controller]string{kube.StatefulSet: "StatefulSet"}[p.Controller]

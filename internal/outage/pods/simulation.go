@@ -68,9 +68,13 @@ func (c *Cluster) Simulate(mode Mode, nodes []int) []Result {
 	}
 	results := make([]Result, 0, len(s.moves))
 	for _, m := range s.moves {
-		if m.asked {
-			results = append(results, m.result)
+		if !m.asked {
+			continue
 		}
+		if m.result.Fate == Moves && s.templateMayNameNode(m.pod) {
+			m.result.Gap = GapNodeName
+		}
+		results = append(results, m.result)
 	}
 	return results
 }

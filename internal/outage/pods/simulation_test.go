@@ -22,3 +22,14 @@ func TestControllers(t *testing.T) {
 		{name: "a dead node cannot be drained", nodes: "a down, b", pods: of(kube.StatefulSet), both: "stays"},
 	})
 }
+
+func TestDumpWithoutManagedFields(t *testing.T) {
+	on := func(nodes string) []replicas { return []replicas{{name: "web", on: nodes, unseen: true}} }
+	runScenarios(t, []scenario{
+		{name: "one pod", nodes: "a, b", pods: on("a"), both: "moves?node_name"},
+		{name: "all on one node", nodes: "a, b", pods: on("a a"), both: "moves?node_name, moves?node_name"},
+		{name: "a replica on another node", nodes: "a, b", pods: on("a b a"), both: "moves, moves"},
+		{name: "a replica that waits", nodes: "a, b", pods: on("a -"), both: "moves"},
+		{name: "it cannot move anyway", nodes: "a, b cordoned", pods: on("a"), both: "pending/taint"},
+	})
+}
