@@ -37,6 +37,8 @@ func (s *sourceFlags) register(app *kingpin.Application) {
 	app.Flag("proxmox.max-sample-age", "Readings older than this are unknown. 0s accepts any age, for saved copies.").
 		Default(config.DefaultMaxSampleAge.String()).IsSetByUser(&s.ageGiven).DurationVar(&s.maxSampleAge)
 	app.Flag("proxmox.no-backup-tag", "Guests with this tag need no backup. By default "+config.DefaultNoBackupTag+".").PlaceHolder("TAG").StringVar(&p.NoBackupTag)
+	app.Flag("proxmox.essential-tag", "Guests with this tag, such as a router or DNS, must not stop. By default "+config.DefaultEssentialTag+".").
+		PlaceHolder("TAG").StringVar(&p.EssentialTag)
 	app.Flag("proxmox.name", "The pve_cluster label. By default the cluster's own name, or a standalone host's.").PlaceHolder("NAME").StringVar(&p.Name)
 	app.Flag("kubernetes.kubeconfig", "Watch the cluster of this kubeconfig.").PlaceHolder("FILE").StringVar(&k.Kubeconfig)
 	app.Flag("kubernetes.context", "Watch the cluster of this kubeconfig context.").PlaceHolder("NAME").StringVar(&k.Context)
@@ -73,7 +75,7 @@ func (s *sourceFlags) choose() (*config.Config, error) {
 		return nil, errors.New("--proxmox.max-sample-age and --kubernetes.max-staleness must not be negative")
 	case len(p.URLs) == 0 && (p.TokenFile != "" || p.CAFile != "" || p.ServerName != "" || p.InsecureSkipVerify):
 		return nil, errors.New("--proxmox.token-file, --proxmox.ca-file, --proxmox.server-name and --proxmox.insecure-skip-verify need --proxmox.url")
-	case s.file != "" && (s.demo || hasProxmox || hasKubernetes || p.Name != "" || k.Name != "" || len(k.NodeLabels) > 0 || p.NoBackupTag != "" || k.PlayersKey != "" || s.ageGiven || s.stalenessGiven):
+	case s.file != "" && (s.demo || hasProxmox || hasKubernetes || p.Name != "" || k.Name != "" || len(k.NodeLabels) > 0 || p.NoBackupTag != "" || p.EssentialTag != "" || k.PlayersKey != "" || s.ageGiven || s.stalenessGiven):
 		return nil, errors.New("--config.file takes the place of --demo and of the --proxmox.* and --kubernetes.* flags; move them into the file")
 	case s.file != "":
 		return config.Load(s.file)
@@ -81,6 +83,7 @@ func (s *sourceFlags) choose() (*config.Config, error) {
 		return nil, errors.New("give --demo or sources of your own, not both")
 	case s.demo:
 		c := demo.Config(p.Name, k.Name)
+		c.Proxmox[0].NoBackupTag, c.Proxmox[0].EssentialTag = p.NoBackupTag, p.EssentialTag
 		c.Kubernetes[0].NodeLabels, c.Kubernetes[0].PlayersKey = k.NodeLabels, k.PlayersKey
 		return c, nil
 	case p.Dir != "" && len(p.URLs) > 0:

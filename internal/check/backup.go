@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/backup"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
@@ -20,7 +21,7 @@ func backupChecks() []Check {
 		{
 			ID: "backup_overdue", Severity: Warning, Collector: "backup", Reads: history, Run: eachBackup(backupOverdue),
 			Doc: fmt.Sprintf("a scheduled backup is %v h late, or %v h while its host works through backups, and the last one did not fail",
-				proxmox.BackupGrace.Hours(), proxmox.MaxBackupWait.Hours()),
+				backup.Grace.Hours(), backup.MaxWait.Hours()),
 		},
 		{
 			ID: "backup_lock_stale", Severity: Warning, Collector: "backup", Reads: history, Run: eachGuest(backupLockStale),

@@ -14,6 +14,7 @@ const (
 	DefaultMaxStaleness   = 2 * time.Minute
 	DefaultKubernetesName = "kubernetes"
 	DefaultNoBackupTag    = "no-backup"
+	DefaultEssentialTag   = "essential"
 	DefaultPlayersKey     = "players"
 )
 
@@ -21,6 +22,8 @@ const (
 type Config struct {
 	Proxmox    []Proxmox    `yaml:"proxmox"`
 	Kubernetes []Kubernetes `yaml:"kubernetes"`
+	// Accept lists the findings and gaps that every answer ignores, as --accept takes them.
+	Accept List `yaml:"accept"`
 }
 
 // Proxmox is one Proxmox cluster, read from Dir or from URLs.
@@ -34,6 +37,7 @@ type Proxmox struct {
 	InsecureSkipVerify bool      `yaml:"insecure_skip_verify"`
 	MaxSampleAge       *Duration `yaml:"max_sample_age"`
 	NoBackupTag        string    `yaml:"no_backup_tag"`
+	EssentialTag       string    `yaml:"essential_tag"`
 
 	Token       string               `yaml:"-"` // from the environment; used without a TokenFile
 	FS          fs.FS                `yaml:"-"` // stands in for the folder at Dir

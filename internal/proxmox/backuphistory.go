@@ -54,8 +54,8 @@ type BackupRun struct {
 	Failure        string // the cause; empty if it worked
 }
 
-// later returns the run that ended last, or else b. Either may be nil.
-func later(a, b *BackupRun) *BackupRun {
+// LaterRun returns the run that ended last, or else b. Either may be nil.
+func LaterRun(a, b *BackupRun) *BackupRun {
 	if b == nil || a != nil && cmp.Or(cmp.Compare(a.TaskEnd, b.TaskEnd), cmp.Compare(a.Start, b.Start)) > 0 {
 		return a
 	}
@@ -74,36 +74,37 @@ type BackupHistory struct {
 	// Running has the start of each vzdump task that runs or is queued.
 	Running []int64
 
-	guests              map[int]guestRuns
-	failures            []*jobFailure // from the newest
+	Guests              map[int]GuestRuns
+	Failures            []*JobFailure // from the newest
 	busyFrom, busyUntil int64         // the last row of tasks that have ended
 }
 
-// guestRuns is what tasks say of one VMID.
-type guestRuns struct {
-	last, good *BackupRun
-	replaced   int64 // when a guest of this VMID was last created or destroyed
+// GuestRuns is what tasks say of one VMID.
+type GuestRuns struct {
+	Last, Good *BackupRun
+	Replaced   int64 // when a guest of this VMID was last created or destroyed
 }
 
-func (r guestRuns) merge(other guestRuns) guestRuns {
-	return guestRuns{later(r.last, other.last), later(r.good, other.good), max(r.replaced, other.replaced)}
+// Merge returns the later of each of the two.
+func (r GuestRuns) Merge(other GuestRuns) GuestRuns {
+	return GuestRuns{LaterRun(r.Last, other.Last), LaterRun(r.Good, other.Good), max(r.Replaced, other.Replaced)}
 }
 
-// jobFailure is a task that ended before it had reached all its guests.
-type jobFailure struct {
-	run     *BackupRun
-	job     *BackupJob // nil if the log does not say what was selected
-	storage string     // the one that the error names, if any
+// JobFailure is a task that ended before it had reached all its guests.
+type JobFailure struct {
+	Run     *BackupRun
+	Job     *BackupJob // nil if the log does not say what was selected
+	Storage string     // the one that the error names, if any
 }
 
 // Clone returns a history to add to. It leaves out the guests that have long been gone from c.
 func (h *BackupHistory) Clone(c *Cluster) *BackupHistory {
 	clone := *h
-	clone.guests, clone.failures = maps.Clone(h.guests), slices.Clone(h.failures)
-	maps.DeleteFunc(clone.guests, func(vmid int, r guestRuns) bool {
-		newest := r.replaced
-		if r.last != nil {
-			newest = max(newest, r.last.TaskEnd)
+	clone.Guests, clone.Failures = maps.Clone(h.Guests), slices.Clone(h.Failures)
+	maps.DeleteFunc(clone.Guests, func(vmid int, r GuestRuns) bool {
+		newest := r.Replaced
+		if r.Last != nil {
+			newest = max(newest, r.Last.TaskEnd)
 		}
 		return newest < h.ReadAt.Unix()-forgetAfter && c.Guest(vmid) == nil
 	})
@@ -138,32 +139,32 @@ func (h *BackupHistory) AddLog(l *BackupLog) {
 	if l.task.VMID != 0 || l.task.reachedEveryGuest() {
 		return
 	}
-	failure := &jobFailure{run: l.task.failedRun(), job: l.job, storage: storageOfFailure(l.task.Status)}
-	h.failures = append(h.failures, failure)
-	slices.SortStableFunc(h.failures, func(a, b *jobFailure) int { return cmp.Compare(b.run.TaskEnd, a.run.TaskEnd) })
-	h.failures = h.failures[:min(len(h.failures), maxJobFailures)]
+	failure := &JobFailure{Run: l.task.failedRun(), Job: l.job, Storage: storageOfFailure(l.task.Status)}
+	h.Failures = append(h.Failures, failure)
+	slices.SortStableFunc(h.Failures, func(a, b *JobFailure) int { return cmp.Compare(b.Run.TaskEnd, a.Run.TaskEnd) })
+	h.Failures = h.Failures[:min(len(h.Failures), maxJobFailures)]
 }
 
 // Replaced notes that a guest was created or destroyed, so that older runs are not those of today's guest.
-func (h *BackupHistory) Replaced(vmid int, at int64) { h.merge(vmid, guestRuns{replaced: at}) }
+func (h *BackupHistory) Replaced(vmid int, at int64) { h.merge(vmid, GuestRuns{Replaced: at}) }
 
 func (h *BackupHistory) addRun(vmid int, run *BackupRun) {
-	runs := guestRuns{last: run}
+	runs := GuestRuns{Last: run}
 	if run.Failure == "" {
-		runs.good = run
+		runs.Good = run
 	}
 	h.merge(vmid, runs)
 }
 
-func (h *BackupHistory) merge(vmid int, runs guestRuns) {
-	if h.guests == nil {
-		h.guests = map[int]guestRuns{}
+func (h *BackupHistory) merge(vmid int, runs GuestRuns) {
+	if h.Guests == nil {
+		h.Guests = map[int]GuestRuns{}
 	}
-	h.guests[vmid] = h.guests[vmid].merge(runs)
+	h.Guests[vmid] = h.Guests[vmid].Merge(runs)
 }
 
-// busySince returns since when one task has followed another up to now, and reports whether any runs.
-func (h *BackupHistory) busySince() (int64, bool) {
+// BusySince returns since when one task has followed another up to now, and reports whether any runs.
+func (h *BackupHistory) BusySince() (int64, bool) {
 	if len(h.Running) == 0 {
 		return 0, false
 	}

@@ -61,12 +61,13 @@ func ParseVZDump(args []string) BackupJob {
 	return NewBackupJob(settings)
 }
 
-func (j *BackupJob) runsOn(host string) bool { return j.Host == "" || j.Host == host }
+// RunsOn reports whether the job is started on the host.
+func (j *BackupJob) RunsOn(host string) bool { return j.Host == "" || j.Host == host }
 
-// selects reports whether the job takes the guest, if it is enabled.
-func (j *BackupJob) selects(g *Guest) bool {
+// Selects reports whether the job takes the guest, if it is enabled.
+func (j *BackupJob) Selects(g *Guest) bool {
 	switch {
-	case !j.runsOn(g.Host):
+	case !j.RunsOn(g.Host):
 		return false
 	case j.Pool != "":
 		return j.Pool == g.Pool
@@ -84,19 +85,19 @@ func listed(vmids []string, vmid int) bool {
 	return found
 }
 
-// scheduledJob is an enabled job.
-type scheduledJob struct {
+// ScheduledJob is an enabled job.
+type ScheduledJob struct {
 	BackupJob
-	event *calendar.Event // nil if unknown; jobs of one schedule share it
+	Event *calendar.Event // nil if unknown; jobs of one schedule share it
 }
 
 // BackupJobs finds a guest's enabled jobs without a look at the others. It must not be changed.
 type BackupJobs struct {
-	byVMID map[int][]*scheduledJob
-	byPool map[string][]*scheduledJob
-	all    []*scheduledJob
-	// several are those that can take more than one guest.
-	several []*scheduledJob
+	byVMID map[int][]*ScheduledJob
+	byPool map[string][]*ScheduledJob
+	all    []*ScheduledJob
+	// Several are those that can take more than one guest.
+	Several []*ScheduledJob
 	// poolHosts has the hosts that jobs for a pool run on, and "" for every host.
 	poolHosts map[string]bool
 }
@@ -104,7 +105,7 @@ type BackupJobs struct {
 // IndexBackupJobs tells skip of each schedule that it cannot read. Such a job
 // still covers its guests, but is never due.
 func IndexBackupJobs(jobs []BackupJob, skip func(job string, err error)) *BackupJobs {
-	index := &BackupJobs{byVMID: map[int][]*scheduledJob{}, byPool: map[string][]*scheduledJob{}, poolHosts: map[string]bool{}}
+	index := &BackupJobs{byVMID: map[int][]*ScheduledJob{}, byPool: map[string][]*ScheduledJob{}, poolHosts: map[string]bool{}}
 	events := map[string]*calendar.Event{"": nil}
 	for _, job := range jobs {
 		if !job.Enabled {
@@ -117,14 +118,14 @@ func IndexBackupJobs(jobs []BackupJob, skip func(job string, err error)) *Backup
 			}
 			events[job.Schedule] = event
 		}
-		index.add(&scheduledJob{job, events[job.Schedule]})
+		index.add(&ScheduledJob{job, events[job.Schedule]})
 	}
 	return index
 }
 
-func (x *BackupJobs) add(job *scheduledJob) {
+func (x *BackupJobs) add(job *ScheduledJob) {
 	if job.Pool != "" || len(job.VMIDs) != 1 {
-		x.several = append(x.several, job)
+		x.Several = append(x.Several, job)
 	}
 	switch {
 	case job.Pool != "":
@@ -140,21 +141,21 @@ func (x *BackupJobs) add(job *scheduledJob) {
 	}
 }
 
-// appendSelecting appends the jobs that take the guest.
-func (x *BackupJobs) appendSelecting(jobs []*scheduledJob, g *Guest, poolsKnown bool) []*scheduledJob {
+// AppendSelecting appends the jobs that take the guest.
+func (x *BackupJobs) AppendSelecting(jobs []*ScheduledJob, g *Guest, poolsKnown bool) []*ScheduledJob {
 	for _, job := range x.byVMID[g.VMID] {
-		if job.runsOn(g.Host) {
+		if job.RunsOn(g.Host) {
 			jobs = append(jobs, job)
 		}
 	}
 	for _, job := range x.all {
-		if job.selects(g) {
+		if job.Selects(g) {
 			jobs = append(jobs, job)
 		}
 	}
 	if poolsKnown {
 		for _, job := range x.byPool[g.Pool] {
-			if job.selects(g) {
+			if job.Selects(g) {
 				jobs = append(jobs, job)
 			}
 		}
@@ -162,4 +163,5 @@ func (x *BackupJobs) appendSelecting(jobs []*scheduledJob, g *Guest, poolsKnown 
 	return jobs
 }
 
-func (x *BackupJobs) hasPoolJob(host string) bool { return x.poolHosts[""] || x.poolHosts[host] }
+// HasPoolJob reports whether a job that selects its guests by pool runs on the host.
+func (x *BackupJobs) HasPoolJob(host string) bool { return x.poolHosts[""] || x.poolHosts[host] }

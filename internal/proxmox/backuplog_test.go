@@ -20,12 +20,12 @@ func FuzzBackupLog(f *testing.F) {
 		history := &BackupHistory{}
 		history.AddTask(task)
 		history.AddLog(log)
-		for vmid, runs := range history.guests {
-			last := runs.last
+		for vmid, runs := range history.Guests {
+			last := runs.Last
 			if vmid <= 0 || last.Start < task.Start || last.Start > task.End || utf8.RuneCountInString(last.Failure) > 200 {
 				t.Errorf("guest %d has the run %+v", vmid, last)
 			}
-			if runs.good != nil && !strings.Contains(text, "INFO: Finished Backup of VM ") {
+			if runs.Good != nil && !strings.Contains(text, "INFO: Finished Backup of VM ") {
 				t.Errorf("guest %d has a good backup, though none finished", vmid)
 			}
 		}

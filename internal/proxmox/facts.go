@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 )
@@ -24,9 +23,15 @@ type Facts struct {
 // is worked out from an uptime that hosts write only every 10 s.
 const startJitter = 30
 
-// normalize applies the rules to facts that are sorted. Identity that they lack
+// SettleMembers sorts the facts, and decides which hosts exist and which of them are online.
+func (f *Facts) SettleMembers() {
+	f.Sort()
+	f.doubtPeers()
+}
+
+// Normalize applies the rules to facts that are sorted. Identity that they lack
 // comes from last, the cluster as it was last read, and from lastHA.
-func (f *Facts) normalize(last *Cluster, lastHA *HAFacts) *Cluster {
+func (f *Facts) Normalize(last *Cluster, lastHA *HAFacts) *Cluster {
 	c := &f.Cluster
 	if last == nil {
 		last = &Cluster{}
@@ -188,12 +193,4 @@ func (s *Storage) normalize(host *Host) {
 		// A host that writes nothing says nothing about its storages.
 		s.Active = maybe.Unknown
 	}
-}
-
-// SortedTags returns the guest's tags, sorted and joined by semicolons.
-func (g *Guest) SortedTags() string {
-	if !strings.ContainsAny(g.Tags, ",; ") {
-		return g.Tags
-	}
-	return strings.Join(ParseList(g.Tags), ";")
 }

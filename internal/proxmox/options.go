@@ -12,6 +12,7 @@ type Options struct {
 	MaxSampleAge time.Duration // 0 accepts any age
 	Parts        []string      // what to read
 	NoBackupTag  string        // guests with it need no backup
+	EssentialTag string        // guests with it must not stop
 	Logger       *slog.Logger
 	Now          func() time.Time
 }

@@ -175,6 +175,8 @@ type Guest struct {
 	Pool     string
 	Tags     string // as Proxmox writes them
 	Lock     string
+	// Essential says that the guest has the essential tag: the stack needs it, as it does a router or DNS.
+	Essential bool
 
 	SampleTime maybe.Float
 	Stats      GuestStats // all unknown if State is Unknown

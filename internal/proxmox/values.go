@@ -21,10 +21,12 @@ func ParseBool(value string) bool {
 // ParseList reads a list as Proxmox spells it, and returns it sorted and
 // without repeats.
 func ParseList(value string) []string {
-	items := strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) })
+	items := strings.FieldsFunc(value, isListSeparator)
 	slices.Sort(items)
 	return slices.Compact(items)
 }
+
+func isListSeparator(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }
 
 // ParseVMID reads a VMID, and reports whether value is one.
 func ParseVMID(value string) (int, bool) {

@@ -22,13 +22,13 @@ type configured struct {
 	overrides  []placement.Override
 }
 
-type source interface {
+type runnable interface {
 	Run(context.Context)
 	Progress() health.Progress
 }
 
 type runner struct {
-	source source
+	source runnable
 	stop   context.CancelFunc // nil until it is started
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 type kubeReader interface {
-	source
+	runnable
 	Snapshot(context.Context) *kube.Snapshot
 	NodeRecords() []*kube.NodeRecord
 }

@@ -13,13 +13,14 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/api"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pmxcfs"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/source"
 )
 
 type proxmoxSource struct {
 	runner
 	config config.Proxmox
 	access api.Access // zero for a folder
-	reader *proxmox.Source
+	reader *source.Source
 }
 
 func (s *Set) newProxmox(c config.Proxmox) (*proxmoxSource, error) {
@@ -33,8 +34,8 @@ func (s *Set) newProxmox(c config.Proxmox) (*proxmoxSource, error) {
 	}
 	options := proxmox.Options{
 		Name: c.Name, MaxSampleAge: c.MaxSampleAge.Or(config.DefaultMaxSampleAge), Parts: s.options.Needs.Proxmox,
-		NoBackupTag: cmp.Or(c.NoBackupTag, config.DefaultNoBackupTag),
-		Logger:      s.options.Logger.With("source", "proxmox", "cluster", cmp.Or(c.Name, logName)), Now: s.options.Now,
+		NoBackupTag: cmp.Or(c.NoBackupTag, config.DefaultNoBackupTag), EssentialTag: cmp.Or(c.EssentialTag, config.DefaultEssentialTag),
+		Logger: s.options.Logger.With("source", "proxmox", "cluster", cmp.Or(c.Name, logName)), Now: s.options.Now,
 	}
 	p := &proxmoxSource{config: c}
 	if len(urls) == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/source"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
@@ -37,17 +38,17 @@ func (s *Set) RecentSnapshot(ctx context.Context, needs stack.Needs, maxAge time
 	return snapshot
 }
 
-func (s *Set) recentProxmox(ctx context.Context, source *proxmox.Source, maxAge time.Duration) *proxmox.Snapshot {
-	snapshot := source.Known()
+func (s *Set) recentProxmox(ctx context.Context, reader *source.Source, maxAge time.Duration) *proxmox.Snapshot {
+	snapshot := reader.Known()
 	switch last := status(snapshot); {
 	case last.Failure != nil:
 		// To cancel is to leave the read. A deadline would count as a failure of it.
 		wait, leave := context.WithCancel(ctx)
 		defer leave()
 		defer time.AfterFunc(downWait, leave).Stop()
-		snapshot = source.Snapshot(wait)
+		snapshot = reader.Snapshot(wait)
 	case !last.Up || s.options.Now().Sub(last.LastSuccess) >= maxAge:
-		snapshot = source.Snapshot(ctx)
+		snapshot = reader.Snapshot(ctx)
 	}
 	// What is known without a read has no cluster, and no cause for the other parts.
 	whole := *snapshot // a read's result is shared

@@ -51,7 +51,7 @@ type guestSummary struct {
 	kind, host, name, state, lock string
 }
 
-// Poll implements proxmox.Poller.
+// Poll implements source.Poller.
 func (r *reader) Poll(ctx context.Context, refresh func(context.Context) *proxmox.Snapshot) {
 	defer r.client.CloseIdleConnections()
 	r.refresh = refresh
@@ -81,7 +81,7 @@ func (r *reader) readDue() bool {
 // unlockUnseen reports whether a value has arrived that the When of other rows has not seen.
 func (r *reader) unlockUnseen() bool { return r.cluster != nil && r.unlocked != r.unlockedFollowed }
 
-// Pending implements proxmox.Poller.
+// Pending implements source.Poller.
 func (r *reader) Pending() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -98,7 +98,7 @@ func (r *reader) Pending() int {
 	return n
 }
 
-// Follow implements proxmox.Poller. It makes the lookups follow the hosts and
+// Follow implements source.Poller. It makes the lookups follow the hosts and
 // guests that exist.
 func (r *reader) Follow(c *proxmox.Cluster) {
 	defer r.scheduler.OffersChanged()

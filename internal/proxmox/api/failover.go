@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/source"
 )
 
 // progress is news from the try at one endpoint.
@@ -29,7 +29,7 @@ func (r *reader) readAny(ctx context.Context, endpoints []endpoint, budget time.
 	defer cancel()
 
 	smallCall := min(time.Second, budget/time.Duration(2*len(endpoints)))
-	largeCall := min(budget, proxmox.DefaultBudget) / 3
+	largeCall := min(budget, source.DefaultBudget) / 3
 	news := make(chan progress, 3*len(endpoints))
 	next := time.NewTimer(0)
 	defer next.Stop()

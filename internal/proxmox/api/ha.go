@@ -5,6 +5,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/source"
 )
 
 const managerStatusPath = "/cluster/ha/status/manager_status"
@@ -18,7 +19,7 @@ type managerStatus struct {
 // readHA adds the manager's status and the requested states to the view. If the
 // scrape has no call left for the latter, those of the last read stand in.
 func (r *reader) readHA(ctx context.Context, v *view, lastCall bool) error {
-	ctx, cancel := context.WithTimeout(ctx, proxmox.DefaultBudget)
+	ctx, cancel := context.WithTimeout(ctx, source.DefaultBudget)
 	defer cancel()
 	status, err := getObject[managerStatus](ctx, v.endpoint, managerStatusPath)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/poll"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/source"
 )
 
 // Likely returns a test for the guests whose configs should be looked up first.
@@ -40,11 +41,11 @@ type reader struct {
 }
 
 // New returns a source that asks the API. It connects to nothing yet.
-func New(access Access, options proxmox.Options, likely Likely) (*proxmox.Source, error) {
+func New(access Access, options proxmox.Options, likely Likely) (*source.Source, error) {
 	return newSource(access, options, likely, parts())
 }
 
-func newSource(access Access, options proxmox.Options, likely Likely, t table) (*proxmox.Source, error) {
+func newSource(access Access, options proxmox.Options, likely Likely, t table) (*source.Source, error) {
 	client, err := newHTTPClient(access)
 	if err != nil {
 		return nil, err
@@ -54,10 +55,10 @@ func newSource(access Access, options proxmox.Options, likely Likely, t table) (
 	r.clusterRows, r.hostRows, r.guestRows = newScope(r, t.cluster), newScope(r, t.host), newScope(r, t.guest)
 	r.whole, r.hosts, r.guests = r.clusterRows.newObject(r), map[string]*object[proxmox.Host]{}, map[int]*guestObject{}
 	r.tracker, r.scheduler = r.newTracker(), poll.New(r.offers, options.Now)
-	return proxmox.NewSource(r, r.tracker, options, access.URLs[0].Hostname()), nil
+	return source.New(r, r.tracker, options, access.URLs[0].Hostname()), nil
 }
 
-// Read implements proxmox.Reader.
+// Read implements source.Reader.
 func (r *reader) Read(ctx context.Context, budget time.Duration) (*proxmox.Facts, error) {
 	endpoints, err := r.endpoints()
 	if err != nil {
@@ -79,7 +80,7 @@ func (r *reader) Read(ctx context.Context, budget time.Duration) (*proxmox.Facts
 	return r.complete(v, v.facts), nil
 }
 
-// Late implements proxmox.Reader. Only HA can be missing from what it returns.
+// Late implements source.Reader. Only HA can be missing from what it returns.
 func (r *reader) Late() (*proxmox.Facts, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

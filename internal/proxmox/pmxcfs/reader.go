@@ -10,6 +10,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/source"
 )
 
 // Where a Proxmox host keeps its files.
@@ -39,18 +40,18 @@ type reader struct {
 }
 
 // New returns a source that reads the folder. It reads nothing yet.
-func New(folder Folder, options proxmox.Options) *proxmox.Source {
+func New(folder Folder, options proxmox.Options) *source.Source {
 	wanted := slices.DeleteFunc(supplemented(parts(), folder.Supplements, options.Now), func(p part) bool { return !options.Wants(p.Name) })
 	r := &reader{folder: folder, parts: wanted, tracker: newTracker(options, wanted)}
-	return proxmox.NewSource(r, r.tracker, options, folder.Path)
+	return source.New(r, r.tracker, options, folder.Path)
 }
 
-// Late implements proxmox.Reader.
+// Late implements source.Reader.
 func (r *reader) Late() (*proxmox.Facts, error) {
 	return nil, health.Errorf(health.Timeout, fixDaemon, "a read of %s has not returned", r.folder.Path)
 }
 
-// Read implements proxmox.Reader. No context can cancel a read of a FUSE file;
+// Read implements source.Reader. No context can cancel a read of a FUSE file;
 // the Source stops waiting instead.
 func (r *reader) Read(context.Context, time.Duration) (*proxmox.Facts, error) {
 	facts := &proxmox.Facts{}

@@ -1,15 +1,18 @@
-package proxmox_test
+package backup_test
 
 import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
+	"github.com/pvestack/pvestack_exporter/internal/seriestest"
 	"github.com/pvestack/pvestack_exporter/internal/stack/stacktest"
 )
 
@@ -328,7 +331,11 @@ func TestTaskFaultsStaySmall(t *testing.T) {
 // The expected results are those of the last task of each guest in the replies.
 func TestRealBackupTasks(t *testing.T) {
 	var replies map[string]json.RawMessage
-	if err := json.Unmarshal(readReply(t, "backups", "api.json"), &replies); err != nil {
+	data, err := os.ReadFile(filepath.Join(seriestest.Samples(t, "proxmox/replies"), "backups", "api.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal(data, &replies); err != nil {
 		t.Fatal(err)
 	}
 	byPath := map[string]json.RawMessage{"/cluster/backup": replies["/cluster/backup"]}

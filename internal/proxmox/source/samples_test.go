@@ -1,4 +1,4 @@
-package proxmox_test
+package source_test
 
 import (
 	"io/fs"

@@ -1,4 +1,6 @@
-package proxmox
+// Package source runs a reader of a Proxmox cluster. It shares each read between
+// callers, bounds how long a read may take, and turns the facts into snapshots.
+package source
 
 import (
 	"cmp"
@@ -8,8 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/backup"
 	"github.com/pvestack/pvestack_exporter/internal/flight"
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
 const (
@@ -25,17 +29,17 @@ type Reader interface {
 	// Read returns the facts, or why the status part is down. It records the
 	// other parts itself. Calls never overlap. The caller that started it waits for
 	// budget, and ctx lasts for the most patient one that has joined.
-	Read(ctx context.Context, budget time.Duration) (*Facts, error)
+	Read(ctx context.Context, budget time.Duration) (*proxmox.Facts, error)
 	// Late returns what the Read under way has so far, for a caller whose time is up.
-	Late() (*Facts, error)
+	Late() (*proxmox.Facts, error)
 }
 
 // Poller is a Reader that also looks things up between reads.
 type Poller interface {
 	// Poll works until ctx ends. It calls refresh when it needs a read.
-	Poll(ctx context.Context, refresh func(context.Context) *Snapshot)
+	Poll(ctx context.Context, refresh func(context.Context) *proxmox.Snapshot)
 	// Follow takes the result of each read: nil while the status part is down.
-	Follow(*Cluster)
+	Follow(*proxmox.Cluster)
 	// Pending counts the lookups that have not been tried once.
 	Pending() int
 }
@@ -47,7 +51,7 @@ type Source struct {
 	tracker      *health.Tracker
 	name         string
 	fallbackName string
-	reads        flight.Group[*Snapshot]
+	reads        flight.Group[*proxmox.Snapshot]
 	tried        atomic.Bool
 
 	mu            sync.Mutex
@@ -55,12 +59,12 @@ type Source struct {
 	extendedUntil time.Time
 	lastReadTime  time.Duration
 	samples       sampleWatch
-	last          *Cluster
-	lastHA        *HAFacts
+	last          *proxmox.Cluster
+	lastHA        *proxmox.HAFacts
 }
 
-// NewSource returns a Source that is called fallbackName until its name is known.
-func NewSource(reader Reader, tracker *health.Tracker, options Options, fallbackName string) *Source {
+// New returns a Source that is called fallbackName until its name is known.
+func New(reader Reader, tracker *health.Tracker, options proxmox.Options, fallbackName string) *Source {
 	poller, _ := reader.(Poller)
 	return &Source{
 		reader: reader, poller: poller, tracker: tracker,
@@ -101,7 +105,7 @@ func (s *Source) ReadTime() time.Duration {
 
 // Snapshot reads the cluster, or joins the read that is under way. If ctx ends
 // first, the snapshot has what had arrived, or says that the source is down.
-func (s *Source) Snapshot(ctx context.Context) *Snapshot {
+func (s *Source) Snapshot(ctx context.Context) *proxmox.Snapshot {
 	deadline, ok := ctx.Deadline()
 	if !ok {
 		return s.refresh(ctx)
@@ -110,7 +114,7 @@ func (s *Source) Snapshot(ctx context.Context) *Snapshot {
 	return s.snapshot(ctx, budget, func() time.Duration { return budget })
 }
 
-func (s *Source) refresh(ctx context.Context) *Snapshot {
+func (s *Source) refresh(ctx context.Context) *proxmox.Snapshot {
 	start := time.Now()
 	return s.snapshot(ctx, DefaultBudget, func() time.Duration {
 		s.mu.Lock()
@@ -119,12 +123,12 @@ func (s *Source) refresh(ctx context.Context) *Snapshot {
 	})
 }
 
-func (s *Source) snapshot(ctx context.Context, budget time.Duration, maxWait func() time.Duration) *Snapshot {
+func (s *Source) snapshot(ctx context.Context, budget time.Duration, maxWait func() time.Duration) *proxmox.Snapshot {
 	wait, cancel := flight.WithBudget(ctx, maxWait)
 	defer cancel()
 	s.allow(budget)
 	// The read serves every caller that joins it, so no one of them may cancel it.
-	snapshot, ok := s.reads.Do(wait, func() *Snapshot { return s.read(context.WithoutCancel(ctx), budget) })
+	snapshot, ok := s.reads.Do(wait, func() *proxmox.Snapshot { return s.read(context.WithoutCancel(ctx), budget) })
 	if !ok && !errors.Is(context.Cause(wait), context.DeadlineExceeded) {
 		return s.Known() // the caller left, which says nothing about the source
 	}
@@ -143,7 +147,7 @@ func (s *Source) allow(budget time.Duration) {
 	s.longestBudget = max(s.longestBudget, budget)
 }
 
-func (s *Source) read(ctx context.Context, budget time.Duration) *Snapshot {
+func (s *Source) read(ctx context.Context, budget time.Duration) *proxmox.Snapshot {
 	start := time.Now()
 	ctx, cancel := flight.WithBudget(ctx, func() time.Duration {
 		s.mu.Lock()
@@ -164,35 +168,35 @@ func (s *Source) read(ctx context.Context, budget time.Duration) *Snapshot {
 	return s.publish(facts, err)
 }
 
-func (s *Source) late() *Snapshot {
+func (s *Source) late() *proxmox.Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	facts, err := s.reader.Late()
 	// A cause that is already known, such as a slow 401, says more than a timeout.
-	if known := s.tracker.Parts().Failure(PartStatus); err != nil && known != nil {
+	if known := s.tracker.Parts().Failure(proxmox.PartStatus); err != nil && known != nil {
 		err = known
 	}
 	return s.publish(facts, err)
 }
 
 // Known returns the source's name, health and last cluster, without a read.
-func (s *Source) Known() *Snapshot {
+func (s *Source) Known() *proxmox.Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.known()
 }
 
 // publish turns the result of a read into a snapshot. The caller holds s.mu.
-func (s *Source) publish(facts *Facts, err error) *Snapshot {
-	var cluster *Cluster
-	if s.tracker.Record(PartStatus, err) {
+func (s *Source) publish(facts *proxmox.Facts, err error) *proxmox.Snapshot {
+	var cluster *proxmox.Cluster
+	if s.tracker.Record(proxmox.PartStatus, err) {
 		facts.Name = cmp.Or(facts.Name, s.clusterName())
-		facts.Sort()
-		facts.doubtPeers()
+		facts.SettleMembers()
 		s.samples.dropStale(facts)
 		s.lastHA = cmp.Or(facts.HAFacts, s.lastHA)
-		cluster = facts.normalize(s.last, s.lastHA)
-		facts.applyBackups(s.last, s.samples.options)
+		cluster = facts.Normalize(s.last, s.lastHA)
+		cluster.MarkEssential(s.samples.options.EssentialTag)
+		backup.Judge(facts, s.last, s.samples.options)
 		s.last = cluster
 	}
 	if s.poller != nil {
@@ -214,6 +218,6 @@ func (s *Source) clusterName() string {
 	return s.last.Name
 }
 
-func (s *Source) known() *Snapshot {
-	return &Snapshot{Name: cmp.Or(s.name, s.clusterName()), Parts: s.tracker.Parts(), Skipped: s.tracker.SkippedParts(), Last: s.last}
+func (s *Source) known() *proxmox.Snapshot {
+	return &proxmox.Snapshot{Name: cmp.Or(s.name, s.clusterName()), Parts: s.tracker.Parts(), Skipped: s.tracker.SkippedParts(), Last: s.last}
 }

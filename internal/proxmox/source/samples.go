@@ -1,4 +1,4 @@
-package proxmox
+package source
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 // for five minutes, and their time is by the host's clock, which may be wrong.
 // So it also watches them change.
 type sampleWatch struct {
-	options Options
+	options proxmox.Options
 	hosts   map[string]*sampleHistory
 }
 
@@ -69,7 +70,7 @@ func (s *sampleHistory) observe(mark float64, sampled maybe.Float, now time.Time
 }
 
 // dropStale takes from the facts every reading that is too old.
-func (w *sampleWatch) dropStale(f *Facts) {
+func (w *sampleWatch) dropStale(f *proxmox.Facts) {
 	now := w.options.Now()
 	hosts := make(map[string]*sampleHistory, len(f.Hosts))
 	var newlyStale []string
@@ -87,9 +88,9 @@ func (w *sampleWatch) dropStale(f *Facts) {
 		byClock := s.observe(mark, h.SampleTime, now)
 		stale := w.options.TooOld(s.age)
 		if stale {
-			h.Stats = HostStats{}
+			h.Stats = proxmox.HostStats{}
 		}
-		if stale && !s.stale && h.State == Online {
+		if stale && !s.stale && h.State == proxmox.Online {
 			newlyStale = append(newlyStale, h.Name)
 		}
 		s.stale = stale
@@ -104,7 +105,7 @@ func (w *sampleWatch) dropStale(f *Facts) {
 
 	for i := range f.Guests {
 		if g := &f.Guests[i]; w.tooOld(f.Host(g.Host), g.SampleTime, now) {
-			g.State = Unknown
+			g.State = proxmox.Unknown
 		}
 	}
 	for i := range f.Storages {
@@ -116,7 +117,7 @@ func (w *sampleWatch) dropStale(f *Facts) {
 
 // tooOld judges a sample that the host wrote for a guest or storage. One with no
 // time is as old as the host's own.
-func (w *sampleWatch) tooOld(h *Host, sampled maybe.Float, now time.Time) bool {
+func (w *sampleWatch) tooOld(h *proxmox.Host, sampled maybe.Float, now time.Time) bool {
 	s := w.hosts[h.Name]
 	if s == nil {
 		return sampled.Known && w.options.TooOld(now.Sub(time.Unix(int64(sampled.Value), 0)))
