@@ -179,6 +179,19 @@ func (t *Tracker) SkippedParts() SkippedParts {
 	return parts
 }
 
+// PendingParts returns the optional parts that have not been tried yet. Parts and SkippedParts leave those out.
+func (t *Tracker) PendingParts() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var names []string
+	for i := range t.parts {
+		if p := &t.parts[i]; p.optional && !p.tried() {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
 // Untried returns the number of parts with no outcome yet.
 func (t *Tracker) Untried() int {
 	t.mu.Lock()

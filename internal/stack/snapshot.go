@@ -15,6 +15,8 @@ import (
 type Needs struct {
 	Proxmox, Kubernetes []string // parts
 	Placement           bool
+	// Off has the parts that are not read since a collector is off, each with that collector's name.
+	Off map[string]string
 }
 
 // Snapshot is the whole stack at one moment. It must not be changed.
@@ -23,6 +25,7 @@ type Snapshot struct {
 	Proxmox    []*proxmox.Snapshot
 	Kubernetes []*kube.Snapshot
 	Placement  *placement.Placement // nil unless it was needed
+	Off        map[string]string    // as in Needs
 }
 
 // Healthy reports whether every part of every source is up.
