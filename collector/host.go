@@ -21,6 +21,7 @@ func hostMetrics(c *expo.Catalog) fill {
 
 		info         = host.Gauge("host_info", "A host. The subscription level is empty without a subscription.", "address", "subscription_level")
 		state        = host.Gauge("host_state", "1 for the host's state: online, offline or unknown. Without quorum, peers that seem offline are unknown.", "state")
+		unreadable   = host.Gauge("host_unreadable", "1 for each part whose calls fail for an online host or its guests. API only.", "part")
 		sampled      = host.Gauge("host_sample_timestamp_seconds", "When the host last wrote its statistics.")
 		booted       = host.Gauge("host_boot_timestamp_seconds", "When the host booted.")
 		load1        = host.Gauge("host_load1", "Load average over one minute.")
@@ -62,6 +63,9 @@ func hostMetrics(c *expo.Catalog) fill {
 			o := host.Of(w, name, h.Name)
 			o.Set(info, 1, h.Address, h.Level)
 			o.OneOf(state, h.State, proxmox.Offline, proxmox.Online, proxmox.Unknown)
+			for _, u := range h.Unreadable {
+				o.Set(unreadable, 1, u.Part)
+			}
 			o.Reading(sampled, h.SampleTime)
 			o.Reading(booted, s.Started)
 			o.Reading(load1, s.Load1)

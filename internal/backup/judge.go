@@ -39,9 +39,30 @@ func Judge(f *proxmox.Facts, last *proxmox.Cluster, options proxmox.Options) {
 		g.BackupExpected = !g.Template && !g.HasTag(options.NoBackupTag)
 		p.cover(g, h)
 		p.remember(g, last)
-		if h.Backups.Running.Known && !g.Template {
-			p.judge(g, h.Backups.History, runs[i])
+		if h.State != proxmox.Online || h.Backups.History == nil || g.Template {
+			continue
 		}
+		p.judge(g, h.Backups.History, runs[i])
+		if !h.Backups.Running.Known {
+			keepOnlyFaults(g)
+		}
+	}
+}
+
+// keepOnlyFaults is for a guest whose host has stopped giving its tasks. A backup that was good then says
+// nothing of today, but one that had failed or was overdue stays so until a good one is seen.
+func keepOnlyFaults(g *proxmox.Guest) {
+	g.StaleBackupLock = false
+	failed := g.LastBackup != nil && g.LastBackup.Failure != ""
+	overdue := g.BackupOverdue == maybe.Yes
+	if !failed {
+		g.LastBackup = nil
+	}
+	if !overdue {
+		g.BackupDue, g.BackupOverdue = maybe.Float{}, maybe.Unknown
+	}
+	if !failed && !overdue {
+		g.LastGoodBackup = nil
 	}
 }
 

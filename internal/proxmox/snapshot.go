@@ -112,6 +112,8 @@ type Host struct {
 	Bridges              []string      // and SDN networks, sorted; nil if unknown
 	System               System
 	Backups              HostBackups
+	// Unreadable lists the parts whose lookups, for the host or its guests, are failing while it is online. By part.
+	Unreadable []UnreadablePart
 
 	GuestCounts map[GuestClass]int // without templates
 	// CPUs of the running guests, and memory of those that hold it, over the host's.
@@ -119,6 +121,12 @@ type Host struct {
 	// PromisedMemory is the bytes of the host's VMs that ballooning cannot take
 	// back. It leaves out a VM whose config is unknown.
 	PromisedMemory maybe.Float
+}
+
+// UnreadablePart is a part that an online host does not answer for. A denied lookup is none: that is the token's fault.
+type UnreadablePart struct {
+	Part    string
+	Failure *health.Error
 }
 
 // GuestClass is what guests are counted by.

@@ -34,6 +34,7 @@ const maxAgentRest = 5
 type agent struct {
 	proxmox.Agent
 	failures, rest int
+	unparsed       bool // its last reply was skipped
 }
 
 func agentPart() *guestPart[agent] {
@@ -57,6 +58,7 @@ func agentPart() *guestPart[agent] {
 func getAgent(ctx context.Context, q request, last agent) (agent, error) {
 	if last.rest > 0 {
 		last.rest--
+		*q.incomplete = last.unparsed
 		return last, nil
 	}
 	var rows []filesystemRow
@@ -70,7 +72,7 @@ func getAgent(ctx context.Context, q request, last agent) (agent, error) {
 	case err == nil:
 		filesystems, dropped := filesystemsOf(rows)
 		if dropped > 0 {
-			q.reader.tracker.Skip(q.part, fmt.Sprint(q.guest.VMID), path, fmt.Errorf("%s past the limits of %d for a VM and %d bytes for a mount point",
+			q.skip(fmt.Sprint(q.guest.VMID), path, fmt.Errorf("%s past the limits of %d for a VM and %d bytes for a mount point",
 				words.Plural(dropped, "file system"), maxFilesystems, maxMountpoint))
 		}
 		return agent{Agent: proxmox.Agent{Up: maybe.Yes, Filesystems: filesystems}}, nil
@@ -80,7 +82,8 @@ func getAgent(ctx context.Context, q request, last agent) (agent, error) {
 		q.reader.tracker.Warn(q.part, "The agent collector needs PVE 9. Older versions give the agent's answers only with a privilege that can also run commands in the guests")
 		return agent{}, errUnsupported
 	case health.Status(err) == 0 && slices.Contains([]health.Reason{health.TooLarge, health.Malformed}, health.Explain(err).Reason):
-		q.reader.tracker.Skip(q.part, fmt.Sprint(q.guest.VMID), path, fmt.Errorf("the agent's reply is no list of file systems, or is larger than %d KiB", maxAgentReply>>10))
+		q.skip(fmt.Sprint(q.guest.VMID), path, fmt.Errorf("the agent's reply is no list of file systems, or is larger than %d KiB", maxAgentReply>>10))
+		down.unparsed = true
 		return down, nil
 	}
 	return agent{}, err

@@ -178,6 +178,7 @@ func (r *reader) merge(f *proxmox.Facts) {
 	for i := range f.Hosts {
 		h := &f.Hosts[i]
 		r.hostRows.apply(r.hosts[h.Name], f, h, h.State == proxmox.Online, now)
+		r.hosts[h.Name].noteFailures(h)
 	}
 	configsPending := false
 	for i := range f.Guests {
@@ -186,12 +187,17 @@ func (r *reader) merge(f *proxmox.Facts) {
 		if o := r.guests[g.VMID]; o != nil && o.seen.kind == g.Kind {
 			known = o.object
 		}
-		r.guestRows.apply(known, f, g, f.Host(g.Host).State == proxmox.Online, now)
+		host := f.Host(g.Host)
+		r.guestRows.apply(known, f, g, host.State == proxmox.Online, now)
+		if !inTransit(g) {
+			known.noteFailures(host)
+		}
 		configsPending = configsPending || g.ConfigState == proxmox.ConfigPending
 	}
 	r.allConfigsTried = r.allConfigsTried || !configsPending
 	f.ConfigsPending = !r.allConfigsTried
 	r.reportExpired()
+	r.reportIncomplete()
 }
 
 // The order in which lookups are made.

@@ -28,5 +28,5 @@ func getBackupJobs(ctx context.Context, q request, _ *proxmox.BackupJobs) (*prox
 		jobs = append(jobs, proxmox.NewBackupJob(settings))
 		return nil
 	})
-	return proxmox.IndexBackupJobs(jobs, func(job string, err error) { q.reader.tracker.Skip(q.part, job, path, err) }), err
+	return proxmox.IndexBackupJobs(jobs, func(job string, err error) { q.skip(job, path, err) }), err
 }

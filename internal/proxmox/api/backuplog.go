@@ -55,7 +55,7 @@ func (t *taskHistory) readLogs(ctx context.Context, q request) error {
 				t.lose(task)
 			}
 		case lines >= maxLogLines:
-			q.reader.tracker.Skip(q.part, q.host.Name+" long log", task.upid, fmt.Errorf("the log is read only up to the limit of %d lines", maxLogLines))
+			q.skip(q.host.Name+" long log", task.upid, fmt.Errorf("the log is read only up to the limit of %d lines", maxLogLines))
 			t.AddRuns(log)
 			t.lose(task)
 		case log.Missing():

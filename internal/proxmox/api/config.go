@@ -40,7 +40,7 @@ func getConfig(ctx context.Context, q request, _ *proxmox.GuestConfig) (*proxmox
 	config := &proxmox.GuestConfig{}
 	for key, value := range settings {
 		if err := config.Set(key, string(value)); err != nil {
-			q.reader.tracker.Skip(q.part, fmt.Sprint(q.guest.VMID, key), path, err)
+			q.skip(fmt.Sprint(q.guest.VMID, key), path, err)
 		}
 	}
 	return config, nil

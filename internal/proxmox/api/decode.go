@@ -72,7 +72,7 @@ func decodeRows[T any](dec *json.Decoder, body io.Reader, q request, path string
 			return err
 		}
 		cause := secret.Remove(err.Error(), q.token.secret)
-		q.reader.tracker.Skip(q.part, path+cause, fmt.Sprintf("%s row %d", path, n), errors.New(cause))
+		q.skip(path+cause, fmt.Sprintf("%s row %d", path, n), errors.New(cause))
 		return nil
 	})
 	if errors.Is(err, bufio.ErrTooLong) {

@@ -16,6 +16,12 @@ type managerStatus struct {
 	Quorum map[string]loose.Text `json:"quorum"`
 }
 
+// haResources are the states that HA is asked to keep.
+type haResources struct {
+	bySID      map[string]proxmox.HAResource
+	incomplete bool // a row was skipped
+}
+
 // readHA adds the manager's status and the requested states to the view. If the
 // scrape has no call left for the latter, those of the last read stand in.
 func (r *reader) readHA(ctx context.Context, v *view, lastCall bool) error {
@@ -29,25 +35,27 @@ func (r *reader) readHA(ctx context.Context, v *view, lastCall bool) error {
 	v.corosyncDead = given && !proxmox.ParseBool(string(flag)) && v.facts.Quorate
 
 	r.mu.Lock()
-	status.Requested = r.requested
+	requested := r.requested
 	if v.corosyncDead {
 		r.identity.standaloneProved = false // it may have joined a cluster
 	}
 	r.mu.Unlock()
-	if !lastCall || status.Requested == nil {
-		status.Requested = map[string]proxmox.HAResource{}
-		q := request{endpoint: v.endpoint, reader: r, part: proxmox.PartHA}
+	if !lastCall || requested.bySID == nil {
+		requested = haResources{bySID: map[string]proxmox.HAResource{}}
+		q := request{endpoint: v.endpoint, reader: r, part: proxmox.PartHA, incomplete: &requested.incomplete}
 		err := getSettings(ctx, q, "/cluster/ha/resources", func(row map[string]string) error {
-			status.Requested[row["sid"]] = proxmox.NewHAResource(row)
+			requested.bySID[row["sid"]] = proxmox.NewHAResource(row)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
 		r.mu.Lock()
-		r.requested = status.Requested
+		r.requested = requested
 		r.mu.Unlock()
 	}
+	status.Requested = requested.bySID
 	v.ha = &status.HAFacts
+	v.haIncomplete = requested.incomplete
 	return nil
 }

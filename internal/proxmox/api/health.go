@@ -28,7 +28,8 @@ type rowHealth struct {
 
 	count                   [lookupStates]int
 	lastFailure, lastDenial *health.Error
-	shown, expired          int // values, in the merge under way
+	shown, expired          int  // values, in the merge under way
+	incomplete              bool // one of those that are shown lacks skipped input
 }
 
 // state is working while some lookups work, since one host costs only its own

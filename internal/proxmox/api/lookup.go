@@ -23,15 +23,17 @@ type lookup[O any] struct {
 	state         lookupState
 	failure       *health.Error
 	fetched       time.Time // zero if there is no value
+	incomplete    bool      // the value lacks skipped input
 	triedRevision uint64
 	call          *call // the one under way, whose goroutine alone uses it
 }
 
 // call is what Call leaves for Done. It is apart, since there are three lookups for each guest.
 type call struct {
-	endpoint endpoint
-	revision uint64
-	store    func()
+	endpoint   endpoint
+	revision   uint64
+	store      func()
+	incomplete bool
 }
 
 // Call implements poll.Task.
@@ -45,6 +47,7 @@ func (l *lookup[O]) Call(ctx context.Context) error {
 	}
 	c := &call{endpoint: q.endpoint, revision: l.object.revision}
 	l.call = c
+	q.incomplete = &c.incomplete
 	r.mu.Unlock()
 	if !wanted {
 		return errNotWanted
@@ -65,6 +68,7 @@ func (l *lookup[O]) Done(ctx context.Context, err error) poll.Outcome {
 	defer r.mu.Unlock()
 	if err == nil {
 		c.store()
+		l.incomplete = c.incomplete
 		if l.row.unlocks && l.state != working {
 			r.unlocked++
 		}

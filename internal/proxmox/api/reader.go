@@ -36,7 +36,7 @@ type reader struct {
 	views      []*view // of the read under way, by endpoint; nil until one has the resources
 	identity   clusterIdentity
 	privileges checkedPrivileges
-	requested  map[string]proxmox.HAResource // HA's resources, as last read
+	requested  haResources // as last read
 	background
 }
 
@@ -109,6 +109,8 @@ func (r *reader) complete(v *view, f *proxmox.Facts) *proxmox.Facts {
 	r.recordPrivileges(v, f)
 	f.HAFacts = v.ha
 	r.tracker.Record(proxmox.PartHA, v.haFailure)
+	r.tracker.SetIncomplete(proxmox.PartHA, v.haIncomplete)
+	r.tracker.SetIncomplete(proxmox.PartStatus, v.incomplete)
 	if v.corosyncDead {
 		f.LoseContact()
 	}

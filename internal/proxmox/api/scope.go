@@ -75,6 +75,7 @@ func (s scope[O]) apply(o *object[O], f *proxmox.Facts, subject *O, online bool,
 		if o != nil && o.lookups[i].stands(online, now) {
 			o.lookups[i].value.apply(f, subject)
 			row.shown++
+			row.incomplete = row.incomplete || o.lookups[i].incomplete
 			continue
 		}
 		pending := online && (o == nil || o.lookups[i].state == untried)

@@ -104,6 +104,8 @@ type request struct {
 	endpoint
 	reader *reader
 	part   string
+	// incomplete is set when the result lacks a row or value that was skipped.
+	incomplete *bool
 	// From the last snapshot. Host is nil for a cluster part, and guest for a host part too.
 	cluster *proxmox.Cluster
 	host    *proxmox.Host

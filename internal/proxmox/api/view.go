@@ -13,9 +13,11 @@ type view struct {
 	endpoint   endpoint
 	facts      *proxmox.Facts
 	privileges privileges
+	incomplete bool // the facts lack a skipped row
 
-	ha        *proxmox.HAFacts
-	haFailure error
+	ha           *proxmox.HAFacts
+	haFailure    error
+	haIncomplete bool
 	// corosyncDead says that the status, which Proxmox caches, wrongly claims quorum.
 	corosyncDead bool
 }
@@ -39,7 +41,7 @@ func bestView(views []*view) *view {
 // readView makes a scrape's calls to one endpoint. It tells of the status when
 // that has arrived, and of the view as soon as only HA is missing.
 func (r *reader) readView(ctx context.Context, e endpoint, gotStatus func(quorate bool), gotResources func(*view)) (*view, error) {
-	q := request{endpoint: e, reader: r, part: proxmox.PartStatus}
+	q := request{endpoint: e, reader: r, part: proxmox.PartStatus, incomplete: new(bool)}
 	cluster, err := getStatus(ctx, q)
 	if err != nil {
 		return nil, err
@@ -57,7 +59,7 @@ func (r *reader) readView(ctx context.Context, e endpoint, gotStatus func(quorat
 	if err != nil {
 		return nil, err
 	}
-	v := &view{endpoint: e, facts: facts, privileges: can}
+	v := &view{endpoint: e, facts: facts, privileges: can, incomplete: *q.incomplete}
 	if !r.options.Wants(proxmox.PartHA) {
 		return v, nil
 	}

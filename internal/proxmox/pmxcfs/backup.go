@@ -11,6 +11,7 @@ import (
 type backupCache struct {
 	config, cron string
 	jobs         *proxmox.BackupJobs
+	skipped      bool
 }
 
 // readBackupJobs reads jobs.cfg, and the older jobs of vzdump.cron.
@@ -25,8 +26,10 @@ func (r *reader) readBackupJobs(facts *proxmox.Facts) error {
 		return err
 	}
 	if r.backups.jobs == nil || r.backups.config != config || r.backups.cron != cron {
-		r.backups = backupCache{config, cron, parseBackupJobs(config, cron, r.skipper(proxmox.PartBackup, name))}
+		r.backups = backupCache{config: config, cron: cron}
+		r.backups.jobs = parseBackupJobs(config, cron, r.skipper(proxmox.PartBackup, name).noting(&r.backups.skipped))
 	}
+	r.showCached(proxmox.PartBackup, r.backups.skipped)
 	facts.BackupJobs = r.backups.jobs
 	return nil
 }

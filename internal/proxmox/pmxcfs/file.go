@@ -28,8 +28,22 @@ type skipFunc func(line int, key string, err error)
 
 func (r *reader) skipper(part, name string) skipFunc {
 	return func(line int, key string, err error) {
+		r.incomplete[part] = true
 		r.tracker.Skip(part, fmt.Sprintf("%s %.80s", name, key), fmt.Sprintf("%s:%d", r.path(name), line), err)
 	}
+}
+
+// noting also sets *skipped, for a result that is cached and so is not parsed on each read.
+func (skip skipFunc) noting(skipped *bool) skipFunc {
+	return func(line int, key string, err error) {
+		*skipped = true
+		skip(line, key, err)
+	}
+}
+
+// showCached notes that the read under way shows a cached result, which may lack a skipped line.
+func (r *reader) showCached(part string, skipped bool) {
+	r.incomplete[part] = r.incomplete[part] || skipped
 }
 
 func (r *reader) path(name string) string { return path.Join(r.folder.Path, name) }

@@ -16,6 +16,7 @@ type configCache map[int]*cachedConfig
 type cachedConfig struct {
 	listed      listedGuest
 	daemonStart float64 // guests' versions restart with the daemon
+	skipped     bool
 	configFile
 }
 
@@ -48,12 +49,13 @@ func (r *reader) readConfigs(facts *proxmox.Facts) error {
 				failure, g.ConfigState = err, proxmox.ConfigUnreachable
 			case found:
 				cached = &cachedConfig{listed: entry, daemonStart: version.Start.Value}
-				cached.configFile = parseGuestConfig(text, r.skipper(proxmox.PartConfig, configPath(entry)))
+				cached.configFile = parseGuestConfig(text, r.skipper(proxmox.PartConfig, configPath(entry)).noting(&cached.skipped))
 			}
 		}
 		// A config that has just moved keeps its last content until the next read.
 		if cached != nil && cached.listed.Kind == entry.Kind {
 			cache[entry.VMID] = cached
+			r.showCached(proxmox.PartConfig, cached.skipped)
 			g.Config, g.Snapshots, g.Inactive = &cached.config, cached.snapshots, cached.inactive
 			g.Tags, g.Lock = cached.config.Tags, cached.config.Lock
 		}

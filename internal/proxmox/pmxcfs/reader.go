@@ -37,6 +37,8 @@ type reader struct {
 	configs configCache
 	backups backupCache
 	copies  [2][]byte // the buffers of readGenerated
+	// incomplete has the parts that lack a skipped line, in the read under way.
+	incomplete map[string]bool
 }
 
 // New returns a source that reads the folder. It reads nothing yet.
@@ -55,6 +57,7 @@ func (r *reader) Late() (*proxmox.Facts, error) {
 // the Source stops waiting instead.
 func (r *reader) Read(context.Context, time.Duration) (*proxmox.Facts, error) {
 	facts := &proxmox.Facts{}
+	r.incomplete = map[string]bool{}
 	for _, read := range []func(*proxmox.Facts) error{r.readMembers, r.readVMList, r.readRRD} {
 		if err := read(facts); err != nil {
 			return nil, err
@@ -66,6 +69,8 @@ func (r *reader) Read(context.Context, time.Duration) (*proxmox.Facts, error) {
 		} else {
 			r.tracker.Record(p.Name, err)
 		}
+		r.tracker.SetIncomplete(p.Name, r.incomplete[p.Name])
 	}
+	r.tracker.SetIncomplete(proxmox.PartStatus, r.incomplete[proxmox.PartStatus])
 	return facts, nil
 }

@@ -15,8 +15,9 @@ import (
 
 // vmlist is .vmlist as it was last read.
 type vmlist struct {
-	text   string
-	listed []listedGuest
+	text    string
+	listed  []listedGuest
+	skipped bool
 }
 
 // listedGuest is one entry of .vmlist.
@@ -37,12 +38,14 @@ func (r *reader) readVMList(facts *proxmox.Facts) error {
 	}
 	// It seldom changes, and costs more to parse than the RRD dump.
 	if r.vmlist.listed == nil || text != r.vmlist.text {
-		listed, err := parseVMList(text, r.skipper(proxmox.PartStatus, name))
+		skipped := false
+		listed, err := parseVMList(text, r.skipper(proxmox.PartStatus, name).noting(&skipped))
 		if err != nil {
 			return r.malformed(name, err)
 		}
-		r.vmlist = vmlist{text, listed}
+		r.vmlist = vmlist{text, listed, skipped}
 	}
+	r.showCached(proxmox.PartStatus, r.vmlist.skipped)
 	listed := r.vmlist.listed
 	facts.Guests = make([]proxmox.Guest, len(listed))
 	for i, g := range listed {
