@@ -29,7 +29,7 @@ func (s *Set) RecentSnapshot(ctx context.Context, needs stack.Needs, maxAge time
 	for i := range clusters {
 		reads.Go(func() { clusters[i] = s.recentProxmox(ctx, current.proxmox[i].reader, maxAge) })
 	}
-	snapshot := s.Snapshot(ctx, stack.Needs{Kubernetes: needs.Kubernetes})
+	snapshot := s.Snapshot(ctx, stack.Needs{Kubernetes: needs.Kubernetes, Off: needs.Off})
 	reads.Wait()
 	snapshot.Time, snapshot.Proxmox = s.options.Now(), clusters
 	if needs.Placement {

@@ -129,7 +129,7 @@ func (s *Set) Await(ctx context.Context, observe func(health.Progress)) bool {
 // Snapshot takes one snapshot of each source that is needed, all at once. A
 // source that has not answered when ctx ends is down.
 func (s *Set) Snapshot(ctx context.Context, needs stack.Needs) *stack.Snapshot {
-	current, snapshot := s.current.Load(), &stack.Snapshot{}
+	current, snapshot := s.current.Load(), &stack.Snapshot{Off: needs.Off}
 	var reads sync.WaitGroup
 	if len(needs.Proxmox) > 0 {
 		snapshot.Proxmox = make([]*proxmox.Snapshot, len(current.proxmox))

@@ -219,5 +219,8 @@ func (s *Source) clusterName() string {
 }
 
 func (s *Source) known() *proxmox.Snapshot {
-	return &proxmox.Snapshot{Name: cmp.Or(s.name, s.clusterName()), Parts: s.tracker.Parts(), Skipped: s.tracker.SkippedParts(), Last: s.last}
+	return &proxmox.Snapshot{
+		Name: cmp.Or(s.name, s.clusterName()), Last: s.last,
+		Parts: s.tracker.Parts(), Skipped: s.tracker.SkippedParts(), Pending: s.tracker.PendingParts(),
+	}
 }
