@@ -4,6 +4,7 @@
 package proxmox
 
 import (
+	"net/netip"
 	"sort"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
@@ -111,6 +112,7 @@ type Host struct {
 	Version              *Version      // nil if unknown
 	CPU                  *HostCPU      // nil if unknown
 	Bridges              []string      // and SDN networks, sorted; nil if unknown
+	Addresses            []netip.Addr  // of all its interfaces; nil if unknown
 	System               System
 	Backups              HostBackups
 	// Unreadable lists the parts whose lookups, for the host or its guests, are failing while it is online. By part.

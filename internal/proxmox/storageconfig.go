@@ -1,6 +1,10 @@
 package proxmox
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // StorageConfig is an entry of storage.cfg.
 type StorageConfig struct {
@@ -9,6 +13,21 @@ type StorageConfig struct {
 	Content          []string // sorted
 	Disabled, Shared bool
 	VolumeChain      bool // its snapshots are a chain of volumes
+	Servers          StorageServers
+	// Repository is where a storage of the kind pbs keeps its backups.
+	Repository Repository
+}
+
+// PBS is the kind of a storage on a Proxmox Backup Server.
+const PBS = "pbs"
+
+// Repository is a namespace of a datastore on a Proxmox Backup Server.
+type Repository struct {
+	Server, Port string // the name or address in lower case, without brackets
+	Fingerprint  string // of the server's certificate, in lower case; empty if it is not pinned
+	Datastore    string
+	Namespace    string // empty for the root
+	User         string // or token, which owns the backups
 }
 
 // NewStorageConfig reads a storage from its settings, which the files and the API name alike.
@@ -17,6 +36,14 @@ func NewStorageConfig(kind, name string, settings map[string]string) StorageConf
 		Kind: kind, Hosts: ParseList(settings["nodes"]), Content: ParseList(settings["content"]),
 		Disabled: ParseBool(settings["disable"]), Shared: alwaysShared(kind) || ParseBool(settings["shared"]),
 		VolumeChain: ParseBool(settings["snapshot-as-volume-chain"]),
+		Servers:     NewStorageServers(settings),
+	}
+	if kind == PBS {
+		s.Repository = Repository{
+			Server: strings.ToLower(strings.Trim(settings["server"], "[]")), Port: cmp.Or(settings["port"], "8007"),
+			Fingerprint: strings.ToLower(settings["fingerprint"]),
+			Datastore:   settings["datastore"], Namespace: settings["namespace"], User: settings["username"],
+		}
 	}
 	if name == "local" {
 		s.Hosts = nil // Proxmox ignores the key there
@@ -31,7 +58,7 @@ func (s StorageConfig) EnabledOn(host string) bool {
 
 func alwaysShared(kind string) bool {
 	switch kind {
-	case "nfs", "cifs", "rbd", "cephfs", "glusterfs", "iscsi", "iscsidirect", "zfs", "drbd", "pbs":
+	case "nfs", "cifs", "rbd", "cephfs", "glusterfs", "iscsi", "iscsidirect", "zfs", "drbd", PBS:
 		return true
 	}
 	return false

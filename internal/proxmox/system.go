@@ -1,6 +1,10 @@
 package proxmox
 
-import "github.com/pvestack/pvestack_exporter/internal/maybe"
+import (
+	"net/netip"
+
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
+)
 
 // The parts that tell of the health of hosts and guests. The files have only the certificates.
 const (
@@ -79,6 +83,7 @@ type Disk struct {
 type Agent struct {
 	Up          maybe.Bool
 	Filesystems []Filesystem // by mount point
+	Addresses   []netip.Addr // of the guest's interfaces; nil if unknown
 }
 
 // Filesystem is mounted in a VM. Sizes are in bytes.
