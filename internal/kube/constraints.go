@@ -58,6 +58,7 @@ type HostPort struct {
 // Volumes are the volumes of a pod that bear on its eviction or its placement.
 type Volumes struct {
 	Claims   []string
+	Inline   []Backing // those that the pod declares itself, and that hold data
 	EmptyDir bool
 	// Unmodelled is true if a replacement gets a new claim, or the pod has a disk inline.
 	Unmodelled bool

@@ -122,3 +122,26 @@ func (s *Selector) Matches(labels Labels) bool {
 	}
 	return true
 }
+
+// Required returns the one value that the selector requires of a label, or "".
+func (s *Selector) Required(key string) string {
+	if s == nil {
+		return ""
+	}
+	for _, r := range s.Requirements {
+		if r.Key == key && r.Operator == In && len(r.Values) == 1 {
+			return r.Values[0]
+		}
+	}
+	return ""
+}
+
+// Includes reports whether l has every label of other, with the same value.
+func (l Labels) Includes(other Labels) bool {
+	for key, want := range other.All {
+		if value, ok := l.Get(key); !ok || value != want {
+			return false
+		}
+	}
+	return true
+}

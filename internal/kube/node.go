@@ -16,6 +16,9 @@ type NodeRecord struct {
 	Unschedulable bool
 	System        System
 
+	ExternalDatastore bool // it is a k3s or RKE2 server that was started with a datastore endpoint
+	MicroK8sMember    bool // it is in MicroK8s's control plane, which has no role label
+
 	Capacity, Allocatable Resources
 	Labels                Labels // kept only for a simulation
 	ExportedLabels        Labels

@@ -28,11 +28,20 @@ const (
 	PartVolumes        = "volumes"
 	PartCSINodes       = "csinodes"
 	PartNamespaces     = "namespaces"
+	PartServices       = "services"
 )
 
 // SchedulingParts returns the parts that only a simulation needs. They are optional.
 func SchedulingParts() []string {
-	return []string{PartBudgets, PartClaims, PartVolumes, PartCSINodes, PartNamespaces}
+	return append([]string{PartBudgets, PartClaims, PartVolumes, PartCSINodes, PartNamespaces}, BackingParts()...)
+}
+
+// BackingParts returns those of them that say where a volume's data lives. Each is needed only by some volumes.
+func BackingParts() []string {
+	return []string{
+		PartServices, PartLonghornVolumes, PartLonghornReplicas, PartLonghornSettings,
+		PartRookClusters, PartRookPools, PartRookFilesystems, PartRookObjectStores,
+	}
 }
 
 // Snapshot is what a source knows at one moment. It must not be changed.
@@ -40,6 +49,7 @@ type Snapshot struct {
 	Name    string // the kube_cluster label
 	Parts   health.Parts
 	Skipped health.SkippedParts
+	Pending []string // the optional parts that have not been tried yet
 	Known   Known
 
 	Nodes       []Node         // by name
@@ -50,6 +60,7 @@ type Snapshot struct {
 	PlayersKey  string         // the Agones counter or list that holds players
 
 	Scheduling Scheduling
+	Operators  Operators
 }
 
 // Scheduling is what a simulation needs besides nodes and pods. A part that is not known is nil.
@@ -60,6 +71,7 @@ type Scheduling struct {
 	Volumes    map[Key]*Volume
 	CSINodes   map[Key]*CSINode
 	Namespaces map[Key]*Labels
+	Services   map[Key]*Service
 }
 
 // Known says which parts have had a complete list and are not stale. Nothing of

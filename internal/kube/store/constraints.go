@@ -116,10 +116,17 @@ func hostPorts(spec *corev1.PodSpec) (ports []kube.HostPort) {
 	return ports
 }
 
-func newVolumes(pod *corev1.Pod) *kube.Volumes {
+// newVolumes keeps the hostPath volumes only of a workload's pod. Any other pod is there for its node's sake, or is not replaced.
+func newVolumes(pod *corev1.Pod, isReplica bool) *kube.Volumes {
 	var v kube.Volumes
 	for i := range pod.Spec.Volumes {
-		switch volume := &pod.Spec.Volumes[i]; {
+		volume := &pod.Spec.Volumes[i]
+		if backing, ok := inlineBacking(&volume.VolumeSource); ok {
+			v.Inline = append(v.Inline, backing)
+		}
+		switch {
+		case volume.HostPath != nil && isReplica && holdsData(volume.HostPath):
+			v.Inline = append(v.Inline, kube.Backing{Kind: kube.HostPath, Name: label.Shared(volume.HostPath.Path)})
 		case volume.PersistentVolumeClaim != nil:
 			v.Claims = append(v.Claims, volume.PersistentVolumeClaim.ClaimName)
 		case volume.Ephemeral != nil:
@@ -130,7 +137,7 @@ func newVolumes(pod *corev1.Pod) *kube.Volumes {
 			v.Unmodelled = true
 		}
 	}
-	if v.Claims == nil && !v.EmptyDir && !v.Unmodelled {
+	if v.Claims == nil && v.Inline == nil && !v.EmptyDir && !v.Unmodelled {
 		return nil
 	}
 	return new(v)

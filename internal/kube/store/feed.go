@@ -27,7 +27,7 @@ type Feed struct {
 
 // table has a row for each part.
 func (s *Store) table() []Feed {
-	return []Feed{
+	return append([]Feed{
 		{Part: kube.PartNodes, APIVersion: "v1", Kind: "Node", Resource: "nodes", Sink: &s.nodes},
 		{Part: kube.PartPods, APIVersion: "v1", Kind: "Pod", Resource: "pods", FieldSelector: "status.phase!=Succeeded,status.phase!=Failed", Sink: &s.pods},
 		{Part: kube.PartEvents, APIVersion: "v1", Kind: "Event", Resource: "events", FieldSelector: "involvedObject.kind=Node", Sink: &s.events},
@@ -44,7 +44,8 @@ func (s *Store) table() []Feed {
 		{Part: kube.PartVolumes, APIVersion: "v1", Kind: "PersistentVolume", Resource: "persistentvolumes", Optional: true, Sink: &s.scheduling.volumes},
 		{Part: kube.PartCSINodes, APIVersion: "storage.k8s.io/v1", Kind: "CSINode", Resource: "csinodes", Optional: true, Sink: &s.scheduling.csiNodes},
 		{Part: kube.PartNamespaces, APIVersion: "v1", Kind: "Namespace", Resource: "namespaces", Optional: true, Sink: &s.scheduling.namespaces},
-	}
+		{Part: kube.PartServices, APIVersion: "v1", Kind: "Service", Resource: "services", Optional: true, Sink: &s.scheduling.services},
+	}, s.operators.feeds()...)
 }
 
 // Table returns every kind that can be read, with sinks that lead nowhere.

@@ -20,6 +20,8 @@ func newNodeRecord(node *corev1.Node, detail bool) *kube.NodeRecord {
 		Capacity: newResources(node.Status.Capacity), Allocatable: newResources(node.Status.Allocatable),
 		Roles: roles(node.Labels), ImageCount: len(node.Status.Images),
 	}
+	n.ExternalDatastore = namesDatastore(node.Annotations)
+	_, n.MicroK8sMember = node.Labels["node.kubernetes.io/microk8s-controlplane"]
 	if detail {
 		n.DetailLabels = kube.NewLabels(node.Labels)
 		n.Annotations = shownAnnotations(node.Annotations)
@@ -51,6 +53,17 @@ func newNodeRecord(node *corev1.Node, detail bool) *kube.NodeRecord {
 		}
 	}
 	return n
+}
+
+// namesDatastore looks at the annotations in which k3s and RKE2 show a server's flags and environment.
+func namesDatastore(annotations map[string]string) bool {
+	for _, prefix := range []string{"k3s.io/", "rke2.io/"} {
+		if strings.Contains(annotations[prefix+"node-args"], "--datastore-endpoint") ||
+			strings.Contains(annotations[prefix+"node-env"], "_DATASTORE_ENDPOINT") {
+			return true
+		}
+	}
+	return false
 }
 
 // maxAnnotationBytes is more than an address, an ID or a list of CSI drivers takes, and less than a manifest.

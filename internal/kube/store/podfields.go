@@ -20,6 +20,7 @@ const (
 	volumeName, volumeSource                                             = 1, 2
 	sourceEmptyDir, sourceGCEPersistentDisk, sourceAWSElasticBlockStore  = 2, 3, 4
 	sourceISCSI, sourcePersistentVolumeClaim, sourceRBD, sourceEphemeral = 8, 10, 11, 29
+	sourceHostPath, sourceNFS, sourceGlusterfs, sourceCephFS, sourceCSI  = 1, 7, 9, 14, 28
 
 	containerImage, containerCommand, containerArgs, containerPorts, containerEnv    = 2, 3, 4, 6, 7
 	containerVolumeMounts, containerLivenessProbe, containerReadinessProbe           = 9, 10, 11
@@ -49,6 +50,7 @@ func ownFields(withVolumes bool) *pruning {
 	if withVolumes {
 		source := &pruning{only: fields{
 			sourceEmptyDir, sourcePersistentVolumeClaim, sourceEphemeral, sourceISCSI, sourceRBD, sourceGCEPersistentDisk, sourceAWSElasticBlockStore,
+			sourceHostPath, sourceNFS, sourceGlusterfs, sourceCephFS, sourceCSI,
 		}}
 		volume := &pruning{only: fields{volumeName, volumeSource}, within: within{volumeSource: source}}
 		spec = &pruning{only: append(spec.only, specVolumes), within: within{specVolumes: volume}}

@@ -61,7 +61,7 @@ func (r *podReducer) reduce(o Object) (*metav1.ObjectMeta, *kube.Pod, error) {
 	if p == nil || !r.simulated {
 		return &r.pod.ObjectMeta, p, nil
 	}
-	p.Labels, p.Volumes = kube.NewLabels(r.pod.Labels), newVolumes(&r.pod)
+	p.Labels, p.Volumes = kube.NewLabels(r.pod.Labels), newVolumes(&r.pod, p.IsReplica())
 	if p.Pinned() {
 		p.Constraints, err = r.pinnedConstraints.of(raw)
 		return &r.pod.ObjectMeta, p, err

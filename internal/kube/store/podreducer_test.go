@@ -44,7 +44,7 @@ func randomPod(seed int64) *corev1.Pod {
 func unpruned(pod *corev1.Pod) *kube.Pod {
 	p := newPod(pod, newPodState(pod))
 	if p != nil {
-		p.Labels, p.Volumes, p.Constraints = kube.NewLabels(pod.Labels), newVolumes(pod), newConstraints(&pod.Spec, p.Pinned())
+		p.Labels, p.Volumes, p.Constraints = kube.NewLabels(pod.Labels), newVolumes(pod, p.IsReplica()), newConstraints(&pod.Spec, p.Pinned())
 		p.TemplateUnseen = !p.Pinned()
 	}
 	return p

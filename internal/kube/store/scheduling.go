@@ -22,6 +22,7 @@ type scheduling struct {
 	volumes    plainTable[kube.Volume]
 	csiNodes   plainTable[kube.CSINode]
 	namespaces plainTable[kube.Labels]
+	services   plainTable[kube.Service]
 }
 
 func (s *scheduling) setUp(mu *sync.Mutex) {
@@ -30,6 +31,7 @@ func (s *scheduling) setUp(mu *sync.Mutex) {
 	s.volumes.setUp(mu, reduceVolume)
 	s.csiNodes.setUp(mu, reduceCSINode)
 	s.namespaces.setUp(mu, reduceNamespace)
+	s.services.setUp(mu, reduceService)
 }
 
 func (s *scheduling) snapshot(fresh func(part string) bool) kube.Scheduling {
@@ -39,6 +41,7 @@ func (s *scheduling) snapshot(fresh func(part string) bool) kube.Scheduling {
 		Volumes:    s.volumes.snapshot(fresh(kube.PartVolumes)),
 		CSINodes:   s.csiNodes.snapshot(fresh(kube.PartCSINodes)),
 		Namespaces: s.namespaces.snapshot(fresh(kube.PartNamespaces)),
+		Services:   s.services.snapshot(fresh(kube.PartServices)),
 	}
 }
 
@@ -66,13 +69,16 @@ func reduceBudget(o Object) (*metav1.ObjectMeta, *kube.Budget, error) {
 	var b policyv1.PodDisruptionBudget
 	err := o.Decode(&b)
 	s, policy := &b.Status, b.Spec.UnhealthyPodEvictionPolicy
-	return &b.ObjectMeta, &kube.Budget{
-		Key: Key{Namespace: b.Namespace, Name: b.Name}, Selector: newSelector(b.Spec.Selector), EvictsUnhealthy: policy != nil && *policy == policyv1.AlwaysAllow,
+	budget := &kube.Budget{
+		Key: Key{Namespace: b.Namespace, Name: b.Name}, Selector: newSelector(b.Spec.Selector),
+		EvictsUnhealthy: policy != nil && *policy == policyv1.AlwaysAllow,
 		// A manifest in a dump has no status at all.
 		Stale:   s.ObservedGeneration < b.Generation || s.ObservedGeneration == 0 && s.ExpectedPods == 0,
 		Failed:  slices.ContainsFunc(s.Conditions, func(c metav1.Condition) bool { return c.Reason == policyv1.SyncFailedReason }),
 		Healthy: int(s.CurrentHealthy), DesiredHealthy: int(s.DesiredHealthy), Allowed: int(s.DisruptionsAllowed),
-	}, err
+	}
+	budget.Operator = operatorOf(budget)
+	return &b.ObjectMeta, budget, err
 }
 
 func reduceClaim(o Object) (*metav1.ObjectMeta, *kube.Claim, error) {
@@ -88,7 +94,10 @@ func reduceClaim(o Object) (*metav1.ObjectMeta, *kube.Claim, error) {
 func reduceVolume(o Object) (*metav1.ObjectMeta, *kube.Volume, error) {
 	var v corev1.PersistentVolume
 	err := o.Decode(&v)
-	volume := &kube.Volume{}
+	volume := &kube.Volume{Backing: newBacking(&v.Spec.PersistentVolumeSource)}
+	if claim := v.Spec.ClaimRef; claim != nil && v.Status.Phase != corev1.VolumeReleased && v.Status.Phase != corev1.VolumeFailed {
+		volume.Claim = Key{Namespace: label.Shared(claim.Namespace), Name: claim.Name}
+	}
 	if v.Spec.NodeAffinity != nil {
 		volume.NodeAffinity = newNodeTerms(v.Spec.NodeAffinity.Required)
 	}

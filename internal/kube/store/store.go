@@ -42,6 +42,7 @@ type Store struct {
 	usage      table[kube.Usage]
 	games      games
 	scheduling scheduling
+	operators  operators
 
 	podIndex podIndex
 	eventLog eventLog
@@ -64,6 +65,7 @@ func New(options Options) *Store {
 	s.usage = table[kube.Usage]{mu: &s.mu, reduce: reduceUsage, changed: func(_, _ *kube.Usage, _ bool) {}}
 	s.games.setUp(&s.mu, options)
 	s.scheduling.setUp(&s.mu)
+	s.operators.setUp(&s.mu)
 
 	s.feeds = slices.DeleteFunc(s.table(), func(f Feed) bool { return !slices.Contains(options.Parts, f.Part) })
 	var parts []health.Spec
@@ -89,7 +91,7 @@ func (s *Store) Snapshot(fresh func(health.Part) bool) *kube.Snapshot {
 	for _, f := range s.feeds {
 		s.Tracker.SetIncomplete(f.Part, f.Sink.incomplete())
 	}
-	snapshot := &kube.Snapshot{Name: s.Name, Parts: s.Tracker.Parts(), Skipped: s.Tracker.SkippedParts()}
+	snapshot := &kube.Snapshot{Name: s.Name, Parts: s.Tracker.Parts(), Skipped: s.Tracker.SkippedParts(), Pending: s.Tracker.PendingParts()}
 	known := func(part string, listed bool) bool {
 		return listed && slices.ContainsFunc(snapshot.Parts, func(p health.Part) bool { return p.Name == part && fresh(p) })
 	}
@@ -106,8 +108,9 @@ func (s *Store) Snapshot(fresh func(health.Part) bool) *kube.Snapshot {
 		snapshot.Unscheduled = s.podIndex.allocation("")
 	}
 	snapshot.Scheduling = s.scheduling.snapshot(func(part string) bool { return known(part, true) })
+	snapshot.Operators = s.operators.snapshot(func(part string) bool { return known(part, true) })
 	snapshot.Scheduling.Loading = s.simulated && slices.ContainsFunc(kube.SchedulingParts(), func(part string) bool {
-		return !snapshot.Skipped.Has(part) && !slices.ContainsFunc(snapshot.Parts, func(p health.Part) bool { return p.Name == part })
+		return slices.Contains(snapshot.Pending, part)
 	})
 	s.games.fill(snapshot, known, func(namespace, name string) string {
 		if pod := s.pods.records[Key{Namespace: namespace, Name: name}]; pod != nil && snapshot.Known.Pods {

@@ -1,0 +1,101 @@
+// Package longhorn knows Longhorn's objects, where it keeps a volume's data, and when it lets a node be drained.
+package longhorn
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/operator"
+)
+
+// System is the Longhorn of one cluster.
+type System struct {
+	cluster operator.Cluster
+	Volumes []*Volume // by name; empty if Unread says so
+
+	byName  map[string]*Volume
+	byNode  map[string][]*Volume // those that have a replica there, or are attached there
+	budgets []*kube.Budget
+}
+
+// Volume is a volume and its replicas.
+type Volume struct {
+	*kube.LonghornVolume
+	Name     string
+	replicas []*kube.LonghornReplica
+}
+
+// New indexes Longhorn's objects, of which there may be none.
+func New(cluster operator.Cluster) *System {
+	s := &System{cluster: cluster, byName: map[string]*Volume{}, byNode: map[string][]*Volume{}, budgets: cluster.BudgetsOf(kube.Longhorn)}
+	if s.Unread() != "" {
+		return s
+	}
+	objects := cluster.Operators
+	for _, key := range slices.SortedFunc(maps.Keys(objects.LonghornVolumes), kube.Key.Compare) {
+		v := &Volume{LonghornVolume: objects.LonghornVolumes[key], Name: key.Name}
+		s.Volumes = append(s.Volumes, v)
+		s.byName[v.Name] = v
+	}
+	for _, r := range objects.LonghornReplicas {
+		if v := s.byName[r.Volume]; v != nil && r.Node != "" {
+			v.replicas = append(v.replicas, r)
+		}
+	}
+	for _, v := range s.Volumes {
+		for _, node := range v.nodes(func(*kube.LonghornReplica) bool { return true }) {
+			s.byNode[node] = append(s.byNode[node], v)
+		}
+		if v.AttachedTo != "" && !slices.ContainsFunc(v.replicas, func(r *kube.LonghornReplica) bool { return r.Node == v.AttachedTo }) {
+			s.byNode[v.AttachedTo] = append(s.byNode[v.AttachedTo], v)
+		}
+	}
+	return s
+}
+
+// Unread returns a part without which nothing is known of the replicas, or "".
+func (s *System) Unread() string {
+	switch objects := s.cluster.Operators; {
+	case objects.LonghornVolumes == nil:
+		return kube.PartLonghornVolumes
+	case objects.LonghornReplicas == nil:
+		return kube.PartLonghornReplicas
+	}
+	return ""
+}
+
+// Volume returns the named volume, or nil.
+func (s *System) Volume(name string) *Volume { return s.byName[name] }
+
+// Subject returns the volume's claim, or its own name if it has none.
+func (v *Volume) Subject() kube.Key { return cmp.Or(v.Claim, kube.Key{Name: v.Name}) }
+
+// nodes returns the nodes of the matching replicas, sorted.
+func (v *Volume) nodes(match func(*kube.LonghornReplica) bool) []string {
+	var nodes []string
+	for _, r := range v.replicas {
+		if match(r) {
+			nodes = append(nodes, r.Node)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+// Copies returns the working nodes that hold the volume's data, sorted.
+func (s *System) Copies(v *Volume) []string {
+	return v.nodes(func(r *kube.LonghornReplica) bool { return r.State == kube.ReplicaGood && s.cluster.Up(r.Node) })
+}
+
+// Rebuilding returns the attached volumes that lack a replica. Longhorn does not rebuild a detached one.
+func (s *System) Rebuilding() []*Volume {
+	return slices.DeleteFunc(slices.Clone(s.Volumes), func(v *Volume) bool {
+		// A volume's status takes a while to notice a dead node.
+		onDeadNode := slices.ContainsFunc(v.replicas, func(r *kube.LonghornReplica) bool {
+			return r.State == kube.ReplicaGood && !s.cluster.Up(r.Node)
+		})
+		return v.AttachedTo == "" || !v.Degraded && !onDeadNode
+	})
+}
