@@ -75,7 +75,7 @@ func getAgent(ctx context.Context, q request, last agent) (agent, error) {
 			q.skip(fmt.Sprint(q.guest.VMID), path, fmt.Errorf("%s past the limits of %d for a VM and %d bytes for a mount point",
 				words.Plural(dropped, "file system"), maxFilesystems, maxMountpoint))
 		}
-		return agent{Agent: proxmox.Agent{Up: maybe.Yes, Filesystems: filesystems}}, nil
+		return agent{Agent: proxmox.Agent{Up: maybe.Yes, Filesystems: filesystems, Addresses: getAgentAddresses(ctx, q)}}, nil
 	case health.Status(err) == http.StatusInternalServerError: // its text can be the guest's
 		return down, nil
 	case health.Status(err) == http.StatusForbidden && strings.Contains(err.Error(), "VM.Monitor"):

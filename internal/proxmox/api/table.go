@@ -35,6 +35,7 @@ func basicParts() table {
 			spareEndpointsPart(),
 		},
 		host: []declaration[proxmox.Host]{
+			addressesPart(),
 			guestPressurePart(),
 			hostPressurePart(),
 			replicationStatePart(),

@@ -23,6 +23,9 @@ type Health struct {
 	Agents map[int][]Filesystem // by VMID; any other VM's agent is dead
 	// AgentPrivilege is what the token lacks to ask an agent: VM.Monitor on PVE 8.
 	AgentPrivilege string
+
+	HostAddresses  map[string][]string // beside the one in the cluster's status
+	AgentAddresses map[int][]string    // by VMID, for the agents that run
 }
 
 // HostHealth describes what is wrong with a host.
@@ -87,6 +90,10 @@ func (v view) answerHealth(path string, query url.Values) (any, *refusal, bool) 
 	}
 	if id, ok := strings.CutSuffix(strings.TrimPrefix(rest, "qemu/"), "/agent/get-fsinfo"); ok {
 		data, refused := v.answerAgent(id)
+		return data, refused, true
+	}
+	if id, ok := strings.CutSuffix(strings.TrimPrefix(rest, "qemu/"), "/agent/network-get-interfaces"); ok {
+		data, refused := v.answerAgentAddresses(id)
 		return data, refused, true
 	}
 	h := v.Health.of(host.Name)

@@ -80,6 +80,7 @@ func (v view) answerMoves(path string, _ url.Values) (any, *refusal, bool) {
 		for _, name := range bridges {
 			rows = append(rows, object{"iface": name, "type": "bridge", "active": 1})
 		}
+		rows = append(rows, v.addressRows(elements[2])...)
 	default:
 		return nil, nil, false
 	}

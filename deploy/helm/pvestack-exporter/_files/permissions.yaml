@@ -12,3 +12,11 @@
 - {apiGroups: [""], resources: [persistentvolumes], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
 - {apiGroups: ["storage.k8s.io"], resources: [csinodes], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
 - {apiGroups: [""], resources: [namespaces], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: [""], resources: [services], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: ["longhorn.io"], resources: [volumes], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: ["longhorn.io"], resources: [replicas], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: ["longhorn.io"], resources: [settings], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: ["ceph.rook.io"], resources: [cephclusters], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: ["ceph.rook.io"], resources: [cephblockpools], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: ["ceph.rook.io"], resources: [cephfilesystems], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
+- {apiGroups: ["ceph.rook.io"], resources: [cephobjectstores], verbs: [list, watch], collectors: [placement], optional: true, needsProxmox: true}
