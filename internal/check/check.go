@@ -28,7 +28,7 @@ type Check struct {
 // Table returns every check, in the order in which findings of one severity are shown.
 func Table() []Check {
 	return slices.Concat(
-		sourceChecks(), quorumChecks(), hostChecks(), cephChecks(), wholeChecks(), systemChecks(), guestChecks(), haChecks(), backupChecks(), storageChecks(),
+		sourceChecks(), quorumChecks(), hostChecks(), unreadableChecks(), cephChecks(), wholeChecks(), systemChecks(), guestChecks(), haChecks(), backupChecks(), storageChecks(),
 		nodeChecks(), gameChecks(), lossChecks(), planChecks(),
 	)
 }

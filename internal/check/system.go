@@ -98,7 +98,7 @@ func certificatesExpiring(r *run, source *proxmox.Snapshot) {
 			switch c.File {
 			case proxmox.RootCertificate:
 				rootTold, subject.PVEHost, owner = true, "", source.Name
-				fix = "Make a new CA, as the runbook of PvestackHostCertificateExpiring in docs/health.md says."
+				fix = "Make a new CA, as the runbook of PvestackHostCertificateExpiring in docs/runbooks.md says."
 			case proxmox.OwnCertificate:
 				fix = "The daily renewal has failed. Run there: pvecm updatecerts --force && systemctl reload pveproxy"
 			}

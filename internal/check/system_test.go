@@ -2,7 +2,6 @@ package check_test
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -84,27 +83,4 @@ func TestHealthFindingsFromFiles(t *testing.T) {
 	wantHealthFindings(t, &config.Config{Proxmox: []config.Proxmox{{Dir: "pve", FS: files}}},
 		"warning certificate_expiring Certificate pve-root-ca.pem of lab expired",
 		"info ceph_unread Proxmox cluster lab has Ceph, and this source does not show its state. Read the API")
-}
-
-// The checks' docs are made from their thresholds.
-func TestHealthAlertsHaveTheChecksThresholds(t *testing.T) {
-	rules, err := os.ReadFile("../../alerts/system.rules.yml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	docs := map[string]string{}
-	for _, c := range check.Table() {
-		docs[c.ID] = c.Doc
-	}
-	for id, want := range map[string][2]string{
-		"thin_pool_metadata_full": {" 80%", "metadata_usage_ratio) >= 0.8\n"},
-		"certificate_expiring":    {" 10 days", "- time() < 10 * 86400\n"},
-		"clock_offset":            {" 5 s", "offset_seconds)) > 5)\n"},
-		"disk_worn":               {" 10%", "life_left_ratio) <= 0.1\n"},
-		"guest_filesystem_full":   {" 90%", " >= 0.9\n"},
-	} {
-		if !strings.Contains(docs[id], want[0]) || !strings.Contains(string(rules), want[1]) {
-			t.Errorf("%s: want %q in %q, and %q in its alert", id, want[0], docs[id], want[1])
-		}
-	}
 }

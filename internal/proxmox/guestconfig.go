@@ -32,6 +32,7 @@ type GuestConfig struct {
 	Agent            bool        // the QEMU guest agent is enabled
 	Created          maybe.Float // seconds since the epoch; only VMs made on PVE 7.1 or later have it
 	StartOrder       maybe.Float // guests start by it, those without one last, and stop in reverse
+	Network          Network     // its static addresses
 	Hardware
 }
 
@@ -51,6 +52,7 @@ func (s *Snapshots) Taken(at maybe.Float) {
 // Set takes one key of the config. It copies what it keeps, so that the file's
 // text can be freed. A value that Proxmox would refuse is an error, and is left out.
 func (c *GuestConfig) Set(key, value string) (err error) {
+	c.Network.Set(key, value)
 	switch key {
 	case "name", "hostname":
 		c.Name = strings.Clone(value)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/plan"
+	"github.com/pvestack/pvestack_exporter/internal/runbooks"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
 )
 
@@ -83,6 +84,7 @@ func New(options Options) (http.Handler, error) {
 	mux.HandleFunc("GET /api/v1/plan", s.limited(s.planJSON))
 	mux.HandleFunc("GET /clusters/{kube_cluster}/nodes/{node}", s.limited(s.nodeDetail))
 	mux.HandleFunc("GET /api/v1/clusters/{kube_cluster}/nodes/{node}", s.limited(s.nodeJSON))
+	mux.HandleFunc("GET /runbooks", s.limited(runbooks.Serve))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "Healthy") })
 	mux.HandleFunc("GET /-/ready", s.readiness)
 	mux.HandleFunc("POST /-/reload", s.reload)
