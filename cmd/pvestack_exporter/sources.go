@@ -33,6 +33,8 @@ func (s *sourceFlags) register(app *kingpin.Application) {
 	app.Flag("proxmox.token-file", "File that holds USER@REALM!NAME=SECRET. Or set "+sources.TokenVariable+".").PlaceHolder("FILE").StringVar(&p.TokenFile)
 	app.Flag("proxmox.ca-file", "CA of the API's certificate, such as a copy of /etc/pve/pve-root-ca.pem.").PlaceHolder("FILE").StringVar(&p.CAFile)
 	app.Flag("proxmox.server-name", "The name that the API's certificate must have. By default each endpoint's own.").PlaceHolder("NAME").StringVar(&p.ServerName)
+	app.Flag("proxmox.fingerprint", "Trust the certificate with this SHA-256 fingerprint, in place of a CA. Repeat it for each endpoint.").
+		PlaceHolder("SHA256").StringsVar((*[]string)(&p.Fingerprints))
 	app.Flag("proxmox.insecure-skip-verify", "Do not verify the API's certificate.").BoolVar(&p.InsecureSkipVerify)
 	app.Flag("proxmox.max-sample-age", "Readings older than this are unknown. 0s accepts any age, for saved copies.").
 		Default(config.DefaultMaxSampleAge.String()).IsSetByUser(&s.ageGiven).DurationVar(&s.maxSampleAge)
@@ -73,8 +75,9 @@ func (s *sourceFlags) choose() (*config.Config, error) {
 	switch {
 	case s.maxSampleAge < 0 || s.maxStaleness < 0:
 		return nil, errors.New("--proxmox.max-sample-age and --kubernetes.max-staleness must not be negative")
-	case len(p.URLs) == 0 && (p.TokenFile != "" || p.CAFile != "" || p.ServerName != "" || p.InsecureSkipVerify):
-		return nil, errors.New("--proxmox.token-file, --proxmox.ca-file, --proxmox.server-name and --proxmox.insecure-skip-verify need --proxmox.url")
+	case len(p.URLs) == 0 && (p.TokenFile != "" || p.CAFile != "" || p.ServerName != "" || p.InsecureSkipVerify || len(p.Fingerprints) > 0):
+		return nil, errors.New("--proxmox.token-file, --proxmox.ca-file, --proxmox.server-name, --proxmox.fingerprint and " +
+			"--proxmox.insecure-skip-verify need --proxmox.url")
 	case s.file != "" && (s.demo || hasProxmox || hasKubernetes || p.Name != "" || k.Name != "" || len(k.NodeLabels) > 0 || p.NoBackupTag != "" || p.EssentialTag != "" || k.PlayersKey != "" || s.ageGiven || s.stalenessGiven):
 		return nil, errors.New("--config.file takes the place of --demo and of the --proxmox.* and --kubernetes.* flags; move them into the file")
 	case s.file != "":

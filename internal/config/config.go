@@ -34,6 +34,7 @@ type Proxmox struct {
 	TokenFile          string    `yaml:"token_file"`
 	CAFile             string    `yaml:"ca_file"`
 	ServerName         string    `yaml:"server_name"`
+	Fingerprints       List      `yaml:"fingerprints"`
 	InsecureSkipVerify bool      `yaml:"insecure_skip_verify"`
 	MaxSampleAge       *Duration `yaml:"max_sample_age"`
 	NoBackupTag        string    `yaml:"no_backup_tag"`

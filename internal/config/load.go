@@ -84,8 +84,9 @@ func explainYAML(err error) error {
 		return err
 	}
 	keys := map[string]string{
-		"Config":     "proxmox, kubernetes, accept",
-		"Proxmox":    "name, dir, urls, token_file, ca_file, server_name, insecure_skip_verify, max_sample_age, no_backup_tag, essential_tag",
+		"Config": "proxmox, kubernetes, accept",
+		"Proxmox": "name, dir, urls, token_file, ca_file, server_name, fingerprints, insecure_skip_verify, " +
+			"max_sample_age, no_backup_tag, essential_tag",
 		"Kubernetes": "name, kubeconfig, context, in_cluster, dumps, max_staleness, node_labels, players_key, overrides",
 		"Override":   "node, pve_cluster, vmid, pve_host",
 	}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
 	"slices"
 	"strings"
 )
@@ -48,49 +46,12 @@ func (p Proxmox) validate() error {
 		return errors.New("give dir or urls, not both")
 	case p.Dir == "" && len(p.URLs) == 0:
 		return errors.New("give dir (such as /etc/pve) or urls (such as https://pve1:8006)")
-	case p.Dir != "" && (p.TokenFile != "" || p.CAFile != "" || p.ServerName != "" || p.InsecureSkipVerify):
-		return errors.New("token_file, ca_file, server_name and insecure_skip_verify go with urls, not with dir")
+	case p.Dir != "" && (p.TokenFile != "" || p.CAFile != "" || p.ServerName != "" || p.InsecureSkipVerify || len(p.Fingerprints) > 0):
+		return errors.New("token_file, ca_file, server_name, fingerprints and insecure_skip_verify go with urls, not with dir")
 	}
-	_, err := p.Endpoints()
-	return err
-}
-
-// Endpoints returns the URLs without repeats, each up to /api2/json.
-func (p Proxmox) Endpoints() ([]*url.URL, error) {
-	var endpoints []*url.URL
-	for i, text := range p.URLs {
-		u, err := parseEndpoint(strings.TrimSpace(text))
-		if err != nil {
-			// The URL stays out of the message, since it may hold a password.
-			return nil, fmt.Errorf("URL %d %w; write it as https://HOST:8006", i+1, err)
-		}
-		if !slices.ContainsFunc(endpoints, func(other *url.URL) bool { return *other == *u }) {
-			endpoints = append(endpoints, u)
-		}
-	}
-	return endpoints, nil
-}
-
-// parseEndpoint takes a URL as people type it, or copy it from the web UI.
-func parseEndpoint(text string) (*url.URL, error) {
-	bare := !strings.Contains(text, "://")
-	if bare {
-		text = "https://" + text
-	}
-	u, err := url.Parse(text)
-	switch {
-	case err != nil || u.Hostname() == "" || strings.Contains(u.Host, ","):
-		return nil, errors.New("is not the URL of one host")
-	case u.User != nil || u.RawQuery != "":
-		return nil, errors.New("must not have a user, a password or a query")
-	case u.Scheme != "https":
-		return nil, errors.New("must use https, since each request carries the token")
-	}
-	host := strings.ToLower(u.Host)
-	if bare && u.Port() == "" {
-		host = net.JoinHostPort(strings.ToLower(u.Hostname()), "8006")
-	}
-	return &url.URL{Scheme: u.Scheme, Host: host, Path: strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/api2/json")}, nil
+	_, badURL := p.Endpoints()
+	_, badPin := p.Pins()
+	return cmp.Or(badURL, badPin)
 }
 
 func (k Kubernetes) validate() error {

@@ -13,6 +13,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/api"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pmxcfs"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/rest"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/source"
 )
 
@@ -44,7 +45,14 @@ func (s *Set) newProxmox(c config.Proxmox) (*proxmoxSource, error) {
 		if c.TokenFile == "" && c.Token == "" {
 			return nil, fmt.Errorf("the Proxmox API at %s needs a token: give --proxmox.token-file (token_file in the config file), or set %s", logName, api.TokenVariable)
 		}
-		p.access = api.Access{URLs: urls, Token: c.Token, TokenFile: c.TokenFile, CAFile: c.CAFile, ServerName: c.ServerName, InsecureSkipVerify: c.InsecureSkipVerify}
+		pins, err := c.Pins()
+		if err != nil {
+			return nil, err
+		}
+		p.access = api.Access{
+			URLs: urls, Token: c.Token, TokenFile: c.TokenFile,
+			TLS: rest.TLS{CAFile: c.CAFile, ServerName: c.ServerName, InsecureSkipVerify: c.InsecureSkipVerify, Fingerprints: pins},
+		}
 		p.reader, err = api.New(p.access, options, s.likely)
 		if err != nil {
 			return nil, err

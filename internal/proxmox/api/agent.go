@@ -16,6 +16,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/poll"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/rest"
 	"github.com/pvestack/pvestack_exporter/internal/textfile"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -104,7 +105,7 @@ func decodeFilesystems(body io.Reader) ([]filesystemRow, error) {
 		} `json:"data"`
 	}
 	err := json.NewDecoder(textfile.Limit(body, maxAgentReply)).Decode(&reply)
-	return reply.Data.Result, explainJSON(err)
+	return reply.Data.Result, rest.ExplainJSON(err)
 }
 
 // filesystemsOf keeps each device once, and counts those that it drops for a limit.

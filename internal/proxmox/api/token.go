@@ -5,11 +5,10 @@ import (
 	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/rest"
 	"github.com/pvestack/pvestack_exporter/internal/secret"
 	"github.com/pvestack/pvestack_exporter/internal/textfile"
 )
-
-const maxSecretSize = 1 << 20
 
 // TokenVariable is the environment variable that can hold the token.
 const TokenVariable = "PVESTACK_PROXMOX_TOKEN"
@@ -34,7 +33,7 @@ func (a Access) token() (token, error) {
 	text, origin := a.Token, TokenVariable
 	if a.TokenFile != "" {
 		var err error
-		text, err = textfile.Read(a.TokenFile, maxSecretSize)
+		text, err = textfile.Read(a.TokenFile, rest.MaxSecretSize)
 		if err != nil {
 			return token{}, health.Errorf(health.Auth, "give the path of a file that holds the token, and that the exporter's user can read",
 				"cannot read the token file %s", secret.RemoveFromFileError(err.Error(), a.TokenFile))
