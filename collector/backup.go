@@ -9,16 +9,28 @@ import (
 
 func backupMetrics(c *expo.Catalog) fill {
 	host, guest := c.Subject("pve_cluster", "pve_host"), c.Subject("pve_cluster", "vmid")
+	storage := c.Subject("pve_cluster", "vmid", "storage")
 	var (
 		running = host.Gauge("host_backup_tasks_running", "Backup tasks that run or are queued on the host. API only.")
 
 		expected  = guest.Gauge("guest_backup_expected", "Whether the guest needs a backup: 0 with the no-backup tag. No series for a template.")
 		scheduled = guest.Gauge("guest_backup_scheduled", "Whether an enabled backup job that can work covers the guest. It does not say that a backup worked. No series for a template.")
 		excluded  = guest.Gauge("guest_backup_excluded_disks", "Disks and mount points that the guest's config leaves out of backups, as it does every bind mount.")
-		lastGood  = guest.Gauge("guest_backup_last_success_timestamp_seconds", "When the last good backup started, by the hosts' tasks. It may no longer exist. API only.")
-		worked    = guest.Gauge("guest_backup_last_run_success", "Whether the last backup that has ended worked. API only.")
-		due       = guest.Gauge("guest_backup_due_timestamp_seconds", "The first scheduled run after the last good backup, or after the start of the known history. API only.")
-		overdue   = guest.Gauge("guest_backup_overdue", "Whether the due backup is over an hour late; or over a day, while the host works through its backups. API only.")
+		lastGood  = guest.Gauge("guest_backup_last_success_timestamp_seconds",
+			"When the last good backup to any storage started, by the hosts' tasks. It may no longer exist. API only.")
+		worked = guest.Gauge("guest_backup_last_run_success",
+			"Whether the last backup worked on each storage that the guest's jobs write to. Without a job, its last backup to any. API only.")
+		due = guest.Gauge("guest_backup_due_timestamp_seconds",
+			"The first scheduled run after the last good backup, or after the start of the known history: the earliest of its storages. API only.")
+		overdue = guest.Gauge("guest_backup_overdue",
+			"Whether a due backup is over an hour late; or over a day, while the host works through its backups. API only.")
+		withheld = guest.Gauge("guest_backup_history_incomplete",
+			"1 while a result of the guest has no sample because task logs are unread or deleted. API only.")
+
+		lastGoodThere = storage.Gauge("guest_backup_storage_last_success_timestamp_seconds",
+			"When the last good backup to the storage started. The storage is empty for a job that names none. API only.")
+		workedThere  = storage.Gauge("guest_backup_storage_last_run_success", "Whether the last backup to the storage worked. API only.")
+		overdueThere = storage.Gauge("guest_backup_storage_overdue", "Whether the due backup to the storage is late. API only.")
 	)
 	return eachProxmox(func(w *expo.Writer, name string, c *proxmox.Cluster) {
 		for i := range c.Hosts {
@@ -30,7 +42,8 @@ func backupMetrics(c *expo.Catalog) fill {
 			if g.Template {
 				continue
 			}
-			o := guest.Of(w, name, strconv.Itoa(g.VMID))
+			vmid := strconv.Itoa(g.VMID)
+			o := guest.Of(w, name, vmid)
 			o.Is(expected, g.BackupExpected)
 			o.Reading(scheduled, g.BackedUp.Float())
 			o.Reading(due, g.BackupDue)
@@ -43,7 +56,20 @@ func backupMetrics(c *expo.Catalog) fill {
 				o.Set(lastGood, float64(g.LastGoodBackup.Start))
 			}
 			if g.LastBackup != nil {
-				o.Is(worked, g.LastBackup.Failure == "")
+				o.Is(worked, !g.LastBackup.Failed())
+			}
+			if g.BackupResultWithheld() {
+				o.Set(withheld, 1)
+			}
+			for _, s := range g.BackupStorages {
+				o := storage.Of(w, name, vmid, s.Storage)
+				o.Reading(overdueThere, s.Overdue.Float())
+				if s.LastGood != nil {
+					o.Set(lastGoodThere, float64(s.LastGood.Start))
+				}
+				if s.Last != nil {
+					o.Is(workedThere, !s.Last.Failed())
+				}
 			}
 		}
 	})

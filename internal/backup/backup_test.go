@@ -114,7 +114,7 @@ func TestBackupResults(t *testing.T) {
 			c.Guest(111).State = "stopped"
 			addTasks(c, pvetest.Task{Host: "pve1", Start: due - day, Guests: onPVE1})
 			consoles(c, "pve2", due+hour)
-			return backups(101, "1", "1", due-day, due) + backups(111, "1", "0", unchecked, due+day)
+			return backups(101, "1", "1", due-day, due) + backups(111, "1", "absent", unchecked, absent)
 		},
 		"half an hour late": func(c *pvetest.Cluster) string {
 			due := dailyAt(c, 30*time.Minute)
@@ -180,7 +180,7 @@ func TestBackupResults(t *testing.T) {
 		"a deleted log is a gap": func(c *pvetest.Cluster) string {
 			last := c.Nightly(5, 3)
 			addTasks(c, pvetest.Task{Host: "pve1", Start: last, Guests: onPVE1, NoLog: true})
-			return backups(101, "absent", "0", absent, last+day) + backups(102, "1", "1", unchecked, unchecked)
+			return backups(101, "absent", "absent", absent, absent) + withheld + backups(102, "1", "1", unchecked, unchecked)
 		},
 		"a log of several pages": func(c *pvetest.Cluster) string {
 			last := c.Nightly(2, 1)
@@ -262,8 +262,8 @@ func logCalls(server *pvetest.Server) (n int) {
 func TestBackupHistoryOverTime(t *testing.T) {
 	t.Parallel()
 	c := backupLab()
-	last := c.Nightly(21, 21)
-	c.Nightly(20, 1, 101)
+	last := c.Nightly(69, 69)
+	c.Nightly(68, 1, 101)
 	server := pvetest.NewServer(t, c)
 	e := stacktest.Start(t, stacktest.API(server, "pve1"))
 	step := func(change func(*pvetest.Cluster), want string) {
@@ -275,10 +275,10 @@ func TestBackupHistoryOverTime(t *testing.T) {
 	}
 
 	// The first lookup leaves the oldest logs to the next.
-	e.Scrape(t).Want(t, backups(101, "0", "1", absent, last-16*day))
-	step(func(*pvetest.Cluster) {}, backups(101, "0", "1", last-21*day+2, last-20*day))
+	e.Scrape(t).Want(t, backups(101, "0", "1", absent, last-64*day))
+	step(func(*pvetest.Cluster) {}, backups(101, "0", "1", last-69*day+2, last-68*day))
 	step(func(c *pvetest.Cluster) { c.Nightly(0, 0) }, backups(101, "1", "0", last+2, last+day)+backups(102, "1", "", last+2, unchecked)+backups(103, "1", "", last+2, unchecked))
-	if got, want := logCalls(server), 3*22; got != want {
+	if got, want := logCalls(server), 3*70; got != want {
 		t.Errorf("%d tasks took %d calls for logs", want, got)
 	}
 
@@ -328,7 +328,7 @@ func TestTaskFaultsStaySmall(t *testing.T) {
 		scrape_collector_success{collector="backup"} 1`)
 }
 
-// The expected results are those of the last task of each guest in the replies.
+// The expected results are those of the last task of each guest in the replies, and the times those of the backups' files.
 func TestRealBackupTasks(t *testing.T) {
 	var replies map[string]json.RawMessage
 	data, err := os.ReadFile(filepath.Join(seriestest.Samples(t, "proxmox/replies"), "backups", "api.json"))
@@ -368,7 +368,7 @@ func TestRealBackupTasks(t *testing.T) {
 	const monday, saturday = 1798421400, 1798255800
 	stacktest.Start(t, stacktest.API(server, "pve1")).Scrape(t).Want(t,
 		backups(101, "1", "", 1798216836, monday)+backups(102, "1", "", 1798216874, saturday)+
-			backups(201, "0", "", 1798216851, monday)+backups(202, "0", "", 1798216848, monday)+backups(204, "1", "", 1798216869, saturday)+
+			backups(201, "0", "", 1798216851, monday)+backups(202, "0", "", 1798216848, monday)+backups(204, "1", "", 1798216870, saturday)+
 			backups(103, "", "", absent, absent)+`
 			guest_backup_scheduled{vmid="103"} 0
 			host_backup_tasks_running{pve_host="pve1"} 2

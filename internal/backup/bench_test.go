@@ -24,7 +24,7 @@ func BenchmarkJudge(b *testing.B) {
 	for i := range guests {
 		h, start := &cluster.Hosts[i%hosts], now.Unix()-8*3600+int64(i)
 		cluster.Guests = append(cluster.Guests, proxmox.Guest{VMID: 1000 + i, Host: h.Name, Tags: "prod;linux"})
-		h.Backups.History.AddTask(proxmox.BackupTask{Host: h.Name, Start: start, End: start + 1, VMID: 1000 + i, Status: "OK"})
+		h.Backups.History.AddRun(1000+i, &proxmox.BackupRun{Host: h.Name, Start: start, TaskEnd: start + 1})
 		job := proxmox.BackupJob{Enabled: true, Schedule: "02:00", VMIDs: []string{strconv.Itoa(1000 + i)}}
 		each = append(each, job)
 		job.Schedule = fmt.Sprintf("%d:%d", i/60%24, i%60)

@@ -3,160 +3,227 @@ package backup
 import (
 	"slices"
 	"sort"
-	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
-const (
-	// Grace is how long after its time a backup is overdue.
-	Grace = time.Hour
-	// MaxWait takes its place while the host has been busy with backups ever since.
-	MaxWait = 24 * time.Hour
-
-	// startDelay is how long after its time, in seconds, the scheduler may start a job.
-	startDelay = 3 * 60
-	// manualFailureAge is how long, in seconds, the failed backup of a guest with no job counts.
-	manualFailureAge = 24 * 3600
-)
+// manualFailureAge is how long, in seconds, the failed backup of a guest with no job counts.
+const manualFailureAge = 24 * 3600
 
 // runsByGuest joins the histories of all hosts, so that a guest's follows it. It is indexed as Guests is.
 func (p *pass) runsByGuest() []proxmox.GuestRuns {
 	runs := make([]proxmox.GuestRuns, len(p.Guests))
-	for i := range p.Hosts {
-		history := p.Hosts[i].Backups.History
-		if history == nil {
-			continue
-		}
-		for vmid, r := range history.Guests {
+	add := func(byVMID map[int]proxmox.GuestRuns) {
+		for vmid, r := range byVMID {
 			n := sort.Search(len(p.Guests), func(n int) bool { return p.Guests[n].VMID >= vmid })
 			if n < len(p.Guests) && p.Guests[n].VMID == vmid {
 				runs[n] = runs[n].Merge(r)
 			}
 		}
 	}
+	for i := range p.Hosts {
+		if history := p.Hosts[i].Backups.History; history != nil {
+			add(history.Guests)
+			add(history.Unread)
+		}
+	}
 	return runs
 }
 
-// judge gives a guest its results, by the recent history of its host.
-func (p *pass) judge(g *proxmox.Guest, history *proxmox.BackupHistory, runs proxmox.GuestRuns) {
-	created := runs.Replaced
+// guestCase is what one guest is judged by.
+type guestCase struct {
+	*pass
+	guest   *proxmox.Guest
+	history *proxmox.BackupHistory // of its host
+	runs    []proxmox.StorageRuns
+	created int64 // runs from before this were those of another guest with its VMID
+}
+
+// judge gives a guest its results, by the history of its host.
+func (p *pass) judge(g *proxmox.Guest, host *proxmox.HostBackups, runs proxmox.GuestRuns) {
+	c := guestCase{pass: p, guest: g, history: host.History, runs: runs.Storages, created: runs.Replaced}
 	if g.Config != nil {
-		created = max(created, int64(g.Config.Created.Value))
+		c.created = max(c.created, int64(g.Config.Created.Value))
 	}
-	// A run from before a gap in the history need not be the last.
-	valid := func(run *proxmox.BackupRun) *proxmox.BackupRun {
-		if run == nil || run.Start < created || run.Kind != "" && run.Kind != g.Kind || run.TaskEnd < history.Since {
-			return nil
+	last, good := c.latest(func(string) bool { return true })
+	g.LastGoodBackup = endedSince(good, c.history.Since)
+	if len(g.BackupStorages) == 0 {
+		c.judgeWithoutJob(last)
+	}
+	for i := range g.BackupStorages {
+		c.judgeStorage(&g.BackupStorages[i])
+	}
+	if !host.Running.Known {
+		keepOnlyFaults(g)
+	}
+	c.takeWorst()
+	g.StaleBackupLock = g.Lock == proxmox.BackupLock && host.Running == maybe.Of(0) && c.history.ReadAt.After(g.LockedSince)
+}
+
+// own returns the run, unless it was that of an earlier guest with the same VMID.
+func (c *guestCase) own(run *proxmox.BackupRun) *proxmox.BackupRun {
+	if run == nil || run.Start < c.created || run.Kind != "" && run.Kind != c.guest.Kind {
+		return nil
+	}
+	return run
+}
+
+// endedSince returns the run, unless it is from before a gap in the history, and so need not be the last.
+func endedSince(run *proxmox.BackupRun, gapEnd int64) *proxmox.BackupRun {
+	if run == nil || run.TaskEnd < gapEnd {
+		return nil
+	}
+	return run
+}
+
+// latest returns the guest's last run and its last good one, among some storages.
+func (c *guestCase) latest(among func(storage string) bool) (last, good *proxmox.BackupRun) {
+	for _, r := range c.runs {
+		if among(r.Storage) {
+			last = proxmox.LaterRun(last, c.own(r.Last))
+			good = proxmox.LaterRun(good, c.own(r.Good))
 		}
-		return run
 	}
-	g.LastGoodBackup, g.LastBackup = valid(runs.Good), valid(runs.Last)
-	g.LastBackup = proxmox.LaterRun(g.LastBackup, valid(p.failureOfJob(g, history)))
-	if last := g.LastBackup; last != nil && last.Failure != "" && g.BackedUp == maybe.No && len(p.jobs) == 0 && last.TaskEnd < p.now.Unix()-manualFailureAge {
-		g.LastBackup = nil // no job will ever clear it
-	}
-	g.StaleBackupLock = g.Lock == proxmox.BackupLock && len(history.Running) == 0 && history.ReadAt.After(g.LockedSince)
-
-	g.BackupDue = p.firstRunAfter(max(created, p.unbackedSince(g, history)), history.Zone)
-	if !p.PoolsKnown && p.BackupJobs != nil && p.BackupJobs.HasPoolJob(g.Host) {
-		g.BackupDue = maybe.Float{} // a pool's job may come sooner
-	}
-	if g.BackupDue.Known {
-		g.BackupOverdue = maybe.Is(overdue(history, time.Unix(int64(g.BackupDue.Value), 0)))
-	}
+	return last, good
 }
 
-// unbackedSince returns the time after which the guest is known to have had no good backup.
-func (p *pass) unbackedSince(g *proxmox.Guest, history *proxmox.BackupHistory) int64 {
-	// Gaps on other hosts do not matter while the guest has been running on this one.
-	known := p.allSince
-	if started := g.Stats.Started; started.Known {
-		known = min(known, int64(started.Value))
+// judgeWithoutJob goes by the guest's last run, whatever its storage.
+func (c *guestCase) judgeWithoutJob(last *proxmox.BackupRun) {
+	last = proxmox.LaterRun(last, c.failureOfJob(last, func(string) bool { return true }))
+	last = endedSince(last, c.history.Since)
+	if last.Failed() && c.guest.BackedUp == maybe.No && len(c.jobs) == 0 && last.TaskEnd < c.now.Unix()-manualFailureAge {
+		return // no job will ever clear it
 	}
-	known = max(known, history.Since)
-	if g.LastGoodBackup != nil {
-		return max(known, g.LastGoodBackup.Start)
-	}
-	return max(known, history.Oldest, g.CoveredSince)
+	c.guest.LastBackup = last
 }
 
-// firstRunAfter is unknown if the schedule of one of the guest's jobs is.
-func (p *pass) firstRunAfter(t int64, zone *time.Location) maybe.Float {
+// countsFor reports whether a run to a storage is a backup to the target. A job that names
+// no storage writes to the host's default, which may be any that the guest's other jobs do not name.
+func (c *guestCase) countsFor(target, storage string) bool {
+	if target != "" || storage == "" {
+		return storage == target
+	}
+	return storage != proxmox.UnknownStorage && c.guest.BackupsTo(storage) == nil
+}
+
+func (c *guestCase) judgeStorage(s *proxmox.StorageBackup) {
+	counts := func(storage string) bool { return c.countsFor(s.Storage, storage) }
+	last, good := c.latest(counts)
+	unplaced, unplacedGood := c.latest(func(storage string) bool { return storage == proxmox.UnknownStorage })
+	if unplaced.Failed() && c.mayHaveBeenFor(s.Storage, unplaced) {
+		last = proxmox.LaterRun(last, unplaced)
+	}
+	last = proxmox.LaterRun(last, c.failureOfJob(last, counts))
+
+	// Until gapEnd, a good backup to this storage may be in a log that was not read.
+	gapEnd := c.history.Since
+	if unplacedGood != nil {
+		gapEnd = max(gapEnd, unplacedGood.TaskEnd)
+	}
+	s.LastGood = endedSince(good, gapEnd)
+	s.Last = endedSince(last, c.history.Since)
+	if s.Last.Failed() {
+		s.Last = endedSince(last, gapEnd)
+	}
+
+	unbackedSince := max(c.created, c.history.Oldest, s.CoveredSince)
+	s.Withheld = s.Last == nil && (last != nil || gapEnd > unbackedSince)
+	if good != nil {
+		unbackedSince = good.Start
+	}
+	c.judgeDue(s, unbackedSince, max(unbackedSince, gapEnd, c.gapOnOtherHosts()))
+}
+
+// gapOnOtherHosts returns the time until which the guest may have been backed up unseen on another host.
+func (c *guestCase) gapOnOtherHosts() int64 {
+	if started := c.guest.Stats.Started; started.Known {
+		return min(c.allSince, int64(started.Value))
+	}
+	return c.allSince
+}
+
+// judgeDue takes the earliest and the latest time that the last good backup can have, and answers only if both agree.
+func (c *guestCase) judgeDue(s *proxmox.StorageBackup, earliest, latest int64) {
+	due := c.firstRunAfter(earliest, s.Storage)
+	if !due.Known || !c.knowsJobsOf(c.guest) { // a pool's job may come sooner
+		return
+	}
+	if !overdue(c.history, due) {
+		s.Due, s.Overdue = due, maybe.No
+		return
+	}
+	if due = c.firstRunAfter(latest, s.Storage); due.Known && overdue(c.history, due) {
+		s.Due, s.Overdue = due, maybe.Yes
+		return
+	}
+	s.Withheld = true
+}
+
+// firstRunAfter is unknown if the schedule of one of the guest's jobs to the storage is.
+func (c *guestCase) firstRunAfter(t int64, storage string) maybe.Float {
 	var first maybe.Float
-	for _, job := range p.working {
+	for _, job := range c.scheduled {
+		if job.Storage != storage {
+			continue
+		}
 		if job.Event == nil {
 			return maybe.Float{}
 		}
-		first = earlier(first, p.due.after(t, job.Event, zone))
+		first = earlier(first, c.due.after(t, job.Event, c.history.Zone))
 	}
 	return first
 }
 
-// overdue judges as of the read. A host backs up one guest at a time, so a
-// backup can be hours late while those before it run.
-func overdue(h *proxmox.BackupHistory, due time.Time) bool {
-	deadline := due.Add(Grace)
-	if since, busy := h.BusySince(); busy && since <= deadline.Unix() {
-		deadline = due.Add(MaxWait)
+// keepOnlyFaults is for a guest whose host has stopped giving its tasks. A backup that was good then says
+// nothing of today, but one that had failed or was overdue stays so until a good one is seen.
+func keepOnlyFaults(g *proxmox.Guest) {
+	g.LastGoodBackup = nil
+	if !g.LastBackup.Failed() {
+		g.LastBackup = nil
 	}
-	return h.ReadAt.After(deadline)
+	for i := range g.BackupStorages {
+		s := &g.BackupStorages[i]
+		if !s.Last.Failed() {
+			s.Last = nil
+		}
+		if s.Overdue != maybe.Yes {
+			s.Due, s.Overdue = maybe.Float{}, maybe.Unknown
+		}
+		if s.Last == nil && s.Overdue != maybe.Yes {
+			s.LastGood = nil
+		}
+	}
 }
 
-// failureOfJob returns the newest failure on the guest's host that kept a job
-// from reaching it, if that came after its last run.
-func (p *pass) failureOfJob(g *proxmox.Guest, history *proxmox.BackupHistory) *proxmox.BackupRun {
-	last := g.LastBackup
-	for _, failure := range history.Failures {
-		if last != nil && last.TaskEnd >= failure.Run.TaskEnd {
-			break
+// takeWorst gives the guest the worst results of its storages.
+func (c *guestCase) takeWorst() {
+	g := c.guest
+	var failed *proxmox.BackupRun
+	lastUnknown, dueUnknown, late := false, len(g.BackupStorages) == 0, false
+	for _, s := range g.BackupStorages {
+		g.LastBackup = proxmox.LaterRun(g.LastBackup, s.Last)
+		if s.Last.Failed() {
+			failed = proxmox.LaterRun(failed, s.Last)
 		}
-		cameLater := int64(g.Stats.Started.Value) > failure.Run.TaskEnd && (last == nil || last.Host != g.Host)
-		if !cameLater && p.affects(failure, g, history.Zone) {
-			return failure.Run
-		}
+		g.BackupDue = earlier(g.BackupDue, s.Due)
+		lastUnknown = lastUnknown || s.Last == nil && s.Withheld
+		dueUnknown = dueUnknown || s.Overdue == maybe.Unknown
+		late = late || s.Overdue == maybe.Yes
 	}
-	return nil
-}
-
-func (p *pass) affects(failure *proxmox.JobFailure, g *proxmox.Guest, zone *time.Location) bool {
-	if failure.Job != nil {
-		return failure.Job.Selects(g)
+	// A job that is not known may write to any storage.
+	if !c.knowsJobsOf(g) && slices.ContainsFunc(c.runs, func(r proxmox.StorageRuns) bool { return c.own(r.Last).Failed() }) {
+		lastUnknown = true
 	}
-	if len(p.jobs) == 0 {
-		return false
+	switch {
+	case failed != nil:
+		g.LastBackup = failed
+	case lastUnknown && !g.LastBackup.Failed():
+		g.LastBackup = nil
 	}
-	failed, found := p.failedJobs[failure]
-	if !found {
-		failed = behind(p.BackupJobs, failure, zone)
-		p.failedJobs[failure] = failed
+	if dueUnknown && !late {
+		g.BackupDue = maybe.Float{}
+	} else {
+		g.BackupOverdue = maybe.Is(late)
 	}
-	return slices.ContainsFunc(p.jobs, func(job *proxmox.ScheduledJob) bool { return slices.Contains(failed, job) })
-}
-
-// behind returns the jobs that a task may have been, when it failed before it
-// wrote its command line. No task names its job, so this goes by the storage that
-// the error names, and by which jobs were due then.
-func behind(x *proxmox.BackupJobs, failure *proxmox.JobFailure, zone *time.Location) []*proxmox.ScheduledJob {
-	var toStorage, due []*proxmox.ScheduledJob
-	start := failure.Run.Start
-	for _, job := range x.Several {
-		if !job.RunsOn(failure.Run.Host) || failure.Storage != "" && job.Storage != "" && job.Storage != failure.Storage {
-			continue
-		}
-		if failure.Storage != "" && job.Storage == failure.Storage {
-			toStorage = append(toStorage, job)
-		}
-		if job.Event == nil {
-			continue
-		}
-		if next, ok := job.Event.Next(time.Unix(start-startDelay, 0), zone); ok && next.Unix() <= start {
-			due = append(due, job)
-		}
-	}
-	if len(due) > 0 {
-		return due
-	}
-	return toStorage // started by hand, or late
 }

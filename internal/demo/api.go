@@ -27,7 +27,10 @@ func supplements() []proxmox.Supplement {
 	}
 }
 
-const day = 24 * time.Hour
+const (
+	day           = 24 * time.Hour
+	backupStorage = "backups"
+)
 
 // addBackups gives the job nightly a week of runs, in which one container has always failed.
 func addBackups(f *proxmox.Facts, now time.Time) {
@@ -49,7 +52,9 @@ func addBackups(f *proxmox.Facts, now time.Time) {
 				if g.VMID == failing {
 					task.Status = "zfs error: cannot create snapshot: dataset already exists"
 				}
-				h.Backups.History.AddTask(task)
+				run := task.Run()
+				run.Storage = backupStorage
+				h.Backups.History.AddRun(g.VMID, run)
 				start = task.End
 			}
 		}

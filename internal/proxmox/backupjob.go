@@ -17,6 +17,7 @@ type BackupJob struct {
 	Storage        string // empty for the host's default
 	Host, Pool     string
 	All            bool
+	HasHook        bool     // it runs a hook script
 	VMIDs, Exclude []string // sorted
 }
 
@@ -32,6 +33,7 @@ func NewBackupJob(settings map[string]string) BackupJob {
 		Host:     settings["node"],
 		Pool:     settings["pool"],
 		All:      ParseBool(settings["all"]),
+		HasHook:  settings["script"] != "",
 		VMIDs:    ParseList(settings["vmid"]),
 		Exclude:  ParseList(settings["exclude"]),
 	}

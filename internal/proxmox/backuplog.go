@@ -26,9 +26,10 @@ func NewBackupLog(task BackupTask, zone *time.Location) *BackupLog {
 func (l *BackupLog) Add(line string) {
 	if rest, ok := strings.CutPrefix(line, "INFO: starting new backup job: vzdump "); ok && l.job == nil {
 		l.job = new(ParseVZDump(strings.Fields(rest)))
+		l.job.Storage = strings.Clone(l.job.Storage) // each run keeps it, and must not keep the line
 	}
 	if _, kind, ok := guestLine(line, "INFO: Starting Backup of VM "); ok {
-		l.current = l.task.run()
+		l.current = l.taskRun()
 		for _, known := range []string{QEMU, LXC} {
 			if kind == "("+known+")" {
 				l.current.Kind = known
@@ -50,11 +51,20 @@ func (l *BackupLog) Add(line string) {
 	l.ended = l.ended || strings.HasPrefix(line, "TASK ")
 }
 
+// taskRun returns the result of the task as a whole, with the storage of its command line.
+func (l *BackupLog) taskRun() *BackupRun {
+	run := l.task.Run()
+	if l.job != nil {
+		run.Storage = l.job.Storage
+	}
+	return run
+}
+
 // end notes a guest's result. A guest can fail with no start.
 func (l *BackupLog) end(vmid int, failure string) {
 	run := l.current
 	if run == nil {
-		run = l.task.run()
+		run = l.taskRun()
 	}
 	run.Failure = failure
 	l.runs[vmid], l.current = run, nil

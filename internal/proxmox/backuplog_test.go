@@ -20,7 +20,8 @@ func FuzzBackupLog(f *testing.F) {
 		history := &BackupHistory{}
 		history.AddTask(task)
 		history.AddLog(log)
-		for vmid, runs := range history.Guests {
+		for vmid, byStorage := range history.Guests {
+			runs := byStorage.Storages[0] // a log gives each guest one run
 			last := runs.Last
 			if vmid <= 0 || last.Start < task.Start || last.Start > task.End || utf8.RuneCountInString(last.Failure) > 200 {
 				t.Errorf("guest %d has the run %+v", vmid, last)

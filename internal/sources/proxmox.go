@@ -13,7 +13,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/api"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pmxcfs"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox/rest"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/source"
 )
 
@@ -51,7 +50,7 @@ func (s *Set) newProxmox(c config.Proxmox) (*proxmoxSource, error) {
 		}
 		p.access = api.Access{
 			URLs: urls, Token: c.Token, TokenFile: c.TokenFile,
-			TLS: rest.TLS{CAFile: c.CAFile, ServerName: c.ServerName, InsecureSkipVerify: c.InsecureSkipVerify, Fingerprints: pins},
+			CAFile: c.CAFile, ServerName: c.ServerName, InsecureSkipVerify: c.InsecureSkipVerify, Fingerprints: pins,
 		}
 		p.reader, err = api.New(p.access, options, s.likely)
 		if err != nil {

@@ -8,7 +8,10 @@ import (
 )
 
 func backupParts() table {
-	return table{cluster: []declaration[proxmox.Facts]{backupPart()}, host: []declaration[proxmox.Host]{backupHistoryPart()}}
+	return table{
+		cluster: []declaration[proxmox.Facts]{backupPart()},
+		host:    []declaration[proxmox.Host]{backupHistoryPart(), backupFilesPart()},
+	}
 }
 
 func backupPart() *clusterPart[*proxmox.BackupJobs] {

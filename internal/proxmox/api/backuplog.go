@@ -22,19 +22,16 @@ const (
 
 	// Each call holds one of the host's workers. So a lookup starts no further log
 	// after this many calls or this long, and leaves the rest to the next.
-	logCallsPerLookup = 16
+	logCallsPerLookup = 64
 	logTimePerLookup  = 5 * time.Second
 	maxUnreadLogs     = 2000
 	// A log that cannot be read for this long, in seconds after its task, is given up.
 	logRetryAge = 3600
 )
 
-// readLogs reads each log once, and sets how far back that makes the history whole.
+// readLogs reads each log once, from the newest, and sets how far back that makes the history whole.
 func (t *taskHistory) readLogs(ctx context.Context, q request) error {
-	// The log of a task with one guest adds only the cause, so it comes last.
-	slices.SortFunc(t.unread, func(a, b endedBackup) int {
-		return cmp.Or(cmp.Compare(min(a.VMID, 1), min(b.VMID, 1)), cmp.Compare(b.End, a.End))
-	})
+	slices.SortFunc(t.unread, func(a, b endedBackup) int { return cmp.Compare(b.End, a.End) })
 	var left []endedBackup
 	calls, started := 0, time.Now()
 	for _, task := range t.unread {
@@ -68,10 +65,12 @@ func (t *taskHistory) readLogs(ctx context.Context, q request) error {
 	return nil
 }
 
-// lose notes that some results of the task will never be known.
+// lose notes that some results of the task will never be known. Of a task with one guest, only the storage is lost.
 func (t *taskHistory) lose(task endedBackup) {
 	if task.VMID == 0 {
 		t.lostUntil = max(t.lostUntil, task.End)
+	} else {
+		t.AddRun(task.VMID, task.Run())
 	}
 }
 
@@ -81,11 +80,11 @@ func (t *taskHistory) keepUnread(tasks []endedBackup) {
 		t.lose(task)
 	}
 	t.Since = t.lostUntil
-	for _, task := range t.unread {
-		if task.VMID == 0 {
-			t.Since = max(t.Since, task.End)
-		}
+	unread := make([]proxmox.BackupTask, len(t.unread))
+	for i := range t.unread {
+		unread[i] = t.unread[i].BackupTask
 	}
+	t.SetUnread(unread)
 }
 
 // getBackupLog returns a log, and the number of lines that it has read.

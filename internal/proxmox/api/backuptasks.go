@@ -178,9 +178,7 @@ func (t *taskHistory) addEnded(host string, row *taskRow) {
 	case row.Type == "vzdump":
 		task := proxmox.BackupTask{Host: host, Start: row.start(), End: row.end(), VMID: vmid, Status: string(row.Status)}
 		t.AddTask(task)
-		if task.NeedsLog() {
-			t.unread = append(t.unread, endedBackup{task, row.UPID})
-		}
+		t.unread = append(t.unread, endedBackup{task, row.UPID})
 	case row.replacesGuest() && hasVMID && proxmox.TaskSucceeded(string(row.Status)):
 		t.Replaced(vmid, row.end())
 	}

@@ -30,13 +30,17 @@ const (
 
 // Access says how to reach one cluster.
 type Access struct {
-	URLs             []*url.URL // scheme, host and port, and the prefix of /api2/json if there is one
-	Token, TokenFile string
-	TLS              rest.TLS
+	URLs               []*url.URL // scheme, host and port, and the prefix of /api2/json if there is one
+	Token, TokenFile   string
+	CAFile, ServerName string
+	InsecureSkipVerify bool
+	Fingerprints       []string
 }
 
 func newHTTPClient(a Access) (*http.Client, error) {
-	client, err := rest.NewClient(a.TLS)
+	client, err := rest.NewClient(rest.TLS{
+		CAFile: a.CAFile, ServerName: a.ServerName, InsecureSkipVerify: a.InsecureSkipVerify, Fingerprints: a.Fingerprints,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%w; give a PEM file such as a copy of /etc/pve/pve-root-ca.pem", err)
 	}

@@ -21,8 +21,9 @@ func moveParts() table {
 func storageConfigPart() *clusterPart[map[string]proxmox.StorageConfig] {
 	return &clusterPart[map[string]proxmox.StorageConfig]{
 		Name: proxmox.PartStorageConfig, Optional: true, Every: time.Minute,
-		Fetch: getStorageConfigs,
-		Apply: func(f *proxmox.Facts, configs map[string]proxmox.StorageConfig) { f.StorageConfigs = configs },
+		Unlocks: true, // it says which namespaces of a backup server are listed
+		Fetch:   getStorageConfigs,
+		Apply:   func(f *proxmox.Facts, configs map[string]proxmox.StorageConfig) { f.StorageConfigs = configs },
 	}
 }
 

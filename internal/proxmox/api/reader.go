@@ -132,7 +132,7 @@ func (r *reader) endpoints() ([]endpoint, error) {
 	}
 	var endpoints []endpoint
 	for _, u := range slices.Concat(r.access.URLs[first:], r.access.URLs[:first]) {
-		endpoints = append(endpoints, endpoint{client: r.client, url: u, token: token, ownCA: r.access.TLS.CAFile != ""})
+		endpoints = append(endpoints, endpoint{client: r.client, url: u, token: token, ownCA: r.access.CAFile != ""})
 	}
 	return endpoints, nil
 }

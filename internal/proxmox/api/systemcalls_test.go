@@ -18,7 +18,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/poll"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox/rest"
 )
 
 // callsInAnHour returns the paths that are asked for in an hour with a scrape every 30 s.
@@ -42,7 +41,7 @@ func callsInAnHour(t *testing.T, c *pvetest.Cluster, enabled func(collector stri
 			return true, nil
 		},
 	}))
-	source, err := newSource(Access{URLs: []*url.URL{u}, Token: pvetest.Token, TLS: rest.TLS{CAFile: server.CAFile}}, proxmox.Options{
+	source, err := newSource(Access{URLs: []*url.URL{u}, Token: pvetest.Token, CAFile: server.CAFile}, proxmox.Options{
 		Parts: collector.New(enabled, time.Now).Needs().Proxmox, MaxSampleAge: 2 * time.Minute,
 		Logger: slog.New(slog.DiscardHandler), Now: func() time.Time { return now },
 	}, func(*proxmox.Cluster) func(*proxmox.Guest) proxmox.Likelihood {

@@ -14,7 +14,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/poll"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox/rest"
 )
 
 func TestOptionalRowsAreSkippedOnlyIfDeniedOrLacking(t *testing.T) {
@@ -42,7 +41,7 @@ func TestOptionalRowsAreSkippedOnlyIfDeniedOrLacking(t *testing.T) {
 
 	server := pvetest.NewServer(t, pvetest.Small())
 	u, _ := url.Parse(server.URL("pve1"))
-	source, err := newSource(Access{URLs: []*url.URL{u}, Token: pvetest.Token, TLS: rest.TLS{CAFile: server.CAFile}}, proxmox.Options{
+	source, err := newSource(Access{URLs: []*url.URL{u}, Token: pvetest.Token, CAFile: server.CAFile}, proxmox.Options{
 		Parts:  []string{proxmox.PartStatus, "two rows", "denied", "lacking", "broken", "lacking on one"},
 		Logger: slog.New(slog.DiscardHandler), Now: time.Now,
 	}, nil, rows)

@@ -14,12 +14,32 @@ type BackupJob struct {
 	Cron                       bool // it is in vzdump.cron, not jobs.cfg, and has only VMIDs
 	Host, Pool, VMIDs, Exclude string
 	Schedule                   string // empty for 02:00
-	Storage                    string
+	Storage, Script            string
+}
+
+// BackupFile describes a backup in a folder.
+type BackupFile struct {
+	Host    string // empty on a shared storage
+	Storage string
+	VMID    int
+	Time    int64
+}
+
+func (v view) backupFiles(host, storage string) []object {
+	rows := []object{}
+	for _, f := range v.Backups.Files {
+		if f.Storage == storage && (f.Host == "" || f.Host == host) {
+			rows = append(rows, object{"ctime": f.Time, "mark": "keep", "type": v.Guest(f.VMID).kind(), "vmid": f.VMID})
+		}
+	}
+	return rows
 }
 
 func (j BackupJob) settings() object {
 	settings := object{"enabled": digit(!j.Disabled), "schedule": cmp.Or(j.Schedule, "02:00")}
-	for key, value := range map[string]string{"node": j.Host, "pool": j.Pool, "vmid": j.VMIDs, "exclude": j.Exclude, "storage": j.Storage} {
+	for key, value := range map[string]string{
+		"node": j.Host, "pool": j.Pool, "vmid": j.VMIDs, "exclude": j.Exclude, "storage": j.Storage, "script": j.Script,
+	} {
 		if value != "" {
 			settings[key] = value
 		}

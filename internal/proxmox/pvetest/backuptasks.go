@@ -14,17 +14,19 @@ import (
 type Backups struct {
 	Zone  string // of every host; empty for UTC
 	Tasks []Task
+	Files []BackupFile
 	// StaleLocks leaves out the running task that a guest with the backup lock otherwise has.
 	StaleLocks bool
 }
 
 // Task describes a task of a host. A backup of one guest takes it GuestTime.
 type Task struct {
-	Host   string
-	Type   string // empty for vzdump
-	Start  int64
-	Guests []int // that it has on its host
-	Failed []int // those of them whose backup fails
+	Host    string
+	Type    string // empty for vzdump
+	Start   int64
+	Storage string // empty for that of the first job
+	Guests  []int  // that it has on its host
+	Failed  []int  // those of them whose backup fails
 	// Error ends the task after Reached of its guests, or with Early before it logs its command line.
 	Error   string
 	Reached int
@@ -40,11 +42,16 @@ const GuestTime = 60
 // Nightly adds the tasks of a job that ran for all guests at 02:00 UTC, from so
 // many nights before the last until so many. It returns when the last night's was due.
 func (c *Cluster) Nightly(from, until int, failing ...int) int64 {
+	return c.NightlyTo("", from, until, failing...)
+}
+
+// NightlyTo is Nightly for the job that writes to a storage.
+func (c *Cluster) NightlyTo(storage string, from, until int, failing ...int) int64 {
 	const day = 24 * 3600
 	last := (c.now()-2*3600-int64(len(c.Guests)+1)*GuestTime)/day*day + 2*3600
 	for night := from; night >= until; night-- {
 		for _, h := range c.Hosts {
-			task := Task{Host: h.Name, Start: last - int64(night)*day + 2, Failed: failing}
+			task := Task{Host: h.Name, Start: last - int64(night)*day + 2, Storage: storage, Failed: failing}
 			for i := range c.Guests {
 				if c.Guests[i].Host == h.Name {
 					task.Guests = append(task.Guests, c.Guests[i].VMID)
@@ -142,10 +149,21 @@ func (v view) taskLog(upid string, query url.Values) []object {
 	return rows
 }
 
+func (c *Cluster) storageOf(t *Task) string {
+	if t.Storage == "" && len(c.BackupJobs) > 0 {
+		return c.BackupJobs[0].Storage
+	}
+	return t.Storage
+}
+
 func (v view) logLines(t *Task) []string {
 	var lines []string
 	if !t.Early {
-		lines = append(lines, "INFO: starting new backup job: vzdump "+strings.Trim(fmt.Sprint(t.Guests), "[]")+" --quiet 1 --mode snapshot")
+		command := "vzdump " + strings.Trim(fmt.Sprint(t.Guests), "[]") + " --quiet 1 --mode snapshot"
+		if storage := v.storageOf(t); storage != "" {
+			command += " --storage " + storage
+		}
+		lines = append(lines, "INFO: starting new backup job: "+command)
 	}
 	zone := v.zone()
 	for i, vmid := range t.reached() {
@@ -179,6 +197,8 @@ func (v view) answerTasks(path []string, query url.Values) (any, bool) {
 		return v.tasks(path[0], query), true
 	case len(path) == 4 && path[1] == "tasks" && path[3] == "log":
 		return v.taskLog(path[2], query), true
+	case len(path) == 4 && path[3] == "prunebackups" && query.Get("prune-backups") == "keep-all=1":
+		return v.backupFiles(path[0], path[2]), true
 	case len(path) == 2 && path[1] == "time" && v.Backups.Zone != "":
 		now := v.now() + v.Host(path[0]).Skew
 		_, offset := time.Unix(now, 0).In(v.zone()).Zone()

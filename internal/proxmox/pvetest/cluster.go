@@ -89,7 +89,8 @@ type Storage struct {
 	Total, Used         int64
 	InactiveOn          []string
 	Disabled            bool
-	Hosts               []string // that have it; empty for all
+	Hosts               []string          // that have it; empty for all
+	Config              map[string]string // further settings, such as server
 }
 
 // Replication describes a replication job.

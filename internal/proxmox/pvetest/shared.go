@@ -62,7 +62,7 @@ func (s *Storage) config() object {
 	if len(s.Hosts) > 0 {
 		config["nodes"] = strings.Join(s.Hosts, ",")
 	}
-	return config
+	return config.with(s.Config)
 }
 
 func (s *Storage) enabledOn(host string) bool {
