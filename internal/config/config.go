@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/pbs"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
@@ -22,6 +23,7 @@ const (
 type Config struct {
 	Proxmox    []Proxmox    `yaml:"proxmox"`
 	Kubernetes []Kubernetes `yaml:"kubernetes"`
+	PBS        []PBS        `yaml:"-"`
 	// Accept lists the findings and gaps that every answer ignores, as --accept takes them.
 	Accept List `yaml:"accept"`
 }
@@ -43,6 +45,18 @@ type Proxmox struct {
 	Token       string               `yaml:"-"` // from the environment; used without a TokenFile
 	FS          fs.FS                `yaml:"-"` // stands in for the folder at Dir
 	Supplements []proxmox.Supplement `yaml:"-"` // parts that the folder lacks
+}
+
+// PBS is one Proxmox Backup Server.
+type PBS struct {
+	Name        string `yaml:"name"`
+	URL         string `yaml:"url"`
+	TokenFile   string `yaml:"token_file"`
+	Fingerprint string `yaml:"fingerprint"`
+	CAFile      string `yaml:"ca_file"`
+
+	Token  string                            `yaml:"-"` // from the environment; used without a TokenFile
+	Sample func(now time.Time) *pbs.Snapshot `yaml:"-"` // stands in for the server at URL
 }
 
 // Kubernetes is one Kubernetes cluster, live or read from Dumps.

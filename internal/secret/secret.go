@@ -52,7 +52,7 @@ func Remove(text string, known ...string) string {
 // read, whose path may be the token itself, or its secret alone.
 func RemoveFromFileError(text, path string) string {
 	name := filepath.Base(path)
-	if i := strings.LastIndexByte(name, '='); i >= 0 {
+	if i := strings.LastIndexAny(name, "=:"); i >= 0 {
 		return Remove(text, name[i+1:])
 	}
 	if uuid.MatchString(name) {
