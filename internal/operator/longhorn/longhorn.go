@@ -72,6 +72,12 @@ func (s *System) Volume(name string) *Volume { return s.byName[name] }
 // Subject returns the volume's claim, or its own name if it has none.
 func (v *Volume) Subject() kube.Key { return cmp.Or(v.Claim, kube.Key{Name: v.Name}) }
 
+// HasReplicas reports whether any replica of the volume has a node.
+func (v *Volume) HasReplicas() bool { return len(v.replicas) > 0 }
+
+// IsInstanceManager reports whether a pod runs the engines and replicas of its node.
+func IsInstanceManager(pod *kube.Pod) bool { return operator.Label(pod, componentLabel) == instanceManager }
+
 // nodes returns the nodes of the matching replicas, sorted.
 func (v *Volume) nodes(match func(*kube.LonghornReplica) bool) []string {
 	var nodes []string
