@@ -136,7 +136,7 @@ func TestBothGameSystems(t *testing.T) {
 		t.Fatalf("no grant in:\n%s", upgraded.Log())
 	}
 	rig.Output(t, shell(t, k, t.TempDir(), grant))
-	upgraded.Await(t, soon, both+"\n source_part_skipped{source=\"kubernetes\"} absent")
+	upgraded.Await(t, soon, both+"\n source_part_skipped{source=\"kubernetes\",reason=\"permission\"} absent")
 
 	t.Log("series end with their objects, and with the CRDs")
 	k.Kubectl(t, "", "delete", "fleets.agones.dev,gameservers.agones.dev", "--all")

@@ -66,6 +66,16 @@ func (s *System) Unread() string {
 	return ""
 }
 
+// Runs reports whether the cluster has an instance manager.
+func (s *System) Runs() bool {
+	for pod := range s.cluster.Pods {
+		if !pod.IsReplica() && !pod.Pinned() && IsInstanceManager(pod) {
+			return true
+		}
+	}
+	return false
+}
+
 // Volume returns the named volume, or nil.
 func (s *System) Volume(name string) *Volume { return s.byName[name] }
 

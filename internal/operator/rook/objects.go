@@ -31,6 +31,12 @@ func Manages(b *kube.Budget) bool {
 	return b.Name == osdApp && b.Selector.Required("app") == osdApp || isBlocking(b)
 }
 
+// ProtectsDaemons reports whether a budget is Rook's for its monitors or managers. It paces a drain as any other does,
+// but in a loss it is Ceph's rules that count.
+func ProtectsDaemons(b *kube.Budget) bool {
+	return b.Name == "rook-ceph-mon-pdb" || b.Name == "rook-ceph-mgr-pdb"
+}
+
 // isBlocking reports whether a budget protects one failure domain while another is down.
 func isBlocking(b *kube.Budget) bool {
 	return strings.HasPrefix(b.Name, osdApp+"-") && b.Selector != nil &&

@@ -162,9 +162,9 @@ func (c *Ceph) GroupsUnclean() bool {
 	return c.GroupsInactive() || c.raised("PG_DEGRADED", "PG_DAMAGED") || slices.ContainsFunc(c.budgets, isBlocking)
 }
 
-// FilesystemDown reports whether a CephFS has no metadata server for a rank.
-func (c *Ceph) FilesystemDown() bool {
-	return c.raised("MDS_ALL_DOWN", "FS_DEGRADED", "FS_WITH_FAILED_MDS")
+// DaemonMissing reports whether Ceph itself misses a monitor, a manager or a metadata server.
+func (c *Ceph) DaemonMissing() bool {
+	return c.raised("MON_DOWN", "MGR_DOWN", "MDS_ALL_DOWN", "FS_DEGRADED", "FS_WITH_FAILED_MDS")
 }
 
 // Replaced reports whether Ceph has recovered from the loss of an OSD. Rook then leaves the OSD out of its budget.
