@@ -5,9 +5,18 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 func backupMetrics(c *expo.Catalog) fill {
+	fromTasks, fromStorages := backupTaskMetrics(c), storedBackupMetrics(c)
+	return func(w *expo.Writer, s *stack.Snapshot) {
+		fromTasks(w, s)
+		fromStorages(w, s)
+	}
+}
+
+func backupTaskMetrics(c *expo.Catalog) fill {
 	host, guest := c.Subject("pve_cluster", "pve_host"), c.Subject("pve_cluster", "vmid")
 	storage := c.Subject("pve_cluster", "vmid", "storage")
 	var (

@@ -21,10 +21,10 @@ import (
 type fill func(*expo.Writer, *stack.Snapshot)
 
 type collector struct {
-	name, help          string
-	proxmox, kubernetes []string // the parts that it needs
-	off                 bool     // unless it is asked for
-	declare             func(*expo.Catalog) fill
+	name, help               string
+	proxmox, kubernetes, pbs []string // the parts that it needs
+	off                      bool     // unless it is asked for
+	declare                  func(*expo.Catalog) fill
 }
 
 func table(summarize summarizer) []collector {
@@ -47,6 +47,8 @@ func proxmoxCollectors() []collector {
 		{name: "storage", help: "Proxmox storages", declare: storageMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartStorage}},
 		haCollector(),
 		backupCollector(),
+		backupFilesCollector(),
+		pbsCollector(),
 		{name: "replication", help: "storage replication", declare: replicationMetrics, proxmox: []string{proxmox.PartStatus, proxmox.PartReplication}},
 	}
 }
@@ -139,6 +141,7 @@ func (s *Set) Needs() stack.Needs {
 	}
 	for _, m := range s.members {
 		needs.Proxmox, needs.Kubernetes = union(needs.Proxmox, m.proxmox), union(needs.Kubernetes, m.kubernetes)
+		needs.PBS = union(needs.PBS, m.pbs)
 		needs.Placement = needs.Placement || m.name == "placement"
 	}
 	return needs
@@ -168,7 +171,10 @@ func (c collector) status(s *stack.Snapshot) (up, applies bool) {
 		up, applies = up && !p.Parts.Down(c.proxmox...), applies || len(c.proxmox) > 0
 	}
 	for _, k := range s.Kubernetes {
-		up, applies = up && !k.Parts.Down(c.kubernetes...), applies || len(c.proxmox) == 0
+		up, applies = up && !k.Parts.Down(c.kubernetes...), applies || len(c.proxmox)+len(c.pbs) == 0
+	}
+	for _, b := range s.PBS {
+		up, applies = up && !b.Parts.Down(c.pbs...), applies || len(c.pbs) > 0
 	}
 	return up, applies
 }

@@ -17,8 +17,8 @@ type healthMetrics struct {
 }
 
 func newHealthMetrics(c *expo.Catalog) healthMetrics {
-	// A source has either a pve_cluster or a kube_cluster.
-	part, scrape := c.Subject("source", "pve_cluster", "kube_cluster", "part").Sparse(), c.Subject("collector")
+	// A source has one of pve_cluster, kube_cluster and pbs_server.
+	part, scrape := c.Subject("source", "pve_cluster", "kube_cluster", "pbs_server", "part").Sparse(), c.Subject("collector")
 	return healthMetrics{
 		part: part, scrape: scrape,
 		up:          part.Gauge("source_up", "Whether the part of the source can be read. A part that is not installed, or is skipped, has no series."),
@@ -32,20 +32,23 @@ func newHealthMetrics(c *expo.Catalog) healthMetrics {
 
 func (h healthMetrics) sources(w *expo.Writer, s *stack.Snapshot) {
 	for _, p := range s.Proxmox {
-		h.parts(w, p.Parts, p.Skipped, "proxmox", p.Name, "")
+		h.parts(w, p.Parts, p.Skipped, "proxmox", p.Name, "", "")
 	}
 	for _, k := range s.Kubernetes {
-		h.parts(w, k.Parts, k.Skipped, "kubernetes", "", k.Name)
+		h.parts(w, k.Parts, k.Skipped, "kubernetes", "", k.Name, "")
+	}
+	for _, b := range s.PBS {
+		h.parts(w, b.Parts, nil, "pbs", "", "", b.Name)
 	}
 }
 
-func (h healthMetrics) parts(w *expo.Writer, parts health.Parts, skipped health.SkippedParts, source, pveCluster, kubeCluster string) {
+func (h healthMetrics) parts(w *expo.Writer, parts health.Parts, skipped health.SkippedParts, source, pve, kube, pbs string) {
 	for _, p := range skipped {
-		o := h.part.Of(w, source, pveCluster, kubeCluster, p.Name)
+		o := h.part.Of(w, source, pve, kube, pbs, p.Name)
 		o.Set(h.skipped, 1, p.Reason())
 	}
 	for _, p := range parts {
-		o := h.part.Of(w, source, pveCluster, kubeCluster, p.Name)
+		o := h.part.Of(w, source, pve, kube, pbs, p.Name)
 		o.Is(h.up, p.Up)
 		o.Reading(h.lastSuccess, maybe.Unix(p.LastSuccess))
 		for _, reason := range health.Reasons() {

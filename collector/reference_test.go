@@ -2,6 +2,7 @@ package collector
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,10 +44,11 @@ func TestReferenceIsCurrent(t *testing.T) {
 	}
 
 	doc.WriteString(referenceHead)
-	section("Health", "In every scrape. A source has either a ~pve_cluster~ or a ~kube_cluster~. [faults.md](faults.md) lists the reasons.",
+	section("Health", "In every scrape. A source has a ~pve_cluster~, a ~kube_cluster~ or a ~pbs_server~. "+
+		"[faults.md](faults.md) lists the reasons.",
 		func(c *expo.Catalog) { newHealthMetrics(c) })
 	for _, entry := range table(nil) {
-		parts := strings.Join(append(entry.proxmox, entry.kubernetes...), "~, ~")
+		parts := strings.Join(slices.Concat(entry.proxmox, entry.kubernetes, entry.pbs), "~, ~")
 		section("Collector "+entry.name, fmt.Sprintf("Covers %s. Reads the parts ~%s~.", entry.help, parts), func(c *expo.Catalog) { entry.declare(c) })
 	}
 	doc.WriteString(referenceTail)

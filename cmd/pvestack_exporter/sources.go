@@ -20,6 +20,7 @@ type sourceFlags struct {
 	file       string
 	proxmox    config.Proxmox
 	kubernetes config.Kubernetes
+	pbs        config.PBS
 
 	maxSampleAge, maxStaleness time.Duration
 	ageGiven, stalenessGiven   bool
@@ -51,7 +52,19 @@ func (s *sourceFlags) register(app *kingpin.Application) {
 	app.Flag("kubernetes.node-label", "Export the node label with this key. Repeatable.").PlaceHolder("KEY").StringsVar((*[]string)(&k.NodeLabels))
 	app.Flag("kubernetes.players-key", "The Agones counter or list that holds players. By default "+config.DefaultPlayersKey+".").PlaceHolder("KEY").StringVar(&k.PlayersKey)
 	app.Flag("kubernetes.name", "The kube_cluster label. By default "+config.DefaultKubernetesName+".").PlaceHolder("NAME").StringVar(&k.Name)
+	s.registerPBS(app)
 	app.Flag("config.file", "YAML file that lists any number of sources, in place of the flags above.").PlaceHolder("FILE").StringVar(&s.file)
+}
+
+func (s *sourceFlags) registerPBS(app *kingpin.Application) {
+	b := &s.pbs
+	app.Flag("pbs.url", "Read the Proxmox Backup Server at this API endpoint.").PlaceHolder("URL").StringVar(&b.URL)
+	app.Flag("pbs.token-file", "File that holds USER@REALM!NAME:SECRET. Or set "+sources.PBSTokenVariable+".").
+		PlaceHolder("FILE").StringVar(&b.TokenFile)
+	app.Flag("pbs.fingerprint", "Trust the certificate with this SHA-256 fingerprint, in place of a CA.").
+		PlaceHolder("SHA256").StringVar(&b.Fingerprint)
+	app.Flag("pbs.ca-file", "CA of the backup server's certificate. By default the system's.").PlaceHolder("FILE").StringVar(&b.CAFile)
+	app.Flag("pbs.name", "The pbs_server label. By default the host in the URL.").PlaceHolder("NAME").StringVar(&b.Name)
 }
 
 // load returns the sources. With a config file it reads that anew.
@@ -63,6 +76,9 @@ func (s *sourceFlags) load() (*config.Config, error) {
 	for i := range c.Proxmox {
 		c.Proxmox[i].Token = os.Getenv(sources.TokenVariable)
 	}
+	for i := range c.PBS {
+		c.PBS[i].Token = os.Getenv(sources.PBSTokenVariable)
+	}
 	return c, nil
 }
 
@@ -71,18 +87,22 @@ func (s *sourceFlags) choose() (*config.Config, error) {
 	p.MaxSampleAge, k.MaxStaleness = new(config.Duration(s.maxSampleAge)), new(config.Duration(s.maxStaleness))
 	hasKubeconfig := k.Kubeconfig != "" || k.Context != ""
 	hasProxmox, hasKubernetes := p.Dir != "" || len(p.URLs) > 0, hasKubeconfig || k.InCluster || len(k.Dumps) > 0
+	hasPBS := s.pbs.URL != ""
 
 	switch {
+	case !hasPBS && s.pbs.Name+s.pbs.TokenFile+s.pbs.Fingerprint+s.pbs.CAFile != "":
+		return nil, errors.New("--pbs.token-file, --pbs.fingerprint, --pbs.ca-file and --pbs.name need --pbs.url")
 	case s.maxSampleAge < 0 || s.maxStaleness < 0:
 		return nil, errors.New("--proxmox.max-sample-age and --kubernetes.max-staleness must not be negative")
 	case len(p.URLs) == 0 && (p.TokenFile != "" || p.CAFile != "" || p.ServerName != "" || p.InsecureSkipVerify || len(p.Fingerprints) > 0):
 		return nil, errors.New("--proxmox.token-file, --proxmox.ca-file, --proxmox.server-name, --proxmox.fingerprint and " +
 			"--proxmox.insecure-skip-verify need --proxmox.url")
-	case s.file != "" && (s.demo || hasProxmox || hasKubernetes || p.Name != "" || k.Name != "" || len(k.NodeLabels) > 0 || p.NoBackupTag != "" || p.EssentialTag != "" || k.PlayersKey != "" || s.ageGiven || s.stalenessGiven):
-		return nil, errors.New("--config.file takes the place of --demo and of the --proxmox.* and --kubernetes.* flags; move them into the file")
+	case s.file != "" && (s.demo || hasProxmox || hasKubernetes || hasPBS || p.Name != "" || k.Name != "" ||
+		len(k.NodeLabels) > 0 || p.NoBackupTag != "" || p.EssentialTag != "" || k.PlayersKey != "" || s.ageGiven || s.stalenessGiven):
+		return nil, errors.New("--config.file takes the place of --demo and of the --proxmox.*, --kubernetes.* and --pbs.* flags; move them into the file")
 	case s.file != "":
 		return config.Load(s.file)
-	case s.demo && (hasProxmox || hasKubernetes):
+	case s.demo && (hasProxmox || hasKubernetes || hasPBS):
 		return nil, errors.New("give --demo or sources of your own, not both")
 	case s.demo:
 		c := demo.Config(p.Name, k.Name)
@@ -93,7 +113,7 @@ func (s *sourceFlags) choose() (*config.Config, error) {
 		return nil, errors.New("give --proxmox.dir or --proxmox.url, not both; use --config.file for several clusters")
 	case hasKubeconfig && k.InCluster, len(k.Dumps) > 0 && (hasKubeconfig || k.InCluster):
 		return nil, errors.New("give only one of --kubernetes.kubeconfig (or --kubernetes.context), --kubernetes.in-cluster and --kubernetes.dump; use --config.file for several clusters")
-	case !hasProxmox && !hasKubernetes:
+	case !hasProxmox && !hasKubernetes && !hasPBS:
 		hasProxmox, hasKubernetes = detect(&p, &k)
 	}
 
@@ -104,9 +124,12 @@ func (s *sourceFlags) choose() (*config.Config, error) {
 	if hasKubernetes {
 		c.Kubernetes = append(c.Kubernetes, k)
 	}
-	if !hasProxmox && !hasKubernetes {
+	if hasPBS {
+		c.PBS = append(c.PBS, s.pbs)
+	}
+	if !hasProxmox && !hasKubernetes && !hasPBS {
 		return nil, errors.New("found no /etc/pve, in-cluster account or kubeconfig; give a source with --proxmox.dir, --proxmox.url, " +
-			"--kubernetes.kubeconfig, --kubernetes.dump or --config.file, or try --demo")
+			"--kubernetes.kubeconfig, --kubernetes.dump, --pbs.url or --config.file, or try --demo")
 	}
 	return c, nil
 }

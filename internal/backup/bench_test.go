@@ -43,7 +43,11 @@ func BenchmarkJudge(b *testing.B) {
 			f.Guests, f.BackupJobs = slices.Clone(f.Guests), proxmox.IndexBackupJobs(test.jobs, func(_ string, err error) { b.Fatal(err) })
 			b.ReportAllocs()
 			for b.Loop() {
+				for i := range f.Guests {
+					f.Guests[i].GuestBackup = proxmox.GuestBackup{}
+				}
 				Judge(f, &cluster, proxmox.Options{NoBackupTag: "no-backup", Now: func() time.Time { return now }})
+				Survey([]*proxmox.Snapshot{{Cluster: &f.Cluster}}, nil)
 			}
 			if g := &f.Guests[guests-1]; g.BackedUp != maybe.Yes || !g.BackupDue.Known {
 				b.Fatalf("the last guest has %+v", g.GuestBackup)

@@ -23,7 +23,7 @@ const (
 type Config struct {
 	Proxmox    []Proxmox    `yaml:"proxmox"`
 	Kubernetes []Kubernetes `yaml:"kubernetes"`
-	PBS        []PBS        `yaml:"-"`
+	PBS        []PBS        `yaml:"pbs"`
 	// Accept lists the findings and gaps that every answer ignores, as --accept takes them.
 	Accept List `yaml:"accept"`
 }

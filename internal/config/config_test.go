@@ -48,6 +48,13 @@ func TestEveryKeyAsPeopleSaveIt(t *testing.T) {
 			},
 			{Name: "saved", Dumps: config.List{dir + "/dumps"}},
 		},
+		PBS: []config.PBS{
+			{
+				Name: "onsite", URL: "pbs1.example.org", TokenFile: dir + "/pbs.token",
+				Fingerprint: "64:d3:ff:3a:50:38:53:5a:9b:f7:50:ab:fe:01:23:45:67:89:ab:cd:ef:01:23:45:67:89:ab:cd:ef:01:23:45",
+			},
+			{Name: "offsite", URL: "https://pbs2.example.org:8007", CAFile: dir + "/offsite.pem"},
+		},
 	}
 	for way, saved := range stacktest.Saved(string(text)) {
 		got, err := load(t, dir, saved)
@@ -78,6 +85,13 @@ func TestBadConfigNamesItsCause(t *testing.T) {
 		"proxmox: [{urls: 'http://a:8006'}]":                 "must use https",
 		"proxmox: [{urls: 'https://root:SECRET@a'}]":         "must not have a user",
 		"proxmox: [{urls: 'https://a,https://b'}]":           "not the URL of one host",
+
+		"pbs: [{name: x}]":                                   "give url",
+		"pbs: [{urls: a}]":                                   "the keys here are name, url,",
+		"pbs: [{url: a}, {url: b}]":                          "needs a name",
+		"pbs: [{url: a, fingerprint: SECRET}]":               "32 pairs of hex digits",
+		"pbs: [{url: a, fingerprint: ab, ca_file: b}]":       "give only one",
+		"proxmox: [{urls: a, fingerprints: ab, ca_file: b}]": "give only one",
 
 		"kubernetes: [{name: k}]":                    "exactly one of",
 		"kubernetes: [{in_cluster: true, dumps: a}]": "exactly one of",

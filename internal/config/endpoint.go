@@ -27,6 +27,26 @@ func (p Proxmox) Endpoints() ([]*url.URL, error) {
 	return endpoints, nil
 }
 
+// Endpoint returns the URL up to /api2/json, and the fingerprint, if there is one, as Proxmox writes it in lower case.
+func (p PBS) Endpoint() (u *url.URL, pin string, err error) {
+	u, err = parseEndpoint(p.URL, "8007")
+	switch {
+	case p.URL == "":
+		return nil, "", errors.New("give url, such as https://pbs1:8007")
+	case err != nil:
+		return nil, "", fmt.Errorf("the backup server's URL %w; write it as https://HOST:8007", err)
+	case p.Fingerprint == "":
+		return u, "", nil
+	case p.CAFile != "":
+		return nil, "", errors.New("a fingerprint takes the place of a CA file; give only one")
+	}
+	pins, err := parseFingerprints([]string{p.Fingerprint})
+	if err != nil {
+		return nil, "", err
+	}
+	return u, pins[0], nil
+}
+
 // parseEndpoint takes a URL as people type it, or copy it from the web UI.
 func parseEndpoint(text, defaultPort string) (*url.URL, error) {
 	text = strings.TrimSpace(text)

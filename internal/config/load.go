@@ -84,7 +84,8 @@ func explainYAML(err error) error {
 		return err
 	}
 	keys := map[string]string{
-		"Config": "proxmox, kubernetes, accept",
+		"Config": "proxmox, kubernetes, pbs, accept",
+		"PBS":    "name, url, token_file, fingerprint, ca_file",
 		"Proxmox": "name, dir, urls, token_file, ca_file, server_name, fingerprints, insecure_skip_verify, " +
 			"max_sample_age, no_backup_tag, essential_tag",
 		"Kubernetes": "name, kubeconfig, context, in_cluster, dumps, max_staleness, node_labels, players_key, overrides",
@@ -120,6 +121,9 @@ func (c *Config) resolve(dir string) {
 	for i := range c.Proxmox {
 		p := &c.Proxmox[i]
 		resolve(&p.Dir, &p.TokenFile, &p.CAFile)
+	}
+	for i := range c.PBS {
+		resolve(&c.PBS[i].TokenFile, &c.PBS[i].CAFile)
 	}
 	for i := range c.Kubernetes {
 		k := &c.Kubernetes[i]

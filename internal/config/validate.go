@@ -10,8 +10,8 @@ import (
 
 // Validate checks what can be checked without opening a file or a connection.
 func (c *Config) Validate() error {
-	if len(c.Proxmox)+len(c.Kubernetes) == 0 {
-		return errors.New("it lists no source; add one under proxmox or kubernetes")
+	if len(c.Proxmox)+len(c.Kubernetes)+len(c.PBS) == 0 {
+		return errors.New("it lists no source; add one under proxmox, kubernetes or pbs")
 	}
 	names := map[string]bool{}
 	for i, p := range c.Proxmox {
@@ -23,6 +23,13 @@ func (c *Config) Validate() error {
 	for i, k := range c.Kubernetes {
 		if err := cmp.Or(checkName(k.Name, len(c.Kubernetes), names), k.validate(), c.checkOverrides(k.Overrides)); err != nil {
 			return fmt.Errorf("kubernetes source %d: %w", i+1, err)
+		}
+	}
+	clear(names)
+	for i, p := range c.PBS {
+		_, _, err := p.Endpoint()
+		if err = cmp.Or(checkName(p.Name, len(c.PBS), names), err); err != nil {
+			return fmt.Errorf("pbs source %d: %w", i+1, err)
 		}
 	}
 	return nil

@@ -27,36 +27,39 @@ func supplements() []proxmox.Supplement {
 	}
 }
 
-const (
-	day           = 24 * time.Hour
-	backupStorage = "backups"
-)
+const day = 24 * time.Hour
+
+// nights returns when the job nightly ran in the last week. It runs at 02:00, and has ended an hour later.
+func nights(now time.Time) []time.Time {
+	last := now.Add(-3 * time.Hour).Truncate(day).Add(2 * time.Hour)
+	var all []time.Time
+	for night := last.Add(-6 * day); !night.After(last); night = night.Add(day) {
+		all = append(all, night)
+	}
+	return all
+}
+
+// backupStart gives the guests their turns by VMID, within a quarter of an hour.
+func backupStart(night time.Time, vmid int) int64 { return night.Unix() + int64(vmid%900) }
 
 // addBackups gives the job nightly a week of runs, in which one container has always failed.
 func addBackups(f *proxmox.Facts, now time.Time) {
 	const excluded, failing, guestTime = 202, 204, 3 * 60
-	// The job runs at 02:00, and has ended an hour later.
-	lastNight := now.Add(-3 * time.Hour).Truncate(day).Add(2 * time.Hour)
-	firstNight := lastNight.Add(-6 * day)
+	week := nights(now)
 	for i := range f.Hosts {
 		h := &f.Hosts[i]
-		h.Backups.History = &proxmox.BackupHistory{Zone: time.UTC, ReadAt: now, Oldest: firstNight.Add(-time.Hour).Unix()}
-		for night := firstNight; !night.After(lastNight); night = night.Add(day) {
-			start := night.Unix()
-			for j := range f.Guests {
-				g := &f.Guests[j]
-				if g.Host != h.Name || g.VMID == excluded {
-					continue
-				}
-				task := proxmox.BackupTask{Host: h.Name, Start: start, End: start + guestTime, VMID: g.VMID, Status: "OK"}
-				if g.VMID == failing {
-					task.Status = "zfs error: cannot create snapshot: dataset already exists"
-				}
-				run := task.Run()
-				run.Storage = backupStorage
-				h.Backups.History.AddRun(g.VMID, run)
-				start = task.End
+		h.Backups.History = &proxmox.BackupHistory{Zone: time.UTC, ReadAt: now, Oldest: week[0].Add(-time.Hour).Unix()}
+		for j := range f.Guests {
+			g := &f.Guests[j]
+			if g.Host != h.Name || g.VMID == excluded {
+				continue
 			}
+			start := backupStart(week[len(week)-1], g.VMID)
+			run := &proxmox.BackupRun{Host: h.Name, Storage: "backups", Start: start, TaskEnd: start + guestTime}
+			if g.VMID == failing {
+				run.Failure = "zfs error: cannot create snapshot: dataset already exists"
+			}
+			h.Backups.History.AddRun(g.VMID, run)
 		}
 	}
 }

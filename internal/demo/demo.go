@@ -1,5 +1,5 @@
-// Package demo embeds a sample stack: three hosts, a Kubernetes cluster on them
-// and a game fleet, with a few of the risks that the exporter is there to show.
+// Package demo embeds a sample stack: three hosts, a Kubernetes cluster on them,
+// a game fleet and a backup server, with a few of the risks that the exporter is there to show.
 package demo
 
 import (
@@ -18,5 +18,6 @@ func Config(proxmoxName, kubernetesName string) *config.Config {
 	return &config.Config{
 		Proxmox:    []config.Proxmox{{Name: proxmoxName, Dir: "demo/pve", FS: pve, Supplements: supplements(), MaxSampleAge: new(config.Duration(0))}},
 		Kubernetes: []config.Kubernetes{{Name: kubernetesName, Dumps: config.List{"kubernetes"}, FS: files}},
+		PBS:        []config.PBS{{Sample: backupServer}},
 	}
 }

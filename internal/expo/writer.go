@@ -69,7 +69,7 @@ func (w *Writer) encoded(id pairID) []byte { return w.pairs[w.pairEnds[id]:w.pai
 type Object struct {
 	w       *Writer
 	subject *Subject
-	pairs   [4]pairID
+	pairs   [5]pairID
 }
 
 // Of names one object by the values of the subject's labels.

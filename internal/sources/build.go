@@ -19,6 +19,7 @@ import (
 type configured struct {
 	proxmox    []*proxmoxSource
 	kubernetes []*kubeSource
+	pbs        []*pbsSource
 	overrides  []placement.Override
 }
 
@@ -40,13 +41,21 @@ func (s *configured) runners() []*runner {
 	for _, k := range s.kubernetes {
 		runners = append(runners, &k.runner)
 	}
+	// These come last, since what they have to list follows from what the Proxmox sources have read.
+	for _, p := range s.pbs {
+		runners = append(runners, &p.runner)
+	}
 	return runners
 }
 
 // build takes from old the sources that have not changed. It leaves out a kind
 // of source that no collector needs.
 func (s *Set) build(c *config.Config, old *configured) (*configured, error) {
-	next := &configured{}
+	servers, err := s.buildPBS(c.PBS, old.pbs)
+	if err != nil {
+		return nil, err
+	}
+	next := &configured{pbs: servers}
 	for _, settings := range c.Proxmox {
 		if len(s.options.Needs.Proxmox) == 0 {
 			break

@@ -32,6 +32,7 @@ func (s *Set) RecentSnapshot(ctx context.Context, needs stack.Needs, maxAge time
 	snapshot := s.Snapshot(ctx, stack.Needs{Kubernetes: needs.Kubernetes, Off: needs.Off})
 	reads.Wait()
 	snapshot.Time, snapshot.Proxmox = s.options.Now(), clusters
+	current.addBackups(snapshot, needs)
 	if needs.Placement {
 		snapshot.Placement = placement.Place(snapshot.Proxmox, snapshot.Kubernetes, current.overrides)
 	}

@@ -55,6 +55,13 @@ func (s *Set) Check(c *config.Config) error {
 			}
 		}
 	}
+	for _, p := range next.pbs {
+		if p.access.URL != nil {
+			if err := p.access.CheckToken(); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 
@@ -146,6 +153,7 @@ func (s *Set) Snapshot(ctx context.Context, needs stack.Needs) *stack.Snapshot {
 	reads.Wait()
 
 	snapshot.Time = s.options.Now()
+	current.addBackups(snapshot, needs)
 	if needs.Placement {
 		snapshot.Placement = placement.Place(snapshot.Proxmox, snapshot.Kubernetes, current.overrides)
 	}

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/backup"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/pbs"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
@@ -14,6 +16,7 @@ import (
 // Needs says what is to be read and worked out.
 type Needs struct {
 	Proxmox, Kubernetes []string // parts
+	PBS                 []string // parts
 	Placement           bool
 	// Off has the parts that are not read since a collector is off, each with that collector's name.
 	Off map[string]string
@@ -24,6 +27,8 @@ type Snapshot struct {
 	Time       time.Time
 	Proxmox    []*proxmox.Snapshot
 	Kubernetes []*kube.Snapshot
+	PBS        []*pbs.Snapshot
+	Backups    backup.Inventory     // empty unless the backup jobs were needed
 	Placement  *placement.Placement // nil unless it was needed
 	Off        map[string]string    // as in Needs
 }
@@ -36,6 +41,9 @@ func (s *Snapshot) Healthy() bool {
 	}
 	for _, k := range s.Kubernetes {
 		parts = append(parts, k.Parts...)
+	}
+	for _, b := range s.PBS {
+		parts = append(parts, b.Parts...)
 	}
 	return !slices.ContainsFunc(parts, func(p health.Part) bool { return !p.Up })
 }

@@ -30,4 +30,13 @@ kubernetes:
     players_key: seats
   - name: saved
     dumps: [dumps]
+
+pbs:
+  - name: onsite
+    url: pbs1.example.org
+    token_file: pbs.token
+    fingerprint: 64:d3:ff:3a:50:38:53:5a:9b:f7:50:ab:fe:01:23:45:67:89:ab:cd:ef:01:23:45:67:89:ab:cd:ef:01:23:45
+  - name: offsite
+    url: https://pbs2.example.org:8007
+    ca_file: offsite.pem
 ---

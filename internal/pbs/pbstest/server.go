@@ -37,7 +37,7 @@ func NewServer(t testing.TB, state *State) *Server {
 	if err := os.WriteFile(s.TokenFile, []byte(Token+"\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	endpoint := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
+	endpoint := httptest.NewUnstartedServer(s)
 	endpoint.Config.ErrorLog = log.New(io.Discard, "", 0) // clients hang up on purpose
 	endpoint.StartTLS()
 	t.Cleanup(func() {
@@ -113,7 +113,8 @@ func (s *Server) MaxListings() int {
 	return s.maxListings
 }
 
-func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+// ServeHTTP answers one request.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	path := strings.TrimPrefix(r.URL.Path, "/api2/json")
 	listing := 0
 	if strings.HasSuffix(path, "/groups") || strings.HasSuffix(path, "/snapshots") {

@@ -61,6 +61,7 @@ type Source struct {
 	samples       sampleWatch
 	last          *proxmox.Cluster
 	lastHA        *proxmox.HAFacts
+	lastStorages  map[string]proxmox.StorageConfig
 }
 
 // New returns a Source that is called fallbackName until its name is known.
@@ -186,6 +187,20 @@ func (s *Source) Known() *proxmox.Snapshot {
 	return s.known()
 }
 
+// Repositories returns where the cluster's storages on backup servers point. It outlasts
+// a failed lookup of the storages, so that a backup server need not be listed anew after one.
+func (s *Source) Repositories() []proxmox.Repository {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []proxmox.Repository
+	for _, config := range s.lastStorages {
+		if config.Kind == proxmox.PBS {
+			all = append(all, config.Repository)
+		}
+	}
+	return all
+}
+
 // publish turns the result of a read into a snapshot. The caller holds s.mu.
 func (s *Source) publish(facts *proxmox.Facts, err error) *proxmox.Snapshot {
 	var cluster *proxmox.Cluster
@@ -198,6 +213,9 @@ func (s *Source) publish(facts *proxmox.Facts, err error) *proxmox.Snapshot {
 		cluster.MarkEssential(s.samples.options.EssentialTag)
 		backup.Judge(facts, s.last, s.samples.options)
 		s.last = cluster
+		if cluster.StorageConfigs != nil {
+			s.lastStorages = cluster.StorageConfigs
+		}
 	}
 	if s.poller != nil {
 		s.poller.Follow(cluster)
