@@ -19,15 +19,21 @@ func storedBackupMetrics(c *expo.Catalog) fill {
 			"1 if all the guest's backups are on its own host: in a local storage, or on a backup server that runs there.")
 
 		count = place.Gauge("guest_backup_stored",
-			"Finished backups in the storage; 0 if a job writes there and none exists. Needs a backup server as a source, or the collector backup_files.")
-		newest   = place.Gauge("guest_backup_stored_timestamp_seconds", "When the newest of those backups started.")
-		missing  = place.Gauge("guest_backup_missing", "Whether the backup of the last good task is gone from the storage, with no newer one there.")
-		verified = place.Gauge("guest_backup_verified_timestamp_seconds", "When the newest backup started that passed a verification on this datastore.")
-		failures = place.Gauge("guest_backup_verification_failures", "Backups that failed their verification, or whose manifest cannot be read.")
-		damaged  = place.Gauge("guest_backup_newest_verification_failed", "Whether the newest backup is one of those that failed.")
+			"Finished backups in the storage; 0 if a job writes there and none exists. "+
+				"Needs a backup server as a source, or the collector backup_files.")
+		newest  = place.Gauge("guest_backup_stored_timestamp_seconds", "When the newest of those backups started.")
+		missing = place.Gauge("guest_backup_missing",
+			"Whether the backup of the last good task is gone from the storage, with no newer one there.")
+		verified = place.Gauge("guest_backup_verified_timestamp_seconds",
+			"When the newest backup started that passed a verification on this datastore.")
+		failures = place.Gauge("guest_backup_verification_failures",
+			"Backups that failed their verification, or whose manifest cannot be read.")
+		damaged = place.Gauge("guest_backup_newest_verification_failed", "Whether the newest backup is one of those that failed.")
 
-		server = storage.Gauge("storage_backup_server_info", "The datastore and namespace of a storage on a backup server that is a source.", "pbs_server")
-		shared = storage.Gauge("storage_backup_namespace_shared", "1 if the jobs of this cluster and of another write to the storage's namespace.")
+		server = storage.Gauge("storage_backup_server_info",
+			"The datastore and namespace of a storage on a backup server that is a source.", "pbs_server")
+		shared = storage.Gauge("storage_backup_namespace_shared",
+			"1 if the jobs of this cluster and of another write to the storage's namespace.")
 	)
 	return func(w *expo.Writer, s *stack.Snapshot) {
 		for i := range s.Backups.Storages {

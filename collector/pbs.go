@@ -15,15 +15,18 @@ func pbsMetrics(c *expo.Catalog) fill {
 	job := c.Subject("pbs_server", "datastore", "type", "id")
 	var (
 		missing = server.Gauge("pbs_privilege_missing",
-			"1 for each privilege that the token lacks on a path. The server then leaves things out of its lists, with no error.", "path", "privilege")
+			"1 for each privilege that the token lacks on a path. The server then leaves things out of its lists, with no error.",
+			"path", "privilege")
 
 		active      = datastore.Gauge("pbs_datastore_active", "Whether the datastore can be read.")
 		removable   = datastore.Gauge("pbs_datastore_removable", "Whether the datastore is on a disk that is meant to be unplugged.")
-		maintenance = datastore.Gauge("pbs_datastore_maintenance", "1, with the datastore's maintenance mode, such as read-only or offline.", "mode")
-		total       = datastore.Gauge("pbs_datastore_capacity_bytes", "Size of the datastore's file system. No series for a datastore in S3.")
-		used        = datastore.Gauge("pbs_datastore_usage_bytes", "Space in use on that file system.")
-		available   = datastore.Gauge("pbs_datastore_available_bytes", "Space that backups can still take.")
-		full        = datastore.Gauge("pbs_datastore_full_timestamp_seconds", "When the server expects the datastore to be full, if its usage grows.")
+		maintenance = datastore.Gauge("pbs_datastore_maintenance",
+			"1, with the datastore's maintenance mode, such as read-only or offline.", "mode")
+		total     = datastore.Gauge("pbs_datastore_capacity_bytes", "Size of the datastore's file system. No series for a datastore in S3.")
+		used      = datastore.Gauge("pbs_datastore_usage_bytes", "Space in use on that file system.")
+		available = datastore.Gauge("pbs_datastore_available_bytes", "Space that backups can still take.")
+		full      = datastore.Gauge("pbs_datastore_full_timestamp_seconds",
+			"When the server expects the datastore to be full, if its usage grows.")
 
 		worked = job.Gauge("pbs_job_last_run_success",
 			"Whether the job's last run worked. The type is gc, verify, prune, sync or tape. No series for a job that never ran.")

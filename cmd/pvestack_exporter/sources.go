@@ -40,7 +40,8 @@ func (s *sourceFlags) register(app *kingpin.Application) {
 	app.Flag("proxmox.max-sample-age", "Readings older than this are unknown. 0s accepts any age, for saved copies.").
 		Default(config.DefaultMaxSampleAge.String()).IsSetByUser(&s.ageGiven).DurationVar(&s.maxSampleAge)
 	app.Flag("proxmox.no-backup-tag", "Guests with this tag need no backup. By default "+config.DefaultNoBackupTag+".").PlaceHolder("TAG").StringVar(&p.NoBackupTag)
-	app.Flag("proxmox.essential-tag", "Guests with this tag, such as a router or DNS, must not stop. By default "+config.DefaultEssentialTag+".").
+	app.Flag("proxmox.essential-tag",
+		"Guests with this tag, such as a router or DNS, must not stop. By default "+config.DefaultEssentialTag+".").
 		PlaceHolder("TAG").StringVar(&p.EssentialTag)
 	app.Flag("proxmox.name", "The pve_cluster label. By default the cluster's own name, or a standalone host's.").PlaceHolder("NAME").StringVar(&p.Name)
 	app.Flag("kubernetes.kubeconfig", "Watch the cluster of this kubeconfig.").PlaceHolder("FILE").StringVar(&k.Kubeconfig)
@@ -99,7 +100,8 @@ func (s *sourceFlags) choose() (*config.Config, error) {
 			"--proxmox.insecure-skip-verify need --proxmox.url")
 	case s.file != "" && (s.demo || hasProxmox || hasKubernetes || hasPBS || p.Name != "" || k.Name != "" ||
 		len(k.NodeLabels) > 0 || p.NoBackupTag != "" || p.EssentialTag != "" || k.PlayersKey != "" || s.ageGiven || s.stalenessGiven):
-		return nil, errors.New("--config.file takes the place of --demo and of the --proxmox.*, --kubernetes.* and --pbs.* flags; move them into the file")
+		return nil, errors.New("--config.file takes the place of --demo and of the " +
+			"--proxmox.*, --kubernetes.* and --pbs.* flags; move them into the file")
 	case s.file != "":
 		return config.Load(s.file)
 	case s.demo && (hasProxmox || hasKubernetes || hasPBS):

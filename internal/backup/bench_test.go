@@ -18,7 +18,8 @@ func BenchmarkJudge(b *testing.B) {
 	now, zone := time.Unix(1_798_192_800, 0), calendar.Zone("Europe/Berlin", 0)
 	var cluster proxmox.Cluster
 	for i := range hosts {
-		cluster.Hosts = append(cluster.Hosts, proxmox.Host{Name: fmt.Sprintf("pve%02d", i), State: proxmox.Online, Backups: proxmox.HostBackups{History: &proxmox.BackupHistory{Zone: zone, ReadAt: now}}})
+		backups := proxmox.HostBackups{History: &proxmox.BackupHistory{Zone: zone, ReadAt: now}}
+		cluster.Hosts = append(cluster.Hosts, proxmox.Host{Name: fmt.Sprintf("pve%02d", i), State: proxmox.Online, Backups: backups})
 	}
 	var each, eachAtItsOwnTime []proxmox.BackupJob
 	for i := range guests {

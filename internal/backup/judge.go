@@ -40,6 +40,10 @@ func Judge(f *proxmox.Facts, last *proxmox.Cluster, options proxmox.Options) {
 		g := &f.Guests[i]
 		h := f.Host(g.Host)
 		g.BackupExpected = !g.Template && !g.HasTag(options.NoBackupTag)
+		g.CreatedAt = runs[i].Created
+		if g.Config != nil {
+			g.CreatedAt = max(g.CreatedAt, int64(g.Config.Created.Value))
+		}
 		p.cover(g, h)
 		p.remember(g, last)
 		if h.State == proxmox.Online && h.Backups.History != nil && !g.Template {

@@ -42,10 +42,7 @@ type guestCase struct {
 
 // judge gives a guest its results, by the history of its host.
 func (p *pass) judge(g *proxmox.Guest, host *proxmox.HostBackups, runs proxmox.GuestRuns) {
-	c := guestCase{pass: p, guest: g, history: host.History, runs: runs.Storages, created: runs.Replaced}
-	if g.Config != nil {
-		c.created = max(c.created, int64(g.Config.Created.Value))
-	}
+	c := guestCase{pass: p, guest: g, history: host.History, runs: runs.Storages, created: max(runs.Replaced, g.CreatedAt)}
 	last, good := c.latest(func(string) bool { return true })
 	g.LastGoodBackup = endedSince(good, c.history.Since)
 	if len(g.BackupStorages) == 0 {

@@ -26,6 +26,9 @@ func (s State) String() string {
 	return [...]string{"none", "lost", "behind", "own_host", "unknown", "exists", "verified", "not_needed"}[s]
 }
 
+// MarshalText implements encoding.TextMarshaler.
+func (s State) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
 // State returns the worst that applies to the guest.
 func (g *Guest) State() State {
 	somewhere := func(is func(*Place) bool) bool {
@@ -33,7 +36,8 @@ func (g *Guest) State() State {
 	}
 	exists := somewhere(func(p *Place) bool { return p.Usable.Known })
 	// Without a job, a backup that was made by hand may lie in a storage that is not listed.
-	allListed := !somewhere(func(p *Place) bool { return !p.Known() }) && (len(g.Places) > 0 || g.BackedUp == maybe.No && g.LastGoodBackup == nil)
+	neverMade := g.BackedUp == maybe.No && g.LastGoodBackup == nil
+	allListed := !somewhere(func(p *Place) bool { return !p.Known() }) && (len(g.Places) > 0 || neverMade)
 	switch {
 	case !g.BackupExpected:
 		return NotNeeded

@@ -53,10 +53,10 @@ func (s *Stored) Known() bool { return s.Unlisted == Listed }
 
 // add counts a backup, unless it is older than the guest, and so of an earlier one with its VMID.
 func (s *Stored) add(g *proxmox.Guest, b pbs.Backup) {
-	at := maybe.Of(float64(b.Time))
-	if g.Config != nil && at.Value < g.Config.Created.Value {
+	if b.Time < g.CreatedAt {
 		return
 	}
+	at := maybe.Of(float64(b.Time))
 	s.Count++
 	if at.Value >= s.Newest.Value {
 		s.Newest = at

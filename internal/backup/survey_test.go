@@ -76,7 +76,12 @@ func TestBackupsOnAServer(t *testing.T) {
 		},
 		"the backups of an earlier guest do not count": func(c *pvetest.Cluster, _ *pbstest.State, last int64) string {
 			c.Guest(101).Config = map[string]string{"meta": fmt.Sprint("ctime=", last-hour)}
-			return stored("1", "0", last, last)
+			addTasks(c,
+				pvetest.Task{Host: "pve2", Type: "vzcreate", Start: last - hour, Guests: []int{201}},
+				pvetest.Task{Host: "pve2", Type: "qmdestroy", Start: last - hour, Guests: []int{102}}) // and then restored
+			return stored("1", "0", last, last) + `
+				guest_backup_stored{vmid="201"} 1
+				guest_backup_stored{vmid="102"} 3`
 		},
 		"a group of another owner is not the guest's": func(_ *pvetest.Cluster, s *pbstest.State, _ int64) string {
 			s.Newest(101).Owner = "pve@pbs!prod"

@@ -85,7 +85,7 @@ func parseFingerprints(texts []string) ([]string, error) {
 		sum, err := hex.DecodeString(strings.ReplaceAll(strings.TrimSpace(text), ":", ""))
 		if err != nil || len(sum) != sha256.Size {
 			// The text stays out of the message, since it may be a token in the wrong place.
-			return nil, errors.New("a fingerprint must be the certificate's SHA-256 sum: 32 pairs of hex digits, such as 64:d3:ff:...")
+			return nil, errors.New("a fingerprint must be the certificate's SHA-256 sum: 32 pairs of hex digits, with or without colons")
 		}
 		pins = append(pins, strings.ReplaceAll(fmt.Sprintf("% x", sum), " ", ":"))
 	}

@@ -68,6 +68,8 @@ type GuestBackup struct {
 	BackupOverdue maybe.Bool
 
 	LastGoodBackup *BackupRun // to any storage; nil if unknown
+	// CreatedAt is when the guest was made, or 0. A backup from before is that of an earlier guest with its VMID.
+	CreatedAt int64
 	// StaleBackupLock says that it has the backup lock, and no backup runs on its host.
 	StaleBackupLock bool
 

@@ -91,8 +91,13 @@ func (h *BackupHistory) AddLog(l *BackupLog) {
 	}
 }
 
-// Replaced notes that a guest was created or destroyed, so that older runs are not those of today's guest.
-func (h *BackupHistory) Replaced(vmid int, at int64) { h.merge(vmid, GuestRuns{Replaced: at}) }
+// Destroyed notes that a guest was destroyed, so that older runs are not those of today's guest.
+func (h *BackupHistory) Destroyed(vmid int, at int64) { h.merge(vmid, GuestRuns{Replaced: at}) }
+
+// Created notes that a guest was created, so that neither older runs nor older backups are its own.
+func (h *BackupHistory) Created(vmid int, at int64) {
+	h.merge(vmid, GuestRuns{Replaced: at, Created: at})
+}
 
 // AddRun takes one result of a guest.
 func (h *BackupHistory) AddRun(vmid int, run *BackupRun) { h.merge(vmid, runsOf(run)) }

@@ -67,6 +67,7 @@ func LaterRun(a, b *BackupRun) *BackupRun {
 type GuestRuns struct {
 	Storages []StorageRuns
 	Replaced int64 // when a guest of this VMID was last created or destroyed
+	Created  int64 // when one was last created. A guest that was destroyed and then restored was not
 }
 
 // StorageRuns are a guest's last run to one storage, and its last good one.
@@ -85,7 +86,7 @@ func runsOf(run *BackupRun) GuestRuns {
 
 // Merge returns the later runs of the two, for each storage.
 func (r GuestRuns) Merge(other GuestRuns) GuestRuns {
-	merged := GuestRuns{Storages: other.Storages, Replaced: max(r.Replaced, other.Replaced)}
+	merged := GuestRuns{Storages: other.Storages, Replaced: max(r.Replaced, other.Replaced), Created: max(r.Created, other.Created)}
 	if len(r.Storages) == 0 {
 		return merged
 	}

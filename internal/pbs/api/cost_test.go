@@ -61,7 +61,8 @@ func TestCallsInAnHour(t *testing.T) {
 				s.Backups = append(s.Backups, pbstest.Backup{Datastore: "main", VMID: vmid, Time: time.Now().Unix(), Verified: "ok"})
 			}
 		})
-		if snapshot := source.Snapshot(); len(groupOf(snapshot, 100).Backups) != largeDays+1 || len(groupOf(snapshot, 2099).Backups) != largeDays {
+		snapshot := source.Snapshot()
+		if len(groupOf(snapshot, 100).Backups) != largeDays+1 || len(groupOf(snapshot, 2099).Backups) != largeDays {
 			t.Errorf("the first and the last group are %v and %v", groupOf(snapshot, 100), groupOf(snapshot, 2099))
 		}
 		if n := server.MaxListings(); n != 1 {
@@ -90,7 +91,8 @@ func TestListingThatHangsHoldsUpNothingForGood(t *testing.T) {
 				t.Errorf("the backups of %d are known: %v", vmid, known)
 			}
 		}
-		if failure := snapshot.Parts.Failure(pbs.PartBackups); failure == nil || failure.Reason != health.Timeout || snapshot.Parts.Down(pbs.PartJobs) {
+		failure := snapshot.Parts.Failure(pbs.PartBackups)
+		if failure == nil || failure.Reason != health.Timeout || snapshot.Parts.Down(pbs.PartJobs) {
 			t.Errorf("the parts are %+v", snapshot.Parts)
 		}
 		if n := count(server.Calls(), "snapshots?backup-id=102"); n > 4 {

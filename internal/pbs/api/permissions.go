@@ -41,7 +41,9 @@ func (p permissions) missing(t token) []pbs.Grant {
 		}
 		for _, at := range paths {
 			if _, below := p.has(at, need.privilege); !below {
-				grants = append(grants, pbs.Grant{Token: t.id(), Path: at, Privilege: need.privilege, Hides: need.hides, Command: t.grant(at, need.role)})
+				grants = append(grants, pbs.Grant{
+					Token: t.id(), Path: at, Privilege: need.privilege, Hides: need.hides, Command: t.grant(at, need.role),
+				})
 			}
 		}
 	}

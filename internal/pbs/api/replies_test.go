@@ -90,8 +90,10 @@ func TestRealServer(t *testing.T) {
 	for _, j := range s.Jobs {
 		jobs = append(jobs, fmt.Sprint(j.Type, " ", j.ID, " ", j.Last))
 	}
-	wantText(t, "jobs", strings.Join(jobs, "; "), "gc store1 &{1790586060 }; gc store2 <nil>; prune pjob1 &{1790586080 }; sync pushjob <nil>; "+
-		"sync sjob-dead &{1790586089 client error (Connect)}; sync sjob1 &{1790586081 sync failed with some errors.}; verify vjob1 &{1790586079 }")
+	wantText(t, "jobs", strings.Join(jobs, "; "),
+		"gc store1 &{1790586060 }; gc store2 <nil>; prune pjob1 &{1790586080 }; sync pushjob <nil>; "+
+			"sync sjob-dead &{1790586089 client error (Connect)}; sync sjob1 &{1790586081 sync failed with some errors.}; "+
+			"verify vjob1 &{1790586079 }")
 
 	for _, test := range []struct {
 		what, datastore string

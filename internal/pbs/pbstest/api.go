@@ -33,7 +33,8 @@ func (s *State) answer(path string, query url.Values) (any, *refusal) {
 		return s.jobs(strings.TrimPrefix(path, "/admin/"), false), nil
 	case "/admin/sync":
 		if s.Old && query.Has("sync-direction") {
-			return nil, &refusal{http.StatusBadRequest, "parameter verification failed - 'sync-direction': schema does not allow additional properties"}
+			const text = "parameter verification failed - 'sync-direction': schema does not allow additional properties"
+			return nil, &refusal{http.StatusBadRequest, text}
 		}
 		return s.jobs("sync", query.Get("sync-direction") == "all"), nil
 	case "/tape/backup":

@@ -83,7 +83,8 @@ func getAgent(ctx context.Context, q request, last agent) (agent, error) {
 		q.reader.tracker.Warn(q.part, "The agent collector needs PVE 9. Older versions give the agent's answers only with a privilege that can also run commands in the guests")
 		return agent{}, errUnsupported
 	case health.Status(err) == 0 && slices.Contains([]health.Reason{health.TooLarge, health.Malformed}, health.Explain(err).Reason):
-		q.skip(fmt.Sprint(q.guest.VMID), path, fmt.Errorf("the agent's reply is no list of file systems, or is larger than %d KiB", maxAgentReply>>10))
+		q.skip(fmt.Sprint(q.guest.VMID), path,
+			fmt.Errorf("the agent's reply is no list of file systems, or is larger than %d KiB", maxAgentReply>>10))
 		down.unparsed = true
 		return down, nil
 	}

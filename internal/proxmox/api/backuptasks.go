@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/poll"
@@ -179,7 +180,10 @@ func (t *taskHistory) addEnded(host string, row *taskRow) {
 		task := proxmox.BackupTask{Host: host, Start: row.start(), End: row.end(), VMID: vmid, Status: string(row.Status)}
 		t.AddTask(task)
 		t.unread = append(t.unread, endedBackup{task, row.UPID})
-	case row.replacesGuest() && hasVMID && proxmox.TaskSucceeded(string(row.Status)):
-		t.Replaced(vmid, row.end())
+	case !row.replacesGuest() || !hasVMID || !proxmox.TaskSucceeded(string(row.Status)):
+	case strings.HasSuffix(row.Type, "create"):
+		t.Created(vmid, row.end())
+	default:
+		t.Destroyed(vmid, row.end())
 	}
 }

@@ -20,7 +20,8 @@ const (
 	fixNoCA    = "give --proxmox.ca-file (ca_file in the config file) a copy of /etc/pve/pve-root-ca.pem, or the CA of the host's custom certificate"
 	fixOtherCA = "the CA file did not sign this certificate. If the host has an ACME certificate, leave out --proxmox.ca-file (ca_file in the config file); " +
 		"if it has a custom one, add its CA to the file; otherwise copy /etc/pve/pve-root-ca.pem from this cluster again"
-	fixName        = "connect by a name or address that the certificate lists, or give one as --proxmox.server-name (server_name in the config file)"
+	fixName = "connect by a name or address that the certificate lists, " +
+		"or give one as --proxmox.server-name (server_name in the config file)"
 	fixFingerprint = "if pvenode cert info on that host shows the same fingerprint, give it as --proxmox.fingerprint " +
 		"(fingerprints in the config file). Each host has its own, and a renewal changes it"
 
@@ -62,7 +63,9 @@ func (e endpoint) rest() rest.Endpoint {
 	if e.ownCA {
 		fixes.UnknownCA = fixOtherCA
 	}
-	return rest.Endpoint{Client: e.client, URL: e.url, Authorization: e.token.header(), Secret: e.token.secret, Fixes: fixes, Refusal: e.refusal}
+	return rest.Endpoint{
+		Client: e.client, URL: e.url, Authorization: e.token.header(), Secret: e.token.secret, Fixes: fixes, Refusal: e.refusal,
+	}
 }
 
 func (e endpoint) target(path string) string { return e.rest().Target(path) }

@@ -44,7 +44,9 @@ func (secretFiles) Fetch(_ context.Context, path string) (string, error) {
 
 // NewClient returns a client that follows no redirect, since the token must go nowhere but to the endpoints.
 func NewClient(t TLS) (*http.Client, error) {
-	settings := config.TLSConfig{CARef: t.CAFile, ServerName: t.ServerName, InsecureSkipVerify: t.InsecureSkipVerify || len(t.Fingerprints) > 0}
+	settings := config.TLSConfig{
+		CARef: t.CAFile, ServerName: t.ServerName, InsecureSkipVerify: t.InsecureSkipVerify || len(t.Fingerprints) > 0,
+	}
 	client, err := config.NewClientFromConfig(config.HTTPClientConfig{TLSConfig: settings}, "proxmox",
 		config.WithSecretManager(secretFiles{}), config.WithNewTLSConfigFunc(t.newConfig),
 		config.WithIdleConnTimeout(idleTimeout), config.WithUserAgent("pvestack_exporter"))
