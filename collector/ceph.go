@@ -11,6 +11,7 @@ func cephMetrics(c *expo.Catalog) fill {
 		health = cluster.Gauge("ceph_health", "1 for Ceph's health: ok, warn or error.", "status")
 		check  = cluster.Gauge("ceph_check", "1 for each health check that is raised and not muted. The severity is warn or error.", "check", "severity")
 		groups = cluster.Gauge("ceph_placement_groups", "Placement groups that are clean, unclean (they still serve I/O) or inactive (they do not). No series without a manager.", "state")
+		flags  = cluster.Gauge("ceph_flag", "1 for each flag that is set for the whole Ceph, such as noout or pauserd.", "flag")
 		osds   = cluster.Gauge("ceph_osds", "OSDs that are up or down, on each host that has some. The host is empty if it is not in the cluster.", "pve_host", "state")
 	)
 	return eachProxmox(func(w *expo.Writer, name string, c *proxmox.Cluster) {
@@ -23,6 +24,11 @@ func cephMetrics(c *expo.Catalog) fill {
 		for _, raised := range status.Checks {
 			if !raised.Muted {
 				o.Set(check, 1, raised.Name, raised.Severity)
+			}
+		}
+		for _, flag := range c.Ceph.Flags() {
+			if !proxmox.IsCephFeature(flag) {
+				o.Set(flags, 1, flag)
 			}
 		}
 		if status.ManagerUp {

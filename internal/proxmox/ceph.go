@@ -1,6 +1,11 @@
 package proxmox
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/pvestack/pvestack_exporter/internal/health"
+)
 
 // PartCeph is the Ceph of the hosts. The files tell only whether there is one.
 const PartCeph = "ceph"
@@ -11,6 +16,64 @@ type Ceph struct {
 	Exists bool
 	Status *CephStatus // nil if unknown
 	Layout *CephLayout // nil if unknown; else as of Status
+	// LayoutFailure says why there is a Status and no Layout.
+	LayoutFailure *health.Error
+}
+
+// Flags returns the flags that are set for the whole cluster, sorted.
+func (c Ceph) Flags() []string {
+	var flags []string
+	if c.Status != nil {
+		flags = append(flags, c.Status.Flags...)
+	}
+	if c.Layout != nil {
+		flags = append(flags, c.Layout.Flags...)
+	}
+	slices.Sort(flags)
+	return slices.Compact(flags)
+}
+
+// CephFlagEffect is what a flag of the OSD map does, as far as it bears on a host that goes down.
+type CephFlagEffect uint8
+
+// The effects of a flag.
+const (
+	FlagUnknown       CephFlagEffect = iota
+	FlagHarmless                     // such as noout and noscrub
+	FlagStopsIO                      // clients hang now
+	FlagHidesDownOSDs                // an OSD that stops is never marked down, so clients wait for it
+	FlagKeepsOSDsDown                // an OSD that starts again does not rejoin
+	FlagStopsRecovery                // placement groups do not become clean again
+)
+
+// EffectOfCephFlag knows the flags of Ceph 16 to 19.
+func EffectOfCephFlag(flag string) CephFlagEffect {
+	switch flag {
+	case "pause", "pauserd", "pausewr", "full":
+		return FlagStopsIO
+	case "nodown":
+		return FlagHidesDownOSDs
+	case "noup":
+		return FlagKeepsOSDsDown
+	case "norecover", "nobackfill", "noin":
+		return FlagStopsRecovery
+	case "noout", "norebalance", "noscrub", "nodeep-scrub", "notieragent", "nosnaptrim", "noautoscale", "nearfull":
+		return FlagHarmless
+	}
+	if IsCephFeature(flag) {
+		return FlagHarmless
+	}
+	return FlagUnknown
+}
+
+// IsCephFeature reports whether a flag is one that Ceph sets by itself, for good, to mark a feature.
+func IsCephFeature(flag string) bool {
+	return slices.Contains([]string{"sortbitwise", "recovery_deletes", "purged_snapdirs", "pglog_hardlimit"}, flag) || strings.HasPrefix(flag, "require_")
+}
+
+// PausedBy returns the flags that stop the cluster's I/O now.
+func (c Ceph) PausedBy() []string {
+	return slices.DeleteFunc(c.Flags(), func(flag string) bool { return EffectOfCephFlag(flag) != FlagStopsIO })
 }
 
 // IsCephStorage reports whether a kind of storage is on Ceph, the hosts' own or not.
@@ -30,8 +93,10 @@ type CephStatus struct {
 	Groups []CephGroups
 	// ManagerUp says that Groups is current. Without a manager it is the last report.
 	ManagerUp bool
-	// The OSDs and CRUSH buckets, and the device classes, that have noout set for them alone.
-	NoOutItems, NoOutClasses []string
+	// Flags are those that the health checks name for the whole cluster.
+	Flags []string
+	// The flags that are set for one OSD or CRUSH bucket, and for one device class, by its name.
+	ItemFlags, ClassFlags map[string][]string
 }
 
 // CountGroups returns how many placement groups are clean, only active, and neither.
@@ -80,7 +145,7 @@ type CephLayout struct {
 	MetadataServers []CephMetadataServer // those that run
 	Pools           []CephPool
 	Roots           []*CrushItem
-	NoOut           bool // for the whole cluster
+	Flags           []string // for the whole cluster
 }
 
 // OSD is a daemon that stores data.

@@ -33,6 +33,7 @@ type GuestConfig struct {
 	Created          maybe.Float // seconds since the epoch; only VMs made on PVE 7.1 or later have it
 	StartOrder       maybe.Float // guests start by it, those without one last, and stop in reverse
 	Network          Network     // its static addresses
+	ShutdownTimeout  maybe.Float // seconds that Proxmox gives it to shut down with its host
 	Hardware
 }
 
@@ -80,6 +81,7 @@ func (c *GuestConfig) Set(key, value string) (err error) {
 		c.Agent = ParseBool(mainProperty(value, "enabled"))
 	case "startup":
 		c.StartOrder = ParseNumber(mainProperty(value, "order"))
+		c.ShutdownTimeout = ParseNumber(property(value, "down"))
 	case "meta":
 		c.Created = ParseNumber(property(value, "ctime")).NonZero()
 	default:

@@ -14,7 +14,11 @@ type Hardware struct {
 	Volumes []Volume // by key
 	Devices []Device // by key
 	Bridges []string // sorted
-	CPU     GuestCPU
+	// Snippets are the hookscript and the cloud-init files, without which the guest does not start. By ID.
+	Snippets []Volume
+	// UncheckedKeys may ask something of the host that is not modelled, as args and hugepages do. They are sorted.
+	UncheckedKeys []string
+	CPU           GuestCPU
 	// VNCClipboard keeps a VM from moving live if its Machine is older than 10.1.
 	VNCClipboard bool
 	Machine      string // such as pc-q35-9.2; without a version, the newest at the VM's start
@@ -72,9 +76,10 @@ const (
 	SharedMemory    DeviceKind = "ivshmem"
 	EncryptedMemory DeviceKind = "encrypted"
 	DeviceNode      DeviceKind = "node" // a container's devN
+	HostGraphics    DeviceKind = "gpu"  // vga: virtio-gl renders on the host's GPU
 )
 
-// Set takes one key of a config or of a snapshot, and ignores those that are not hardware.
+// Set takes one key of a config or of a snapshot. A key is understood, harmless, or kept in UncheckedKeys.
 func (h *Hardware) Set(key, value string) {
 	if v, ok := ParseVolume(key, value); ok {
 		h.Volumes = put(h.Volumes, v, func(v Volume) string { return v.Key })
@@ -103,6 +108,10 @@ func (h *Hardware) Set(key, value string) {
 		h.VNCClipboard = property(value, "clipboard") == "vnc"
 	case "machine":
 		h.Machine = strings.Clone(mainProperty(value, "type"))
+	case "hookscript", "cicustom":
+		h.addSnippets(key, value)
+	default:
+		h.noteUnchecked(key, value)
 	}
 }
 
@@ -174,6 +183,10 @@ func parseDevice(key, value string) (Device, bool) {
 		d.Kind = SharedMemory
 	case "amd-sev", "intel-tdx":
 		d.Kind = EncryptedMemory
+	case "vga":
+		if mainProperty(value, "type") == "virtio-gl" {
+			d.Kind = HostGraphics
+		}
 	case "dev":
 		d.Kind = DeviceNode
 	}

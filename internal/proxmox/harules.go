@@ -2,6 +2,8 @@ package proxmox
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -23,6 +25,7 @@ type HARule struct {
 	Services []string       // service IDs, sorted
 	Hosts    map[string]int // their priorities
 	Strict   bool
+	Avoids   bool // a rule on hosts that names those to keep off, and so allows all others
 }
 
 // HAGroup is a group of PVE 7 and 8.
@@ -35,13 +38,40 @@ type HAGroup struct {
 type HARules struct {
 	Rules  []HARule
 	Groups map[string]HAGroup
+	// NotUnderstood are the rules and groups that are left out, since they have a key or a value that we do not know.
+	NotUnderstood []UnknownSetting
 	// From datacenter.cfg; each is empty for Proxmox's default.
 	Scheduler      string // basic, static or dynamic
 	ShutdownPolicy string // conditional, freeze, failover or migrate
 }
 
-// Add takes a rule or a group by its settings, which the files and the API name
-// alike. It ignores other kinds.
+// UnknownSetting names the first key of a rule that is not understood.
+type UnknownSetting struct{ Rule, Key string }
+
+// unknownKey returns the first key of a rule or a group that could mean something we do not model, or "".
+func unknownKey(kind string, settings map[string]string) string {
+	known := map[string][]string{
+		"group":             {"group", "nodes", "restricted", "nofailback"},
+		"node-affinity":     {"rule", "resources", "nodes", "strict", "affinity"},
+		"resource-affinity": {"rule", "resources", "affinity"},
+	}[kind]
+	if known == nil {
+		return "type"
+	}
+	affinity := settings["affinity"]
+	if affinity != "positive" && affinity != "negative" && (affinity != "" || kind == "resource-affinity") {
+		return "affinity"
+	}
+	known = append(known, "type", "comment", "digest", "order", "errors")
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		if !slices.Contains(known, key) {
+			return fmt.Sprintf("%.40s", key)
+		}
+	}
+	return ""
+}
+
+// Add takes a rule or a group by its settings, which the files and the API name alike.
 func (r *HARules) Add(kind, id string, settings map[string]string) error {
 	// HA looks only at whether the key is there.
 	if _, disabled := settings["disable"]; disabled {
@@ -50,6 +80,10 @@ func (r *HARules) Add(kind, id string, settings map[string]string) error {
 	hosts, err := parsePriorities(settings["nodes"])
 	if err != nil {
 		return err
+	}
+	if key := unknownKey(kind, settings); key != "" {
+		r.NotUnderstood = append(r.NotUnderstood, UnknownSetting{Rule: id, Key: key})
+		return nil
 	}
 	rule := HARule{ID: id, Services: ParseList(settings["resources"])}
 	switch affinity := settings["affinity"]; {
@@ -60,15 +94,13 @@ func (r *HARules) Add(kind, id string, settings map[string]string) error {
 		r.Groups[id] = HAGroup{Hosts: hosts, Restricted: ParseBool(settings["restricted"]), NoFailback: ParseBool(settings["nofailback"])}
 		return nil
 	case kind == "node-affinity":
-		rule.Hosts, rule.Strict = hosts, ParseBool(settings["strict"])
-	case kind != "resource-affinity":
-		return nil
+		rule.Hosts = hosts
+		rule.Strict = ParseBool(settings["strict"])
+		rule.Avoids = affinity == "negative"
 	case affinity == "positive":
 		rule.Kind = Together
-	case affinity == "negative":
-		rule.Kind = Apart
 	default:
-		return fmt.Errorf("affinity is %.20q, want positive or negative", affinity)
+		rule.Kind = Apart
 	}
 	r.Rules = append(r.Rules, rule)
 	return nil

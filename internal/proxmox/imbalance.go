@@ -6,9 +6,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 )
 
-// Usable reports whether HA may put guests on the host.
-func (h *Host) Usable() bool { return h.State == Online && h.Maintenance == maybe.No }
-
 // Imbalance returns the figure that the HA balancer acts on in dynamic mode:
 // the loads' coefficient of variation, scaled so that 1 is all load on one host.
 func (c *Cluster) Imbalance() maybe.Float {

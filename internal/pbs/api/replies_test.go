@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/pbs"
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
@@ -68,7 +69,7 @@ func replay(t *testing.T, files ...string) *pbs.Server {
 	}
 	wanted := []pbs.Namespace{{Datastore: "store1"}, {Datastore: "store1", Name: "clusterA"}, {Datastore: "store2", Name: "clusterA"}}
 	snapshot := load(t.Context(), newDirect(t, replies, wanted...))
-	if snapshot.Parts.Down(pbs.Parts()...) || snapshot.Parts.HadBadInput(pbs.Parts()...) {
+	if snapshot.Parts.Down(pbs.Parts()...) || slices.ContainsFunc(snapshot.Parts, func(p health.Part) bool { return p.Incomplete }) {
 		t.Fatalf("the parts are %+v", snapshot.Parts)
 	}
 	return snapshot.Server

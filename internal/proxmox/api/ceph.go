@@ -110,7 +110,8 @@ func getCeph(ctx context.Context, q request, last ceph) (ceph, error) {
 	defer cancel()
 	next.Layout, err = getCephLayout(layoutCtx, q, len(status.Filesystems.Ranks) > 0)
 	if err != nil && ctx.Err() == nil {
-		q.reader.tracker.Miss(q.part, "layout", health.Explain(err))
+		next.LayoutFailure = health.Explain(err)
+		q.reader.tracker.Miss(q.part, "layout", next.LayoutFailure)
 		return next, nil
 	}
 	return next, err
@@ -179,15 +180,18 @@ func (s *cephStatus) model() *proxmox.CephStatus {
 	for _, state := range s.Groups.States {
 		status.Groups = append(status.Groups, proxmox.CephGroups{State: string(state.Name), Count: state.Count.Int()})
 	}
+	if flags, ok := strings.CutSuffix(string(s.Health.Checks["OSDMAP_FLAGS"].Summary.Message), " flag(s) set"); ok {
+		status.Flags = proxmox.ParseList(flags)
+	}
+	status.ItemFlags = map[string][]string{}
+	status.ClassFlags = map[string][]string{}
 	for _, detail := range s.Health.Checks["OSD_FLAGS"].Detail {
-		match := cephFlagsLine.FindStringSubmatch(string(detail.Message))
-		if match == nil || !slices.Contains(proxmox.ParseList(match[3]), "noout") {
-			continue
-		}
-		if class, item := match[1], match[2]; class != "" {
-			status.NoOutClasses = append(status.NoOutClasses, class)
-		} else {
-			status.NoOutItems = append(status.NoOutItems, item)
+		switch match := cephFlagsLine.FindStringSubmatch(string(detail.Message)); {
+		case match == nil:
+		case match[1] != "":
+			status.ClassFlags[match[1]] = proxmox.ParseList(match[3])
+		default:
+			status.ItemFlags[match[2]] = proxmox.ParseList(match[3])
 		}
 	}
 	return status

@@ -63,7 +63,8 @@ func getOSDs(ctx context.Context, q request, layout *proxmox.CephLayout) error {
 		return q.explain(q.target(path), notTheAPI())
 	}
 	osds := map[int]*proxmox.OSD{} // one can be in several buckets
-	layout.Roots, layout.NoOut = q.crushItems(tree.Root.Children, osds), slices.Contains(proxmox.ParseList(string(tree.Flags)), "noout")
+	layout.Roots = q.crushItems(tree.Root.Children, osds)
+	layout.Flags = proxmox.ParseList(string(tree.Flags))
 	layout.OSDs = slices.SortedFunc(maps.Values(osds), func(a, b *proxmox.OSD) int { return cmp.Compare(a.ID, b.ID) })
 
 	// A bucket need not have its host's name, as with pve1-ssd, nor hold only that host's OSDs.

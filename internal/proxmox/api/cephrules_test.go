@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -58,7 +59,8 @@ func TestNoOutOfEachKindOfGroup(t *testing.T) {
 		{"message":"host pve1 has flags noin"},{"message":"device class 'ssd' has flags noout"}]}}}}`), &status); err != nil {
 		t.Fatal(err)
 	}
-	if got := status.model(); !slices.Equal(got.NoOutItems, []string{"osd.4", "pve3"}) || !slices.Equal(got.NoOutClasses, []string{"ssd"}) {
+	items := map[string][]string{"osd.4": {"noout"}, "pve3": {"noin", "noout"}, "pve1": {"noin"}}
+	if got := status.model(); !maps.EqualFunc(got.ItemFlags, items, slices.Equal) || !slices.Equal(got.ClassFlags["ssd"], []string{"noout"}) {
 		t.Errorf("got %+v", got)
 	}
 }

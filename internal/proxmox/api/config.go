@@ -1,7 +1,9 @@
 package api
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -24,10 +26,23 @@ func configPart() *guestPart[*proxmox.GuestConfig] {
 	}
 }
 
+// configValue is the value of a key. That of a container's key lxc is a list of its raw keys, each with its value.
+type configValue struct {
+	text    loose.Text
+	rawKeys [][2]loose.Text
+}
+
+func (v *configValue) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte("[")) && json.Unmarshal(data, &v.rawKeys) == nil {
+		return nil
+	}
+	return v.text.UnmarshalJSON(data)
+}
+
 func getConfig(ctx context.Context, q request, _ *proxmox.GuestConfig) (*proxmox.GuestConfig, error) {
 	// Without current=1, Proxmox gives the pending values.
 	path := q.guestPath("/config?current=1")
-	settings, err := getObject[map[string]loose.Text](ctx, q.endpoint, path)
+	settings, err := getObject[map[string]configValue](ctx, q.endpoint, path)
 	switch {
 	case unsupported(err):
 		// Every version has this path, so something in front of the API refused it.
@@ -39,8 +54,11 @@ func getConfig(ctx context.Context, q request, _ *proxmox.GuestConfig) (*proxmox
 	}
 	config := &proxmox.GuestConfig{}
 	for key, value := range settings {
-		if err := config.Set(key, string(value)); err != nil {
+		if err := config.Set(key, string(value.text)); err != nil {
 			q.skip(fmt.Sprint(q.guest.VMID, key), path, err)
+		}
+		for _, raw := range value.rawKeys {
+			config.Hardware.Set(string(raw[0]), string(raw[1]))
 		}
 	}
 	return config, nil

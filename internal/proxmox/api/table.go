@@ -31,6 +31,7 @@ func basicParts() table {
 			metricsPart(),
 			permissionsPart(),
 			quorumPart(),
+			qdevicePart(), // it adds to the value of the row before
 			replicationJobsPart(),
 			spareEndpointsPart(),
 		},

@@ -169,6 +169,8 @@ func (v view) answerHost(path []string, query url.Values) (any, *refusal) {
 		return version(), nil
 	case "status":
 		return object{"cpuinfo": h.cpuInfo()}, nil
+	case "report":
+		return v.report(), nil
 	case "subscription":
 		return object{"status": "active", "level": "c", "nextduedate": "2030-01-01", "key": SubscriptionKey}, nil
 	case "rrddata":

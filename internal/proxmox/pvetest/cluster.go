@@ -19,19 +19,20 @@ const QDeviceDead = "dead"
 
 // Cluster describes a Proxmox cluster.
 type Cluster struct {
-	Name         string // empty for a standalone host
-	NoQuorum     bool
-	QDevice      string // its state, such as Connected; empty without one
-	Hosts        []Host
-	Guests       []Guest
-	Storages     []Storage
-	BackupJobs   []BackupJob
-	Backups      Backups
-	Replications []Replication
-	HA           HA
-	Mappings     []Mapping
-	Health       Health
-	Time         int64 // of every sample; 0 for the present
+	Name             string // empty for a standalone host
+	NoQuorum         bool
+	QDevice          string   // its state, such as Connected; empty without one
+	QDeviceStoppedOn []string // the hosts on which its daemon does not run
+	Hosts            []Host
+	Guests           []Guest
+	Storages         []Storage
+	BackupJobs       []BackupJob
+	Backups          Backups
+	Replications     []Replication
+	HA               HA
+	Mappings         []Mapping
+	Health           Health
+	Time             int64 // of every sample; 0 for the present
 }
 
 // Host describes a host. Like a real one, an offline host leaves its last statistics behind.
@@ -40,6 +41,7 @@ type Host struct {
 	Offline            bool
 	Maintenance        bool
 	HAState            string // overrides the one that follows from the above
+	AgentMode          string // of its HA agent; empty for active
 	Age                int64  // of its statistics, in seconds
 	Silent             bool   // its statistics, and its guests', have expired
 	Votes              int    // 0 for 1
