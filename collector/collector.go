@@ -12,7 +12,6 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
-	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
@@ -27,7 +26,7 @@ type collector struct {
 	declare                  func(*expo.Catalog) fill
 }
 
-func table(summarize summarizer) []collector {
+func table(summarize Summarizer) []collector {
 	return slices.Concat(proxmoxCollectors(), healthCollectors(), kubeCollectors(), gameCollectors(), []collector{placementCollector(summarize)})
 }
 
@@ -36,7 +35,7 @@ func proxmoxCollectors() []collector {
 		{
 			name: "host", help: "Proxmox hosts and the cluster", declare: hostMetrics,
 			proxmox: []string{
-				proxmox.PartStatus, proxmox.PartHA, proxmox.PartQuorum, proxmox.PartMetrics,
+				proxmox.PartStatus, proxmox.PartHA, proxmox.PartQuorum, proxmox.PartQDevice, proxmox.PartMetrics,
 				proxmox.PartHostPressure, proxmox.PartSubscription, proxmox.PartVersion,
 			},
 		},
@@ -77,10 +76,12 @@ func OnByDefault(name string) bool {
 
 // Set is some of the collectors. It is safe for concurrent use.
 type Set struct {
-	members []member
-	health  healthMetrics
-	now     func() time.Time
-	catalog *expo.Catalog
+	members  []member
+	off      []collector // those that are not enabled
+	health   healthMetrics
+	accepted fill
+	now      func() time.Time
+	catalog  *expo.Catalog
 }
 
 type member struct {
@@ -88,22 +89,22 @@ type member struct {
 	fill fill
 }
 
-// New returns the collectors whose names enabled accepts. Each scrape runs a simulation.
+// New returns the collectors whose names enabled accepts. Each scrape assesses its snapshot, with nothing accepted.
 func New(enabled func(name string) bool, now func() time.Time) *Set {
-	return newSet(enabled, now, outage.Summarize)
+	s := NewWith(enabled, now, assessNow)
+	s.accepted = func(*expo.Writer, *stack.Snapshot) {}
+	return s
 }
 
-// NewServing is New for a server, whose scrapes take the latest simulation, or nil, and run none.
-func NewServing(enabled func(name string) bool, now func() time.Time, latest func() *outage.Summary) *Set {
-	return newSet(enabled, now, func(*stack.Snapshot) *outage.Summary { return latest() })
-}
-
-func newSet(enabled func(name string) bool, now func() time.Time, summarize summarizer) *Set {
+// NewWith is New for those who have the answers from elsewhere, as a server does.
+func NewWith(enabled func(name string) bool, now func() time.Time, summarize Summarizer) *Set {
 	c := expo.NewCatalog("pvestack_")
-	s := &Set{health: newHealthMetrics(c), now: now, catalog: c}
+	s := &Set{health: newHealthMetrics(c), accepted: acceptedMetrics(c, summarize), now: now, catalog: c}
 	for _, entry := range table(summarize) {
 		if enabled(entry.name) {
 			s.members = append(s.members, member{entry, entry.declare(c)})
+		} else {
+			s.off = append(s.off, entry)
 		}
 	}
 	return s
@@ -144,6 +145,14 @@ func (s *Set) Needs() stack.Needs {
 		needs.PBS = union(needs.PBS, m.pbs)
 		needs.Placement = needs.Placement || m.name == "placement"
 	}
+	needs.Off = map[string]string{}
+	for _, c := range s.off {
+		for _, part := range slices.Concat(c.proxmox, c.kubernetes) {
+			if !slices.Contains(needs.Proxmox, part) && !slices.Contains(needs.Kubernetes, part) {
+				needs.Off[part] = c.name
+			}
+		}
+	}
 	return needs
 }
 
@@ -151,6 +160,7 @@ func (s *Set) Needs() stack.Needs {
 func (s *Set) Scrape(snapshot *stack.Snapshot) expo.Scrape {
 	return s.catalog.Scrape(func(w *expo.Writer) {
 		s.health.sources(w, snapshot)
+		s.accepted(w, snapshot)
 		for _, m := range s.members {
 			// Without a source of its kind, a collector has neither worked nor failed.
 			up, applies := m.status(snapshot)

@@ -12,7 +12,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-func placementMetrics(c *expo.Catalog, summarize summarizer) fill {
+func placementMetrics(c *expo.Catalog, summarize Summarizer) fill {
 	host, node := c.Subject("pve_cluster", "pve_host"), c.Subject("kube_cluster", "node")
 	share := c.Subject("kube_cluster", "pve_cluster", "pve_host")
 	var (
@@ -96,10 +96,10 @@ func placementMetrics(c *expo.Catalog, summarize summarizer) fill {
 		}
 		for i := range s.Placement.Hosts {
 			h := &s.Placement.Hosts[i]
-			loss, o := model.Estimate(outage.LossOf(h)), host.Of(w, h.Source.Name, h.Name)
+			loss, o := model.Estimate(outage.TargetOf(h)), host.Of(w, h.Source.Name, h.Name)
 			fates, ok := summary.Hosts[outage.HostKey{PVECluster: h.Source.Name, Name: h.Name}]
 			if ok {
-				simulated.writeHost(&o, fates, loss)
+				simulated.writeHost(&o, fates)
 			}
 			o.Reading(quorum, loss.Proxmox[0].QuorumSurvives.Float())
 			o.Reading(cephSurvives, loss.Proxmox[0].Ceph.Survives.Float())
@@ -122,12 +122,12 @@ func placementMetrics(c *expo.Catalog, summarize summarizer) fill {
 	}
 }
 
-func placementCollector(summarize summarizer) collector {
+func placementCollector(summarize Summarizer) collector {
 	return collector{
 		name: "placement", help: "which host each node is on, and what losing a host costs",
 		declare: func(c *expo.Catalog) fill { return placementMetrics(c, summarize) },
 		proxmox: []string{
-			proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum,
+			proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum, proxmox.PartQDevice, proxmox.PartReplication,
 			proxmox.PartCeph, proxmox.PartStorageConfig, proxmox.PartMappings, proxmox.PartHardware, proxmox.PartHARules,
 		},
 		kubernetes: append([]string{kube.PartNodes, kube.PartPods}, kube.SchedulingParts()...),

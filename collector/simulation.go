@@ -8,25 +8,60 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-// summarizer gives the simulated answers for a scrape, or nil if there are none.
-type summarizer func(*stack.Snapshot) *outage.Summary
+// Summarizer gives the simulated answers for a scrape, or nil if there are none. A scrape may ask more than once.
+type Summarizer func(*stack.Snapshot) *outage.Summary
+
+func assessNow(s *stack.Snapshot) *outage.Summary {
+	return outage.Summarize(s.Time, outage.EachHost(s, outage.Terms{}, nil))
+}
+
+// acceptedMetrics are of no collector, since a finding of any can be accepted.
+func acceptedMetrics(c *expo.Catalog, summarize Summarizer) fill {
+	labels := []string{"check"}
+	for name := range (stack.Subject{}).Labels() {
+		if name != "pod" {
+			labels = append(labels, name)
+		}
+	}
+	finding := c.Subject(labels...).Sparse()
+	accepted := finding.Gauge("accepted_finding", "1 for each finding that --accept names, so that its alert can stay silent. It has only the labels that apply.")
+	return func(w *expo.Writer, s *stack.Snapshot) {
+		summary := summarize(s)
+		if summary == nil {
+			return
+		}
+		for _, key := range summary.Accepted {
+			values := []string{string(key.Kind)}
+			for name, value := range key.Labels() {
+				if name != "pod" {
+					values = append(values, value)
+				}
+			}
+			o := finding.Of(w, values...)
+			o.Set(accepted, 1)
+		}
+	}
+}
 
 // simulationMetrics are the answers that take a simulation.
 type simulationMetrics struct {
-	exporter                                    *expo.Subject
-	time, safe, guests, overfill, lost, drained *expo.Metric
+	exporter                        *expo.Subject
+	time, verdict, safe, notChecked *expo.Metric
+	guests, overfill, lost, drained *expo.Metric
 }
 
 func newSimulationMetrics(c *expo.Catalog, host, share *expo.Subject) simulationMetrics {
 	exporter := c.Subject()
 	return simulationMetrics{
-		exporter: exporter,
-		time:     exporter.Gauge("simulation_timestamp_seconds", "The time of the snapshot behind the simulated answers. They have no series once it is stale."),
-		safe:     host.Gauge("host_loss_safe", "Whether the host can be rebooted now at no cost, as report --host says without --strict. No series if that cannot be known."),
-		guests:   host.Gauge("host_loss_guests", "Guests that hold memory on the host, by what becomes of them if it stops unprepared.", "fate"),
-		overfill: host.Gauge("host_loss_ha_overfill_bytes", "Memory that HA would send to other hosts beyond what they have free, if this host stops unprepared. No series while the fate of a guest is unknown."),
-		lost:     share.Gauge("host_loss_pods", "Pods on the host's nodes, by what becomes of them if it stops unprepared.", "fate", "reason"),
-		drained:  share.Gauge("host_drain_pods", "Pods on the host's nodes, by what becomes of them if those are drained.", "fate", "reason"),
+		exporter:   exporter,
+		time:       exporter.Gauge("simulation_timestamp_seconds", "The time of the snapshot behind the simulated answers. They have no series once it is stale."),
+		verdict:    host.Gauge("host_loss_verdict", "Whether the host can be rebooted now, as report --host says: 1 for one of yes, cost, no and unknown.", "verdict"),
+		safe:       host.Gauge("host_loss_safe", "1 if the verdict is yes, and 0 if a harm or a cost is known. Otherwise there is no series."),
+		notChecked: host.Gauge("host_loss_not_checked", "1 for each thing that bears on the verdict, could not be checked, and is not accepted.", "what"),
+		guests:     host.Gauge("host_loss_guests", "Guests that hold memory on the host, by what becomes of them if it stops unprepared.", "fate"),
+		overfill:   host.Gauge("host_loss_ha_overfill_bytes", "Memory that HA would send to other hosts beyond what they have free, if this host stops unprepared. No series while the fate of a guest is unknown."),
+		lost:       share.Gauge("host_loss_pods", "Pods on the host's nodes, by what becomes of them if it stops unprepared.", "fate", "reason"),
+		drained:    share.Gauge("host_drain_pods", "Pods on the host's nodes, by what becomes of them if those are drained.", "fate", "reason"),
 	}
 }
 
@@ -35,8 +70,14 @@ func (m simulationMetrics) writeTime(w *expo.Writer, s *outage.Summary) {
 	o.Set(m.time, float64(s.Time.UnixMilli())/1000)
 }
 
-func (m simulationMetrics) writeHost(o *expo.Object, h outage.HostSummary, estimate *outage.Outcome) {
-	o.Reading(m.safe, h.SafeNow(estimate).Float())
+func (m simulationMetrics) writeHost(o *expo.Object, h outage.HostSummary) {
+	for _, answer := range outage.Answers() {
+		o.Is(m.verdict, h.Answer == answer, string(answer))
+	}
+	o.Reading(m.safe, h.Safe.Float())
+	for _, what := range h.Gaps {
+		o.Set(m.notChecked, 1, what)
+	}
 	for _, fate := range guests.Fates() {
 		o.Set(m.guests, float64(h.Guests[fate]), string(fate))
 	}

@@ -12,17 +12,20 @@ import (
 func TestImportsRunOneWay(t *testing.T) {
 	const module = "github.com/pvestack/pvestack_exporter/"
 	var (
-		readers = []string{"internal/proxmox/api", "internal/proxmox/pmxcfs", "internal/kube/store", "internal/kube/watch", "internal/kube/dump"}
+		readers = []string{"internal/proxmox/api", "internal/proxmox/pmxcfs", "internal/kube/store", "internal/kube/watch", "internal/kube/dump", "internal/pbs/api", "internal/proxmox/source"}
 		// Each layer may import those before it, and none after it.
 		layers = [][]string{
 			{"internal/expo"},
 			{"internal/game"},
 			{"internal/proxmox", "internal/kube"},
-			{"internal/placement"},
+			{"internal/pbs", "internal/operator"},
+			{"internal/placement", "internal/backup"},
 			{"internal/stack"},
 			{"internal/outage"},
+			{"internal/prose"}, // so that an outcome cannot hold a sentence
 			{"collector", "internal/check"},
-			{"internal/plan"},
+			{"internal/plan", "internal/assessment"},
+			{"internal/plan/shell"},
 			{"internal/report"},
 			{"internal/server"},
 		}
@@ -62,10 +65,14 @@ func TestImportsRunOneWay(t *testing.T) {
 	for _, model := range []string{"internal/proxmox", "internal/kube", "internal/placement", "internal/stack", "internal/outage", "internal/check"} {
 		forbid(deps, model, "net/http", metrics)
 	}
+	forbid(deps, "internal/plan", "internal/assessment")
+	for _, facts := range []string{"internal/outage", "internal/outage/guests", "internal/outage/pods", "internal/outage/ceph", "internal/plan"} {
+		forbid(imports, facts, "internal/words")
+	}
 	forbid(deps, "internal/poll", "internal/proxmox", "internal/kube")
 	for _, reader := range readers {
 		otherModel := "internal/proxmox"
-		if strings.HasPrefix(reader, otherModel) {
+		if !strings.HasPrefix(reader, "internal/kube") {
 			otherModel = "internal/kube"
 		}
 		forbid(deps, reader, otherModel, "internal/placement", "internal/expo")

@@ -24,6 +24,7 @@ type flags struct {
 
 	sources    sourceFlags
 	check      bool
+	accept     []string
 	collectors map[string]*bool
 	timeout    time.Duration
 	report     reportFlags
@@ -38,6 +39,9 @@ type flags struct {
 	nodeDetail          bool
 	logLevel, logFormat string
 }
+
+// keyForm is how a flag names findings.
+const keyForm = "CHECK[:LABEL=VALUE,...]"
 
 var metricsPathForm = regexp.MustCompile(`^(/\w[\w.-]*)+$`)
 
@@ -66,6 +70,8 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 	})
 
 	f.sources.register(app)
+	app.Flag("accept", "Let findings of this check, with these labels, count against no answer, exit status or alert. Repeatable.").
+		PlaceHolder(keyForm).StringsVar(&f.accept)
 	app.Flag("config.check", "Check the flags and the config file, then exit.").BoolVar(&f.check)
 	for name, help := range collector.All {
 		f.collectors[name] = app.Flag("collector."+name, "Export "+help+".").Default(strconv.FormatBool(collector.OnByDefault(name))).Bool()
@@ -73,7 +79,7 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 
 	f.web = kingpinflag.AddFlags(app, ":10221")
 	app.Flag("web.telemetry-path", "Path of the metrics.").Default("/metrics").StringVar(&f.metricsPath)
-	app.Flag("web.max-requests", "Most scrapes and pages to serve at once; 0 for no limit.").Default("40").IntVar(&f.maxRequests)
+	app.Flag("web.max-requests", "Most scrapes to serve at once, and most pages; 0 for no limit.").Default("40").IntVar(&f.maxRequests)
 	app.Flag("web.disable-exporter-metrics", "Leave out the go_*, process_* and promhttp_* metrics.").BoolVar(&f.noExporterMetrics)
 	app.Flag("web.enable-lifecycle", "Allow POST /-/reload.").BoolVar(&f.lifecycle)
 	var nodeDetailGiven bool

@@ -19,11 +19,10 @@ import (
 	"github.com/prometheus/common/version"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/assessment"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
-	"github.com/pvestack/pvestack_exporter/internal/plan"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/secret"
-	"github.com/pvestack/pvestack_exporter/internal/simulator"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 	"github.com/pvestack/pvestack_exporter/internal/words"
@@ -72,8 +71,9 @@ type app struct {
 	collectors     *collector.Set
 	needs          stack.Needs // what the command reads
 	sources        *sources.Set
-	simulator      simulator.Simulator // only serve runs it
-	programs       atomic.Pointer[plan.Programs]
+	settings       atomic.Pointer[settings]
+	assessments    *assessment.Keeper // only serve renews them
+	onlySummary    *outage.Summary    // of the one scrape of collect
 	stdout, stderr io.Writer
 	console        *console // stderr of report and plan; nil for the others
 }
@@ -86,7 +86,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if f.answered {
 		return nil
 	}
-	c, err := f.sources.load()
+	c, settings, err := f.load()
 	if err != nil {
 		return usageError{err}
 	}
@@ -97,11 +97,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		a.stderr = a.console
 	}
 	a.logger = newLogger(a.stderr, f.logLevel, f.logFormat)
-	a.collectors = collector.New(f.enabled, time.Now)
+	a.settings.Store(settings)
+	a.assessments = &assessment.Keeper{Options: a.checkOptions, Logger: a.logger, Now: time.Now}
+	a.collectors = collector.NewWith(f.enabled, time.Now, a.summary)
 	a.needs = a.collectors.Needs()
 	switch f.command {
-	case "serve":
-		a.collectors = collector.NewServing(f.enabled, time.Now, func() *outage.Summary { return a.simulator.Latest(time.Now()) })
 	case "plan":
 		a.needs = report.Needs(a.needs, report.PlanParts())
 	case "report":
@@ -119,7 +119,6 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return usageError{err}
 	}
 	defer a.sources.Close()
-	a.usePrograms(c)
 
 	switch f.command {
 	case "collect":

@@ -58,7 +58,6 @@ func (a *app) reportNode(ctx context.Context, snapshot *stack.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	options.terms.Accept.Mark(facts.Findings)
 	if options.output == "json" {
 		err = report.WriteJSON(a.stdout, facts)
 	} else {
@@ -72,7 +71,7 @@ func (a *app) nodeReport(snapshot *stack.Snapshot) (*report.NodeReport, error) {
 	if i := strings.LastIndex(name, "/"); i >= 0 {
 		kubeCluster, name = name[:i], name[i+1:]
 	}
-	facts, err := report.ForNode(snapshot, a.flags.enabled, kubeCluster, name)
+	facts, err := report.ForNode(snapshot, a.checkOptions(), kubeCluster, name)
 	if errors.Is(err, report.ErrNoSuchNode) {
 		return nil, usageError{err}
 	}

@@ -32,7 +32,7 @@ func newReloader(a *app, registry prometheus.Registerer) *reloader {
 func (r *reloader) reload(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	sources, err := r.app.flags.sources.load()
+	sources, settings, err := r.app.flags.load()
 	if err == nil {
 		err = r.app.sources.Apply(ctx, sources)
 	}
@@ -41,7 +41,7 @@ func (r *reloader) reload(ctx context.Context) error {
 		r.app.logger.Error("Reload failed, so the old config stays in use", "err", err)
 		return err
 	}
-	r.app.usePrograms(sources)
+	r.app.settings.Store(settings)
 	r.successful.Set(1)
 	r.lastOK.SetToCurrentTime()
 	r.app.logger.Info("Reloaded the config")

@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 
+	"github.com/pvestack/pvestack_exporter/internal/assessment"
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 	"github.com/pvestack/pvestack_exporter/internal/words"
@@ -26,14 +27,12 @@ const askEvery = 2 * time.Second
 type questionFlags struct {
 	output string
 	hosts  []string
-	terms  check.Terms
+	strict bool
 }
 
 func (q *questionFlags) register(command *kingpin.CmdClause, hostHelp string) {
-	command.Flag("output", "Format: text or json.").Default("text").EnumVar(&q.output, "text", "json")
 	command.Flag("host", hostHelp+" Give CLUSTER/HOST if two clusters have the name.").PlaceHolder("HOST").StringsVar(&q.hosts)
-	command.Flag("strict", "Answer unknown if anything that could change the answer was not checked.").BoolVar(&q.terms.Strict)
-	command.Flag("accept", "Let findings of this check, with these labels, not count. Repeatable.").PlaceHolder("CHECK[:LABEL=VALUE,...]").SetValue(&q.terms.Accept)
+	command.Flag("strict", "Answer unknown if anything was not checked, even if it cannot hide anything worse.").BoolVar(&q.strict)
 }
 
 func (q *questionFlags) validate() error {
@@ -44,25 +43,24 @@ func (q *questionFlags) validate() error {
 	return nil
 }
 
-func (a *app) checkOptions(q *questionFlags) check.Options {
-	return check.Options{Enabled: a.flags.enabled, PodNames: true, Terms: q.terms}
-}
-
 type reportFlags struct {
 	questionFlags
 	failOn string
 	whole  bool
 	wait   time.Duration
 	node   nodeFlags
+	gate   gateFlags
 }
 
 func (r *reportFlags) register(command *kingpin.CmdClause) {
 	r.questionFlags.register(command, "Say only whether this host can be rebooted now. Repeat it for hosts that stop together.")
+	command.Flag("output", "Format: text or json.").Default("text").EnumVar(&r.output, "text", "json")
 	r.node.register(command, &r.hosts)
 	command.Flag("fail-on", "Exit 1 on a finding of this severity or worse: warning or critical. With --host the default is warning.").
 		PlaceHolder("SEVERITY").EnumVar(&r.failOn, string(check.Warning), string(check.Critical))
 	command.Flag("whole", "Say only what is missing: hosts, guests, nodes, pods without a node, and Ceph's copies. Exit 1 if anything is.").BoolVar(&r.whole)
 	command.Flag("wait", "With --host or --whole, ask again for this long, until the answer is yes.").PlaceHolder("DURATION").DurationVar(&r.wait)
+	r.gate.register(command)
 }
 
 func (r *reportFlags) validate() error {
@@ -71,10 +69,14 @@ func (r *reportFlags) validate() error {
 		return errors.New("--wait must not be negative")
 	case r.whole && (len(r.hosts) > 0 || r.node.given || r.failOn != ""):
 		return errors.New("--whole does not go with --host, --node or --fail-on")
-	case len(r.hosts) == 0 && r.terms.Strict:
+	case len(r.hosts) == 0 && r.strict:
 		return errors.New("--strict needs --host")
 	case len(r.hosts) == 0 && !r.whole && r.wait > 0:
 		return errors.New("--wait needs --host or --whole")
+	case r.gate.onlyGuests != nil && len(r.hosts) == 0:
+		return errors.New("--only-guests needs --host")
+	case len(r.gate.bootedAfter) > 0 && !r.whole:
+		return errors.New("--booted-after needs --whole")
 	}
 	return r.questionFlags.validate()
 }
@@ -88,18 +90,27 @@ func (r *reportFlags) parts() []string {
 
 // failure returns why the report does not pass, or nil.
 func (r *reportFlags) failure(facts *report.Report) error {
-	if n := facts.Count(check.Info); r.whole && n > 0 {
+	failOn := check.Severity(r.failOn)
+	if facts.Reboot != nil {
+		return answerFailure(facts.Reboot.Answer, failOn)
+	}
+	if n := check.Count(facts.Findings, check.Info); r.whole && n > 0 {
 		return fmt.Errorf("the stack is not whole: %s", words.Plural(n, "finding"))
 	}
-	failOn := check.Severity(r.failOn)
-	if failOn == "" && len(r.hosts) > 0 {
-		failOn = check.Warning
-	}
-	if n := facts.Count(failOn); failOn != "" && n > 0 {
+	if n := check.Count(facts.Findings, failOn); failOn != "" && n > 0 {
 		return fmt.Errorf("%s at or above %s", words.Plural(n, "finding"), failOn)
 	}
-	if open := check.Unchecked(facts.Findings); r.terms.Strict && len(open) > 0 {
-		return fmt.Errorf("not checked: %s; to go on regardless, add --accept=%s:what=%s", strings.Join(open, ", "), check.NotChecked, open[0])
+	return nil
+}
+
+func answerFailure(answer outage.Answer, failOn check.Severity) error {
+	switch {
+	case answer == outage.No:
+		return errors.New("the answer is no")
+	case answer == outage.Unknown:
+		return errors.New("the answer is unknown")
+	case answer == outage.AtACost && failOn != check.Critical:
+		return errors.New("the answer is yes only at a cost; to go on regardless, add --fail-on=critical")
 	}
 	return nil
 }
@@ -158,23 +169,25 @@ func (a *app) awaitYes(ctx context.Context, snapshot *stack.Snapshot, deadline t
 
 // obstacle says what a report that does not pass waits for.
 func obstacle(facts *report.Report, failure error) string {
+	if facts.Reboot != nil {
+		return facts.Reboot.Obstacle.String()
+	}
 	for _, f := range facts.Findings {
-		if !f.Accepted && f.Severity != check.Info {
-			return f.Message
+		if !f.Accepted {
+			return f.Message.String()
 		}
 	}
 	return failure.Error()
 }
 
 func (a *app) newReport(snapshot *stack.Snapshot) (*report.Report, error) {
-	flags := &a.flags.report
-	if len(flags.hosts) > 0 {
-		return report.ForHosts(snapshot, a.checkOptions(&flags.questionFlags), flags.hosts...)
+	flags, options := &a.flags.report, a.checkOptions()
+	switch {
+	case len(flags.hosts) > 0:
+		return report.ForHosts(snapshot, options, report.Question{Hosts: flags.hosts, OnlyGuests: flags.gate.onlyGuests})
+	case flags.whole:
+		options.BootedAfter = flags.gate.bootedAfter
+		return report.Describe(snapshot, options.Enabled, check.Missing(snapshot, options)), nil
 	}
-	if flags.whole {
-		return report.Whole(snapshot, a.checkOptions(&flags.questionFlags)), nil
-	}
-	facts := report.New(snapshot, a.flags.enabled)
-	flags.terms.Accept.Mark(facts.Findings)
-	return facts, nil
+	return report.New(assessment.New(snapshot, options, nil)), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/common/version"
 	"github.com/prometheus/exporter-toolkit/web"
 
+	"github.com/pvestack/pvestack_exporter/internal/plan/shell"
 	"github.com/pvestack/pvestack_exporter/internal/server"
 )
 
@@ -29,7 +30,8 @@ func (a *app) serve(ctx context.Context) error {
 	reloader := newReloader(a, registry)
 	options := server.Options{
 		Sources: a.sources, Collectors: a.collectors, Own: registry, Logger: a.logger,
-		MetricsPath: a.flags.metricsPath, MaxRequests: a.flags.maxRequests, NodeDetail: a.flags.nodeDetail, Programs: a.programs.Load,
+		MetricsPath: a.flags.metricsPath, MaxRequests: a.flags.maxRequests, NodeDetail: a.flags.nodeDetail,
+		Assessments: a.assessments, Programs: func() *shell.Programs { return &a.settings.Load().programs },
 	}
 	if !a.flags.noExporterMetrics {
 		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -43,11 +45,9 @@ func (a *app) serve(ctx context.Context) error {
 		return err
 	}
 
-	if a.needs.Placement {
-		background, stop := context.WithCancel(ctx)
-		defer stop()
-		go a.simulator.Repeat(background, a.simulate)
-	}
+	background, stop := context.WithCancel(ctx)
+	defer stop()
+	a.keepAssessing(background)
 
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)

@@ -2,112 +2,64 @@ package check
 
 import (
 	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 )
 
-// Terms are what somebody asks of an answer.
-type Terms struct {
-	Strict bool // what is not checked makes it unknown
-	Accept Acceptances
-}
+// labelPair is one LABEL=VALUE. In a value, a backslash makes a comma or a backslash stand for itself.
+var (
+	labelPair = regexp.MustCompile(`(?s)(?:\\.|[^,])*`)
+	escape    = regexp.MustCompile(`\\([,\\])`)
+)
 
-// Acceptances name findings that do not count. They are the value of --accept.
-type Acceptances []acceptance
-
-type acceptance struct {
-	text, check string
-	labels      map[string]string
-}
-
-// Set adds one, written as CHECK[:LABEL=VALUE,...].
-func (as *Acceptances) Set(text string) error {
+// ParseKey reads an acceptance, written as CHECK[:LABEL=VALUE,...].
+func ParseKey(text string) (outage.Key, error) {
 	id, pairs, narrowed := strings.Cut(text, ":")
-	if !slices.ContainsFunc(Table(), func(c Check) bool { return c.ID == id }) {
-		return fmt.Errorf("--accept: there is no check %q; --output=json shows the check of each finding", id)
+	key := outage.Key{Kind: outage.Kind(strings.TrimSpace(id))}
+	if !slices.ContainsFunc(Table(), func(c Check) bool { return c.ID == string(key.Kind) }) {
+		return key, fmt.Errorf("there is no check %.60q; --output=json shows the check of each finding", id)
 	}
-	a, known := acceptance{text: text, check: id, labels: map[string]string{}}, maps.Collect(Subject{}.labels)
-	if narrowed {
-		for pair := range strings.SplitSeq(pairs, ",") {
-			name, value, _ := strings.Cut(pair, "=")
-			name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-			// An empty variable in a script must not accept more than was meant.
-			if _, ok := known[name]; !ok || value == "" || a.labels[name] != "" {
-				return fmt.Errorf("--accept: %q must be LABEL=VALUE, with each label once and one of: %s", pair, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+	if !narrowed {
+		return key, nil
+	}
+	for _, pair := range labelPair.FindAllString(pairs, -1) {
+		name, value, _ := strings.Cut(pair, "=")
+		// An empty variable in a script must not accept more than was meant.
+		if !key.SetLabel(strings.TrimSpace(name), escape.ReplaceAllString(strings.TrimSpace(value), "$1")) {
+			var names []string
+			for name := range key.Labels() {
+				names = append(names, name)
 			}
-			a.labels[name] = value
+			return key, fmt.Errorf("%.60q must be LABEL=VALUE, with each label once and one of: %s", pair, strings.Join(names, ", "))
 		}
 	}
-	*as = append(*as, a)
-	return nil
+	return key, nil
 }
 
-// IsCumulative lets the flag be repeated.
-func (*Acceptances) IsCumulative() bool { return true }
-
-func (*Acceptances) String() string { return "" }
-
-// Flags returns them as they were given.
-func (as Acceptances) Flags() []string {
-	flags := make([]string, len(as))
-	for i, a := range as {
-		flags[i] = "--accept=" + a.text
+// ParseKeys is ParseKey for a list.
+func ParseKeys(texts []string) ([]outage.Key, error) {
+	var keys []outage.Key
+	for _, text := range texts {
+		key, err := ParseKey(text)
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, key)
 	}
-	return flags
+	return keys, nil
 }
 
-// Mark sets Accepted on the findings that one of them names.
-func (as Acceptances) Mark(findings []Finding) {
-	for i := range findings {
-		findings[i].Accepted = slices.ContainsFunc(as, findings[i].namedBy)
-	}
-}
-
-func (f *Finding) namedBy(a acceptance) bool {
-	if a.check != f.Check {
-		return false
-	}
-	for name, value := range f.labels {
-		if want, ok := a.labels[name]; ok && want != value {
-			return false
+// FormatKey writes a key as ParseKey reads it.
+func FormatKey(key outage.Key) string {
+	text, separator := string(key.Kind), ":"
+	for name, value := range key.Labels() {
+		if value != "" {
+			text += separator + name + "=" + strings.NewReplacer(`\`, `\\`, ",", `\,`).Replace(value)
+			separator = ","
 		}
 	}
-	return true
-}
-
-// Acceptance returns the value of --accept that names the finding.
-func (f *Finding) Acceptance() string {
-	var pairs []string
-	for name, value := range f.labels {
-		if value != "" && !strings.Contains(value, ",") {
-			pairs = append(pairs, name+"="+value)
-		}
-	}
-	return strings.TrimSuffix(f.Check+":"+strings.Join(pairs, ","), ":")
-}
-
-// Verdict is the outcome's, given its findings. A cause is accepted only if all of its findings are.
-func (t Terms) Verdict(o *outage.Outcome, findings []Finding) maybe.Bool {
-	accepted := map[*outage.Cause]bool{}
-	for _, f := range findings {
-		if so, seen := accepted[f.cause]; so || !seen {
-			accepted[f.cause] = f.Accepted
-		}
-	}
-	return o.Verdict(outage.Terms{Strict: t.Strict, Accepted: accepted})
-}
-
-// Unchecked returns what the findings say was not checked, and is not accepted.
-func Unchecked(findings []Finding) []string {
-	var open []string
-	for _, f := range findings {
-		if f.Check == NotChecked && !f.Accepted {
-			open = append(open, f.What)
-		}
-	}
-	return open
+	return text
 }

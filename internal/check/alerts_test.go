@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
 func TestProxmoxAlertsHaveTheChecksThresholds(t *testing.T) {
@@ -18,8 +20,8 @@ func TestProxmoxAlertsHaveTheChecksThresholds(t *testing.T) {
 	}{
 		{"StorageLowOnSpace", "usage:ratio >= %v\n", storageWarning},
 		{"StorageAlmostFull", "usage:ratio >= %v\n", storageCritical},
-		{"ReplicationStalled", "next_sync_timestamp_seconds) + %v * 3600\n", replicationLate.Hours()},
-		{"ReplicationStalled", "last_sync_timestamp_seconds) + %v * 86400\n", replicationIdle.Hours() / 24},
+		{"ReplicationStalled", "next_sync_timestamp_seconds) + %v * 3600\n", proxmox.ReplicationLate.Hours()},
+		{"ReplicationStalled", "last_sync_timestamp_seconds) + %v * 86400\n", proxmox.ReplicationIdle.Hours() / 24},
 		{"HostPressure", `"memory", stall="some"}[5m])) > %v` + "\n", memoryPressureWarning},
 		{"HostPressure", `"cpu|io", stall="some"}[5m])) > %v` + "\n", cpuPressureWarning},
 		{"HostPressure", `"cpu|io", stall="some"}[5m])) > %v` + "\n", ioPressureWarning},

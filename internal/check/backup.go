@@ -7,6 +7,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/backup"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -63,8 +64,8 @@ func (g guest) lastBackupFailed() bool { return g.LastBackup != nil && g.LastBac
 
 func backupFailed(r *run, g guest) {
 	if g.lastBackupFailed() && !r.inMaintenance(g.source, g.Host) {
-		r.add(g.subject(), fmt.Sprintf("%s failed its last backup: %s %s", r.guestOnHost(g), words.FullStop(g.LastBackup.Failure), g.lastGoodBackup()),
-			fmt.Sprintf("Read the log of the task, which pvenode task list --typefilter vzdump --errors 1 lists on %s.", g.LastBackup.Host))
+		r.add(g.subject(), say("%s failed its last backup: %s %s", r.guestOnHost(g), words.FullStop(g.LastBackup.Failure), g.lastGoodBackup()),
+			say("Read the log of the task, which `pvenode task list --typefilter vzdump --errors 1` lists on %s.", g.LastBackup.Host))
 	}
 }
 
@@ -72,11 +73,11 @@ func backupOverdue(r *run, g guest) {
 	if g.BackupOverdue != maybe.Yes || g.lastBackupFailed() || r.inMaintenance(g.source, g.Host) {
 		return
 	}
-	fix := fmt.Sprintf("On %s, run systemctl status pvescheduler. A run is also dropped if the host is off or has no quorum then, unless the job repeats missed runs.", g.Host)
+	fix := say("On %s, run `systemctl status pvescheduler`. A run is also dropped if the host is off or has no quorum then, unless the job repeats missed runs.", g.Host)
 	if since := g.source.Cluster.Host(g.Host).Backups.RunningSince; since.Known {
-		fix = fmt.Sprintf("A backup task has been running on %s since %s. See whether it hangs: pvenode task list --source active", g.Host, g.hostTime(int64(since.Value)))
+		fix = say("A backup task has been running on %s since %s. See whether it hangs: `pvenode task list --source active`", g.Host, g.hostTime(int64(since.Value)))
 	}
-	r.add(g.subject(), fmt.Sprintf("%s missed the backup that was due on %s. %s", r.guestOnHost(g), g.hostTime(int64(g.BackupDue.Value)), g.lastGoodBackup()), fix)
+	r.add(g.subject(), say("%s missed the backup that was due on %s. %s", r.guestOnHost(g), g.hostTime(int64(g.BackupDue.Value)), g.lastGoodBackup()), fix)
 }
 
 func backupLockStale(r *run, g guest) {
@@ -87,22 +88,22 @@ func backupLockStale(r *run, g guest) {
 	if g.Kind == proxmox.LXC {
 		tool = "pct"
 	}
-	r.add(g.subject(), r.guestOnHost(g)+" is locked for a backup, but none runs there. The lock blocks its start, its migration and its next backup.",
-		fmt.Sprintf("If pvenode task list --source active on %s shows no vzdump task, run %s unlock %d there.", g.Host, tool, g.VMID))
+	r.add(g.subject(), say("%s is locked for a backup, but none runs there. The lock blocks its start, its migration and its next backup.", r.guestOnHost(g)),
+		say("If `pvenode task list --source active` on %s shows no vzdump task, run `%s unlock %d` there.", g.Host, tool, g.VMID))
 }
 
 func guestNoBackup(r *run, g guest) {
 	switch {
 	case g.BackedUp != maybe.No:
 	case g.BrokenJob == nil:
-		r.add(g.subject(), r.guestOnHost(g)+" is in no backup job.", "Add it to one if it holds data, or else give it the no-backup tag.")
+		r.add(g.subject(), say("%s is in no backup job.", r.guestOnHost(g)), say("Add it to one if it holds data, or else give it the no-backup tag."))
 	default:
 		fault, fix := describeJobFault(g)
 		job := "its backup job"
 		if g.BrokenJob.ID != "" {
 			job += " " + g.BrokenJob.ID
 		}
-		r.addAs(Warning, g.subject(), fmt.Sprintf("%s is not backed up: %s %s.", r.guestOnHost(g), job, fault), fix)
+		r.addAs(Warning, g.subject(), say("%s is not backed up: %s %s.", r.guestOnHost(g), job, fault), prose.Plain(fix))
 	}
 }
 
@@ -134,6 +135,6 @@ func backupExcludesDisks(r *run, g guest) {
 	if included == 0 {
 		severity, rest = Warning, ", so they hold only its config"
 	}
-	r.addAs(severity, g.subject(), fmt.Sprintf("%s has %s left out of its backups%s.", r.guestOnHost(g), words.Join(excluded, "and"), rest),
-		"If that is not meant, tick Backup in the disk's settings. A bind mount needs a backup of its own.")
+	r.addAs(severity, g.subject(), say("%s has %s left out of its backups%s.", r.guestOnHost(g), words.Join(excluded, "and"), rest),
+		say("If that is not meant, tick Backup in the disk's settings. A bind mount needs a backup of its own."))
 }

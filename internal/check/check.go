@@ -1,45 +1,49 @@
-// Package check holds the rules that look at the stack, as rows of one table.
+// Package check holds the rules that look at the stack, as rows of one table, and puts outcomes into words.
 package check
 
 import (
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-// Check is one rule. It has Run if it looks at the whole stack, and Explain if
-// it words some causes of an outcome.
+// Check is one rule. It has Run if it looks at the whole stack, and Words if it is the kind of some causes of an outcome.
 type Check struct {
 	ID        string
 	Severity  Severity // unless Doc names another
 	Collector string   // it runs only while this one is on; empty for always
 	Doc       string   // when Run finds something
 	Reads     []string // the parts that Run needs, besides those of outage.Parts
+	Whole     bool     // what Run finds keeps the stack from being whole, and so does a part of Reads that is not read
 	Run       func(*run)
 
-	Causes   []outage.Kind // their weight gives the severity
 	CauseDoc string
-	Explain  func(*run, *outage.Cause)
+	Words    []wording // one for each type of cause; its weight gives the severity
 }
 
 // Table returns every check, in the order in which findings of one severity are shown.
 func Table() []Check {
 	return slices.Concat(
-		sourceChecks(), quorumChecks(), hostChecks(), unreadableChecks(), cephChecks(), wholeChecks(), systemChecks(), guestChecks(), haChecks(), backupChecks(), storageChecks(),
-		nodeChecks(), gameChecks(), lossChecks(), planChecks(),
+		sourceChecks(), quorumChecks(), hostChecks(), bootChecks(), unreadableChecks(), cephChecks(), systemChecks(), guestChecks(), haChecks(),
+		backupChecks(), storageChecks(), nodeChecks(), gameChecks(), lossChecks(), planChecks(),
 	)
 }
 
-// Options say what may be shown.
+// Options say what may be shown, and what counts.
 type Options struct {
 	// Enabled says whether the named collector is on. What only a disabled
 	// collector would export is left out of the findings too.
 	Enabled  func(collector string) bool
 	PodNames bool // findings may name single pods
-	Terms
+	outage.Terms
+	// BootedAfter has hosts, as --host takes them, that count as missing until they have booted after a time.
+	BootedAfter map[string]time.Time
 }
 
 // run gathers the findings about one snapshot.
@@ -48,63 +52,62 @@ type run struct {
 	Options
 	placed map[*kube.Node]*placement.Node // empty without placement
 	losses []*outage.Outcome              // of each host alone; empty unless the whole stack is looked at
+	model  func() *outage.Model           // for advice on moves
 
-	outcome  *outage.Outcome // nil unless its causes are worded
-	check    *Check
-	cause    *outage.Cause // nil outside Explain
-	findings []Finding
+	outcome   *outage.Outcome // nil unless its causes are worded
+	wholeOnly bool            // the question is whether the stack is whole
+	check     *Check
+	findings  []Finding
+}
+
+func newRun(snapshot *stack.Snapshot, options Options) *run {
+	return &run{
+		Snapshot: snapshot, Options: options, findings: []Finding{},
+		model: sync.OnceValue(func() *outage.Model { return outage.New(snapshot) }),
+	}
 }
 
 // Stack looks at the whole stack, and returns the findings from the worst.
 func Stack(snapshot *stack.Snapshot, options Options) []Finding {
-	return StackWith(snapshot, options, outage.EachHost(snapshot))
+	return StackWith(snapshot, options, outage.EachHost(snapshot, options.Terms, nil))
 }
 
-// StackWith is Stack for those who have the loss of each host already.
+// StackWith is Stack for those who have the loss of each host already. Without those it finds only what is wrong now.
 func StackWith(snapshot *stack.Snapshot, options Options, losses []*outage.Outcome) []Finding {
-	r := &run{Snapshot: snapshot, Options: options, placed: snapshot.Placement.ByNode(), losses: losses}
-	return r.each(func(c *Check) {
+	r := newRun(snapshot, options)
+	r.placed = snapshot.Placement.ByNode()
+	r.losses = losses
+	for _, c := range Table() {
 		if c.Run != nil && (c.Collector == "" || r.Enabled(c.Collector)) {
+			r.check = &c
 			c.Run(r)
 		}
-	})
-}
-
-// Outcome puts each cause of an outcome into words, whichever collectors are on.
-func Outcome(snapshot *stack.Snapshot, options Options, o *outage.Outcome) []Finding {
-	r := &run{Snapshot: snapshot, Options: options, outcome: o}
-	return r.each(func(c *Check) {
-		for _, r.cause = range o.Causes {
-			if slices.Contains(c.Causes, r.cause.Kind) {
-				c.Explain(r, r.cause)
-			}
-		}
-	})
-}
-
-func (r *run) each(apply func(*Check)) []Finding {
-	r.findings = []Finding{}
-	for _, c := range Table() {
-		r.check = &c
-		apply(&c)
 	}
+	return r.sorted()
+}
+
+// sorted returns the findings from the worst.
+func (r *run) sorted() []Finding {
 	slices.SortStableFunc(r.findings, func(a, b Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
-	r.Accept.Mark(r.findings)
 	return r.findings
 }
 
-// add makes a finding with the severity of the check or, if there is one, of the cause.
-func (r *run) add(subject Subject, message, fix string) {
-	severity := r.check.Severity
-	if r.cause != nil {
-		severity = severityOf(r.cause.Kind.Weight())
-	}
-	r.addAs(severity, subject, message, fix)
+// add makes a finding with the severity of the check.
+func (r *run) add(subject Subject, message, fix prose.Text) {
+	r.addAs(r.check.Severity, subject, message, fix)
 }
 
-func (r *run) addAs(severity Severity, subject Subject, message, fix string) {
-	r.findings = append(r.findings, Finding{Severity: severity, Check: r.check.ID, Subject: subject, Message: message, Fix: fix, cause: r.cause})
+func (r *run) addAs(severity Severity, subject Subject, message, fix prose.Text) {
+	f := Finding{Severity: severity, Check: r.check.ID, Subject: subject, Message: message, Fix: fix}
+	f.Accepted = r.Accepts(f.Key())
+	if !r.PodNames {
+		f.Pod = ""
+	}
+	r.findings = append(r.findings, f)
 }
+
+// say writes a sentence. See prose.Format for how it keeps names and commands.
+func say(format string, args ...any) prose.Text { return prose.Format(format, args...) }
 
 // Reads returns the parts that the checks of the whole stack need.
 func Reads() []string {

@@ -4,8 +4,8 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // eachCluster looks at each Proxmox source that is up.
@@ -24,14 +24,14 @@ type host struct {
 	*proxmox.Host
 	source  *proxmox.Snapshot
 	subject Subject
-	name    string // as --host takes it
+	name    prose.Text // as --host takes it
 }
 
 func eachHost(look func(*run, host)) func(*run) {
 	return eachCluster(func(r *run, source *proxmox.Snapshot) {
 		for i := range source.Cluster.Hosts {
 			h := &source.Cluster.Hosts[i]
-			look(r, host{h, source, Subject{PVECluster: source.Name, PVEHost: h.Name}, r.HostName(source, h.Name)})
+			look(r, host{h, source, Subject{PVECluster: source.Name, PVEHost: h.Name}, r.hostIn(source, h.Name)})
 		}
 	})
 }
@@ -42,13 +42,11 @@ type guest struct {
 	source *proxmox.Snapshot
 }
 
-func (g guest) subject() Subject {
-	return Subject{PVECluster: g.source.Name, PVEHost: g.Host, VMID: g.VMID}
-}
+func (g guest) subject() Subject { return outage.GuestSubject(g.source, g.Guest) }
 
 // guestOnHost starts a sentence, as in "VM 100 (db) on pve1".
-func (r *run) guestOnHost(g guest) string {
-	return words.Capital(r.GuestName(g.Guest)) + " on " + r.HostName(g.source, g.Host)
+func (r *run) guestOnHost(g guest) prose.Text {
+	return say("%s on %s", r.GuestName(g.source, g.Guest).Capital(), r.hostIn(g.source, g.Host))
 }
 
 // eachGuest passes over templates.
@@ -87,7 +85,9 @@ func (n node) subject() Subject {
 	return subject
 }
 
-func (r *run) nodeName(n node) string { return r.of(n.source, "Node "+n.Name) }
+func (r *run) nodeName(n node) prose.Text {
+	return r.of(n.source, say("Node %s", NodeName(n.source, n.Name)))
+}
 
 func eachNode(look func(*run, node)) func(*run) {
 	return eachKubernetes(func(r *run, source *kube.Snapshot) {
@@ -99,17 +99,4 @@ func eachNode(look func(*run, node)) func(*run) {
 			look(r, node{placed, source})
 		}
 	})
-}
-
-// eachLoss looks at the causes of one kind in the loss of each host alone.
-func eachLoss(kind outage.Kind, look func(*run, *outage.Cause)) func(*run) {
-	return func(r *run) {
-		for _, o := range r.losses {
-			for _, c := range o.Causes {
-				if c.Kind == kind {
-					look(r, c)
-				}
-			}
-		}
-	}
 }

@@ -1,13 +1,13 @@
 package check
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
@@ -21,7 +21,7 @@ func gameChecks() []Check {
 			ID: "gameservers_none_free", Severity: Warning, Doc: "no server of a set or fleet can take a player, and it is not scaled to 0",
 			Reads: slices.Concat(kube.GameParts(), kube.GameSetParts()), Run: eachGameSet(noFreeGameServer),
 		},
-		{ID: "loss_gameservers", Causes: []outage.Kind{outage.PlayersDropped}, CauseDoc: "occupied game servers run there", Explain: playersDropped},
+		{ID: "loss_gameservers", CauseDoc: "occupied game servers run there", Words: []wording{wordedBy(playersDropped)}},
 	}
 }
 
@@ -29,7 +29,7 @@ func gameChecks() []Check {
 type gameSet struct {
 	*game.Set
 	subject Subject
-	name    string // to start a sentence
+	name    prose.Text // to start a sentence
 }
 
 func eachGameSet(look func(*run, gameSet)) func(*run) {
@@ -39,17 +39,19 @@ func eachGameSet(look func(*run, gameSet)) func(*run) {
 			if !r.Enabled(set.System.Collector) {
 				continue
 			}
-			subject, name := Subject{KubeCluster: source.Name, Namespace: set.Namespace}, "Namespace "+set.Namespace
+			subject, name := Subject{KubeCluster: source.Name, Namespace: set.Namespace}, say("Namespace %s", set.Namespace)
 			if set.Name != "" {
-				subject.WorkloadKind, subject.Workload, name = set.System.SetKind, set.Name, set.System.SetKind+" "+set.Namespace+"/"+set.Name
+				workload := kube.Workload{Namespace: set.Namespace, Kind: set.System.SetKind, Name: set.Name}
+				subject = workloadSubject(source, workload)
+				name = ownerName(source, workload)
 			}
 			look(r, gameSet{set, subject, r.of(source, name)})
 		}
 	})
 }
 
-func (s gameSet) listCommand() string {
-	return "kubectl get " + s.System.Resource + " -n " + words.Shell(s.Namespace)
+func (s gameSet) listCommand() prose.Text {
+	return say("`kubectl get %s -n %s`", s.System.Resource, s.Namespace)
 }
 
 func gameServersCrashed(r *run, set gameSet) {
@@ -60,19 +62,19 @@ func gameServersCrashed(r *run, set gameSet) {
 		}
 	}
 	if crashed > 0 {
-		r.add(set.subject, fmt.Sprintf("%s has %s.", set.name, words.Plural(crashed, "crashed game server")),
-			fmt.Sprintf("Look for %s in %s, and read the pod's log.", set.System.CrashedState, set.listCommand()))
+		r.add(set.subject, say("%s has %s.", set.name, words.Plural(crashed, "crashed game server")),
+			say("Look for %s in %s, and read the pod's log.", set.System.CrashedState, set.listCommand()))
 	}
 }
 
 func noFreeGameServer(r *run, set gameSet) {
 	if set.HasNoFreeServer() {
-		r.add(set.subject, fmt.Sprintf("%s has no free game server: none is in %s.", set.name, set.System.FreeState),
-			"Raise its replicas or its autoscaler's limit, or see what holds its servers up with: "+set.listCommand())
+		r.add(set.subject, say("%s has no free game server: none is in %s.", set.name, set.System.FreeState),
+			say("Raise its replicas or its autoscaler's limit, or see what holds its servers up with: %s", set.listCommand()))
 	}
 }
 
-func playersDropped(r *run, c *outage.Cause) {
+func playersDropped(r *run, c outage.PlayersDropped) (message, fix prose.Text) {
 	games, players := c.Games, "the players"
 	if games.Players.Value > 0 {
 		players = words.Plural(int(min(games.Players.Value, math.MaxInt32)), "player")
@@ -80,22 +82,14 @@ func playersDropped(r *run, c *outage.Cause) {
 			players = "at least " + players
 		}
 	}
-	r.add(kubeSubject(c.Kube),
-		fmt.Sprintf("%s drops %s of %s.", r.losing(c.Kube.Hosts...), players, r.of(c.Kube.Cluster.Source, words.Plural(games.Occupied, "occupied game server"))),
-		fmt.Sprintf("Wait until no %s server there is in %s.", games.System.Title, games.System.OccupiedState))
+	servers := r.of(c.Kube.Cluster.Source, prose.Plain(words.Plural(games.Occupied, "occupied game server")))
+	return say("%s drops %s of %s.", r.losing(c.Kube.Hosts...), players, servers),
+		say("Wait until no %s server there is in %s.", games.System.Title, games.System.OccupiedState)
 }
 
-func gameServersUnknown(r *run, c *outage.Cause) {
-	system, source := c.Games.System, c.Kube.Cluster.Source
-	fix := fmt.Sprintf("Turn on the %s collector, or add %s to the dump.", system.Collector, system.Resource)
-	if system.Known {
-		fix = "Their objects are missing, unreadable or in a state that is new. Look at them with: kubectl get " + system.Resource + " -A"
-	}
-	for _, fault := range kubeSource(source).denied() {
-		if slices.Contains(fault.Parts, system.Part) {
-			fix = fault.Fix
-		}
-	}
-	r.add(kubeSubject(c.Kube), fmt.Sprintf("Whether players are on %s is not known.",
-		r.of(source, words.Plural(c.Games.Unknown, system.Title+" server")+" on "+list(c.Kube.Hosts, r.hostName))), fix)
+func gameServersUnknown(r *run, c outage.GameServersUnknown) (message, fix prose.Text) {
+	system := c.Games.System
+	servers := say("%s on %s", words.Plural(c.Games.Unknown, system.Title+" server"), r.hostNames(c.Kube.Hosts))
+	return say("Whether players are on %s is not known.", r.of(c.Kube.Cluster.Source, servers)),
+		say("Their objects are missing, unreadable or in a state that is new. Look at them with: `kubectl get %s -A`", system.Resource)
 }

@@ -102,7 +102,7 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 			snapshot := e.Sources.Snapshot(t.Context(), e.Collectors.Needs())
 			model := outage.New(snapshot)
 			for host, want := range map[string]maybe.Bool{"a": c.safe, "b": maybe.Yes} {
-				target, err := model.Find(host)
+				target, err := outage.Find(snapshot, host)
 				if err != nil {
 					t.Fatal(err)
 				}

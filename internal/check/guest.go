@@ -1,20 +1,21 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 func guestChecks() []Check {
 	return []Check{
-		{ID: "guest_ha_failed", Severity: Critical, Collector: "ha", Doc: "a guest's HA state is `error`, `fence` or `recovery`", Run: eachGuest(guestHAFailed)},
+		{
+			ID: "guest_ha_failed", Severity: Critical, Collector: "ha", Whole: true, Reads: []string{proxmox.PartHA}, Run: eachGuest(guestHAFailed),
+			Doc: "a guest's HA state is `error`, `fence` or `recovery`",
+		},
 		{ID: "guest_io_error", Severity: Critical, Collector: "guest", Doc: "an I/O error has frozen a VM", Run: eachGuest(guestIOError)},
 		{
-			ID: "guest_not_running", Severity: Warning, Collector: "guest", Run: eachGuest(guestNotRunning),
+			ID: "guest_not_running", Severity: Warning, Collector: "guest", Whole: true, Reads: []string{proxmox.PartConfig}, Run: eachGuest(guestNotRunning),
 			Doc: "HA or `onboot` wants it running, and it is not, unless it is hibernated, locked for a task, or on a host in maintenance",
 		},
 		{ID: "guest_orphaned", Severity: Warning, Collector: "guest", Doc: "it belongs to a host that is no member of the cluster", Run: eachCluster(guestOrphaned)},
@@ -31,18 +32,18 @@ func guestHAFailed(r *run, g guest) {
 	}
 	switch {
 	case g.HAState == "error":
-		r.add(g.subject(), fmt.Sprintf("%s is in HA state error, so HA no longer starts it.", r.guestOnHost(g)),
-			"Set its HA state to disabled, fix the cause, then set it to started.")
+		r.add(g.subject(), say("%s is in HA state error, so HA no longer starts it.", r.guestOnHost(g)),
+			say("Set its HA state to disabled, fix the cause, then set it to started."))
 	case haFailed(g):
-		r.add(g.subject(), fmt.Sprintf("%s is in HA state %s, and waits to be restarted elsewhere.", r.guestOnHost(g), g.HAState),
-			"If that lasts, read the log of pve-ha-crm and check the HA rules.")
+		r.add(g.subject(), say("%s is in HA state %s, and waits to be restarted elsewhere.", r.guestOnHost(g), g.HAState),
+			say("If that lasts, read the log of pve-ha-crm and check the HA rules."))
 	}
 }
 
 func guestIOError(r *run, g guest) {
 	if g.State == proxmox.IOError {
-		r.add(g.subject(), r.guestOnHost(g)+" is frozen by an I/O error, most often from a full or lost storage.",
-			fmt.Sprintf("Mend the storage, then run qm resume %d on %s. Stopping it loses what it has not written.", g.VMID, g.Host))
+		r.add(g.subject(), say("%s is frozen by an I/O error, most often from a full or lost storage.", r.guestOnHost(g)),
+			say("Mend the storage, then run `qm resume %d` on %s. Stopping it loses what it has not written.", g.VMID, g.Host))
 	}
 }
 
@@ -58,23 +59,23 @@ func guestNotRunning(r *run, g guest) {
 	if g.State == proxmox.IOError || slices.Contains(pauseLocks(), g.Lock) || r.inMaintenance(g.source, g.Host) {
 		return
 	}
-	fix := "Start it, or turn off its start at boot."
+	fix := say("Start it, or turn off its start at boot.")
 	switch {
 	case slices.Contains([]string{"paused", "prelaunch", "suspended"}, g.State):
-		fix = fmt.Sprintf("Run qm resume %d on %s.", g.VMID, g.Host)
+		fix = say("Run `qm resume %d` on %s.", g.VMID, g.Host)
 	case g.HoldsMemory() == maybe.Yes:
-		fix = "Its process is still there: look at its console and its task log."
+		fix = say("Its process is still there: look at its console and its task log.")
 	case g.HAManaged():
-		fix = "Read its task log, and run ha-manager status."
+		fix = say("Read its task log, and run `ha-manager status`.")
 	}
-	r.add(g.subject(), fmt.Sprintf("%s should be running but is %s.", r.guestOnHost(g), g.State), fix)
+	r.add(g.subject(), say("%s should be running but is %s.", r.guestOnHost(g), g.State), fix)
 }
 
 func guestOrphaned(r *run, source *proxmox.Snapshot) {
 	for i := range source.Cluster.Orphans {
 		g := &source.Cluster.Orphans[i]
 		r.add(Subject{PVECluster: source.Name, VMID: g.VMID},
-			fmt.Sprintf("%s belongs to host %s, which is no member of %s, so it cannot run here.", words.Capital(r.GuestName(g)), g.Host, source.Name),
-			fmt.Sprintf("If that host was renamed or is gone for good, move the config from /etc/pve/nodes/%s to a member's folder, or out of /etc/pve.", g.Host))
+			say("%s belongs to host %s, which is no member of %s, so it cannot run here.", r.GuestName(source, g).Capital(), g.Host, clusterName(source)),
+			say("If that host was renamed or is gone for good, move the config from /etc/pve/nodes/%s to a member's folder, or out of /etc/pve.", g.Host))
 	}
 }

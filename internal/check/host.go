@@ -13,8 +13,8 @@ const hostMemoryWarning = 0.90
 
 func hostChecks() []Check {
 	return append(offlineChecks(), []Check{
-		{ID: "host_unknown", Severity: Warning, Collector: "host", Doc: "its state is unknown", Run: eachHost(hostUnknown)},
-		{ID: "host_silent", Severity: Warning, Collector: "host", Doc: "it has no recent statistics", Run: eachHost(hostSilent)},
+		{ID: "host_unknown", Severity: Warning, Collector: "host", Whole: true, Doc: "its state is unknown", Run: eachHost(hostUnknown)},
+		{ID: "host_silent", Severity: Warning, Collector: "host", Whole: true, Doc: "it has no recent statistics", Run: eachHost(hostSilent)},
 		pressureCheck(),
 		{
 			ID: "host_memory_full", Severity: Warning, Collector: "host", Run: eachHost(hostMemoryFull),
@@ -26,9 +26,9 @@ func hostChecks() []Check {
 		},
 		{
 			ID: "qdevice_missing", Severity: Info, Collector: "host", Run: eachCluster(qdeviceMissing),
-			Doc: "the hosts have an even number of votes and the API shows no QDevice, as it also does when the device's daemon is dead",
+			Doc: "the hosts have an even number of votes and the API shows no QDevice, as it also does when the daemon is dead and the part `qdevice` is not read",
 		},
-		{ID: "host_maintenance", Severity: Info, Collector: "ha", Doc: "it is in HA maintenance", Run: eachHost(hostMaintenance)},
+		{ID: "host_maintenance", Severity: Info, Collector: "ha", Whole: true, Doc: "it is in HA maintenance", Run: eachHost(hostMaintenance)},
 	}...)
 }
 
@@ -41,14 +41,14 @@ func (r *run) inMaintenance(source *proxmox.Snapshot, name string) bool {
 
 func hostUnknown(r *run, h host) {
 	if h.State == proxmox.Unknown {
-		r.add(h.subject, fmt.Sprintf("The state of host %s is not known.", h.name), "Run pvecm status on it, and check pvestatd there.")
+		r.add(h.subject, say("The state of host %s is not known.", h.name), say("Run `pvecm status` on it, and check pvestatd there."))
 	}
 }
 
 func hostSilent(r *run, h host) {
 	if h.State == proxmox.Online && !h.Stats.MemoryRatio().Known && !r.inMaintenance(h.source, h.Name) {
-		r.add(h.subject, fmt.Sprintf("Host %s is online but has no recent statistics.", h.name),
-			"Check pvestatd and the clock there. For a saved copy, give --proxmox.max-sample-age=0s.")
+		r.add(h.subject, say("Host %s is online but has no recent statistics.", h.name),
+			say("Check pvestatd and the clock there. For a saved copy, give `--proxmox.max-sample-age=0s`."))
 	}
 }
 
@@ -57,29 +57,29 @@ func hostMemoryFull(r *run, h host) {
 	if memory.Value < hostMemoryWarning {
 		return
 	}
-	besides, fix := "", "Move or shrink a guest."
+	besides, fix := "", say("Move or shrink a guest.")
 	if cache := h.ReclaimableCache(); !cache.Known {
-		fix = "Move or shrink a guest. If the host has ZFS, this counts its cache, which gives way."
+		fix = say("Move or shrink a guest. If the host has ZFS, this counts its cache, which gives way.")
 	} else if cache.Value > 0 {
 		besides = ", besides ZFS cache that gives way"
 	}
-	r.add(h.subject, fmt.Sprintf("Host %s uses %s of its memory%s.", h.name, words.Percent(memory), besides), fix)
+	r.add(h.subject, say("Host %s uses %s of its memory%s.", h.name, words.Percent(memory), besides), fix)
 }
 
 func hostOvercommitted(r *run, h host) {
 	if h.PromisedMemory.Div(h.Stats.MemoryTotal).Value > 1 && !r.inMaintenance(h.source, h.Name) {
 		r.add(h.subject,
-			fmt.Sprintf("Host %s has %s of memory, and has promised its VMs %s that ballooning cannot take back.",
+			say("Host %s has %s of memory, and has promised its VMs %s that ballooning cannot take back.",
 				h.name, words.Quantity(h.Stats.MemoryTotal, words.Byte), words.Quantity(h.PromisedMemory, words.Byte)),
-			"Move or shrink a VM, or the kernel may kill one when they use it.")
+			say("Move or shrink a VM, or the kernel may kill one when they use it."))
 	}
 }
 
 func qdeviceMissing(r *run, source *proxmox.Snapshot) {
 	if q := source.Cluster.Quorum; q != nil && q.DeviceUnsure && q.HostVotes() > 0 && q.HostVotes()%2 == 0 {
 		r.add(Subject{PVECluster: source.Name},
-			fmt.Sprintf("Proxmox cluster %s has %d votes, and no QDevice answers to break a tie.", source.Name, q.HostVotes()),
-			"Is one configured in /etc/pve/corosync.conf? Then its daemon is dead: check corosync-qdevice on the hosts.")
+			say("Proxmox cluster %s has %d votes, and no QDevice answers to break a tie.", clusterName(source), q.HostVotes()),
+			say("Is one configured in /etc/pve/corosync.conf? Then its daemon is dead: check corosync-qdevice on the hosts."))
 	}
 }
 
@@ -92,10 +92,10 @@ func hostMaintenance(r *run, h host) {
 		state = "offline in HA maintenance"
 	}
 	if h.MaintenanceRequested == maybe.No {
-		r.add(h.subject, fmt.Sprintf("Host %s is %s, which its shutdown began and no operator asked for.", h.name, state),
-			"It ends when the host has booted. If that takes long, look at its console.")
+		r.add(h.subject, say("Host %s is %s, which its shutdown began and no operator asked for.", h.name, state),
+			say("It ends when the host has booted. If that takes long, look at its console."))
 		return
 	}
-	r.add(h.subject, fmt.Sprintf("Host %s is %s, so HA puts no guest there.", h.name, state),
-		"When the work is done, run ha-manager crm-command node-maintenance disable "+words.Shell(h.Name)+".")
+	r.add(h.subject, say("Host %s is %s, so HA puts no guest there.", h.name, state),
+		say("When the work is done, run `ha-manager crm-command node-maintenance disable %s`.", h.Name))
 }

@@ -1,19 +1,19 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 )
 
 // leastSpread is the fewest members, and hosts, that keep a majority after losing one.
 const leastSpread = 3
 
 // controlPlaneAtRisk is critical only where there are members and hosts enough to do better.
-func controlPlaneAtRisk(r *run, c *outage.Cause) {
-	hosts, severity := len(r.Placement.Hosts), Critical
-	switch {
+func controlPlaneAtRisk(r *run, c outage.ControlPlaneStops) {
+	severity := Critical
+	switch hosts := len(r.Placement.Hosts); {
 	case hosts == 1 || c.Kube.Cluster.Incomplete:
 		return
 	case hosts < leastSpread:
@@ -21,55 +21,63 @@ func controlPlaneAtRisk(r *run, c *outage.Cause) {
 	case len(c.Kube.ControlPlane.Members) < leastSpread:
 		severity = Warning
 	}
-	r.controlPlaneStops(severity, c.Kube)
+	message, fix := controlPlaneStops(r, c)
+	r.addAs(severity, c.Key().Subject, message, fix)
 }
 
-func (r *run) controlPlaneStops(severity Severity, k *outage.KubeOutcome) {
-	plane := &k.ControlPlane
-	why := nodeNames(plane.Stopped)
-	switch len(plane.Stopped) {
+func (r *run) controlPlaneName(k *outage.KubeOutcome) prose.Text {
+	return r.of(k.Cluster.Source, say("the control plane"))
+}
+
+func controlPlaneStops(r *run, c outage.ControlPlaneStops) (message, fix prose.Text) {
+	k := c.Kube
+	stopped := nodeNames(k.Cluster.Source, k.ControlPlane.Stopped)
+	why := say("%s all run there", stopped)
+	switch len(k.ControlPlane.Stopped) {
 	case 0:
-		why = "no API server is Ready"
+		why = say("no API server is Ready")
 	case 1:
-		why += " runs there"
+		why = say("%s runs there", stopped)
 	case 2:
-		why += " both run there"
-	default:
-		why += " all run there"
+		why = say("%s both run there", stopped)
 	}
-	r.addAs(severity, kubeSubject(k), fmt.Sprintf("%s stops %s: %s.", r.losing(k.Hosts...), r.of(k.Cluster.Source, "the control plane"), why), r.controlPlaneFix(k))
+	return say("%s stops %s: %s.", r.losing(k.Hosts...), r.controlPlaneName(k), why), r.controlPlaneFix(k)
 }
 
-func (r *run) controlPlaneFix(k *outage.KubeOutcome) string {
+func (r *run) controlPlaneFix(k *outage.KubeOutcome) prose.Text {
 	plane := &k.ControlPlane
 	switch {
 	case plane.NoAPIServer:
-		return "Have a Ready API server on another host."
+		return say("Have a Ready API server on another host.")
 	case len(k.Hosts) > 1:
-		return "Take fewer hosts down at once, or move members off them first."
+		return say("Take fewer hosts down at once, or move members off them first.")
 	}
-	moves := k.Spread()
-	anyNode := !slices.ContainsFunc(moves, func(m outage.Move) bool { return !m.AnyNode })
+	moves := r.movesThatSpread(k)
+	anyMember := !slices.ContainsFunc(moves, func(m memberMove) bool { return !m.anyMember })
 	switch {
 	case len(moves) > 0:
-		return "Move " + list(moves, func(m outage.Move) string {
-			if anyNode {
-				return "one to " + r.hostName(m.Target)
+		return say("Move %s.", list(moves, func(m memberMove) prose.Text {
+			if anyMember {
+				return say("one to %s", r.hostName(m.target))
 			}
-			return m.Node.Name + " to " + r.hostName(m.Target)
-		}) + "."
+			return say("%s to %s", NodeName(k.Cluster.Source, m.member.Name), r.hostName(m.target))
+		}))
 	case len(plane.NotReady()) > 0:
-		return "Bring back " + nodeNames(plane.NotReady()) + " first."
+		return say("Bring back %s first.", nodeNames(k.Cluster.Source, plane.NotReady()))
 	case len(plane.Members) < leastSpread:
-		return "No move helps: it takes three members, on three hosts."
+		return say("No move helps: it takes three members, on three hosts.")
 	case len(r.Placement.Hosts) < leastSpread:
-		return "No move helps: it takes three hosts."
+		return say("No move helps: it takes three hosts.")
 	}
-	return "No move is known to help: it takes a member that can migrate, and a usable host with free memory and no member."
+	return say("No move is known to help: it takes a member that can migrate, and a usable host with free memory and no member.")
 }
 
-func assumedHostedControlPlane(r *run, c *outage.Cause) {
-	source := c.Kube.Cluster.Source
-	r.add(Subject{KubeCluster: source.Name}, fmt.Sprintf("No node belongs to %s, which this answer takes to run elsewhere.", r.of(source, "the control plane")),
-		"Check that no guest of this host holds it.")
+func controlPlaneUnknown(r *run, c outage.ControlPlaneUnknown) (message, fix prose.Text) {
+	return say("Whether %s survives is not known: it would rest on a member that is not known to run elsewhere.", r.controlPlaneName(c.Kube)),
+		say("Check where each member runs, and that it does.")
+}
+
+func assumedHostedControlPlane(r *run, c outage.HostedControlPlane) (message, fix prose.Text) {
+	return say("No node belongs to %s, which this answer takes to run elsewhere.", r.controlPlaneName(c.Kube)),
+		say("Check that no guest of this host holds it.")
 }

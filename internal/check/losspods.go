@@ -1,75 +1,64 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
-func workloadSubject(k *outage.KubeOutcome, w kube.Workload) Subject {
-	subject := kubeSubject(k)
-	subject.Namespace, subject.WorkloadKind, subject.Workload = w.Namespace, w.Kind, w.Name
-	return subject
+func (r *run) workloadName(c outage.WorkloadStop) prose.Text {
+	source := c.Kube.Cluster.Source
+	return r.of(source, ownerName(source, c.Workload.Workload))
 }
 
-func (r *run) workloadName(c *outage.Cause) string {
-	return r.of(c.Kube.Cluster.Source, ownerName(c.Workload.Workload))
-}
-
-func workloadAtRisk(r *run, c *outage.Cause) {
-	if r.avoidable(c.Kube) && c.Kube.TakesPods {
-		workloadStops(r, c)
-	}
-}
-
-func workloadStops(r *run, c *outage.Cause) {
-	fates := c.Kube.DrainOf(c.Workload.Workload)
-	why, fix := "all its pods run there", "Spread them over hosts with a topology spread constraint."
+func workloadStops(r *run, c outage.WorkloadStops) (message, fix prose.Text) {
+	why := "all its pods run there"
+	fix = say("Spread them over hosts with a topology spread constraint.")
 	switch {
 	case c.Workload.Elsewhere > 0:
-		why, fix = "its other pods are not Ready, or are on nodes that are down", "Bring those back first."
-	case !slices.ContainsFunc(fates, func(f pods.Result) bool { return !f.Pinned }):
-		fix = "They cannot move, since their volumes are " + r.pinnedTo(c.Kube) + ". Add a replica on another host."
+		why = "its other pods are not Ready, or are on nodes that are down"
+		fix = say("Bring those back first.")
+	case !slices.ContainsFunc(c.Drained, func(f pods.Result) bool { return !f.Pinned }):
+		fix = say("They cannot move, since their volumes are %s. Add a replica on another host.", r.pinnedTo(c.Kube))
 	case !c.Kube.TakesPods:
-		fix = "No node elsewhere takes pods, so plan for the downtime."
-	case fates[0].Fate == pods.Pending:
-		fix = "They cannot move. For one of them, " + whyPending(fates[0]) + ". Change that, or add a replica on another host."
+		fix = say("No node elsewhere takes pods, so plan for the downtime.")
+	case c.Drained[0].Fate == pods.Pending:
+		fix = say("They cannot move. For one of them, %s. Change that, or add a replica on another host.", whyPending(c.Drained[0]))
 	}
-	r.add(workloadSubject(c.Kube, c.Workload.Workload), fmt.Sprintf("%s stops %s: %s.", r.losing(c.Kube.Hosts...), r.workloadName(c), why), fix)
+	return say("%s stops %s: %s.", r.losing(c.Kube.Hosts...), r.workloadName(c.WorkloadStop), why), fix
 }
 
-func onlyPodStops(r *run, c *outage.Cause) {
-	r.add(workloadSubject(c.Kube, c.Workload.Workload), fmt.Sprintf("%s interrupts %s: its only pod runs there.", r.losing(c.Kube.Hosts...), r.workloadName(c)),
-		r.howToMove(c.Kube, c.Kube.DrainOf(c.Workload.Workload)[0]))
+func onlyPodStops(r *run, c outage.OnlyPodStops) (message, fix prose.Text) {
+	return say("%s interrupts %s: its only pod runs there.", r.losing(c.Kube.Hosts...), r.workloadName(c.WorkloadStop)), r.howToMove(c.Kube, c.Drained[0])
 }
 
 // howToMove advises a drain only for a pod that it could move.
-func (r *run) howToMove(k *outage.KubeOutcome, drain pods.Result) string {
+func (r *run) howToMove(k *outage.KubeOutcome, drain pods.Result) prose.Text {
 	switch {
 	case drain.Pinned:
-		return "It cannot move, since its volume is " + r.pinnedTo(k) + ". Add a replica, or accept the gap."
+		return say("It cannot move, since its volume is %s. Add a replica, or accept the downtime.", r.pinnedTo(k))
 	case drain.Fate == pods.Pending:
-		return "It cannot move: " + whyPending(drain) + ". Change that, or accept the gap."
+		return say("It cannot move: %s. Change that, or accept the downtime.", whyPending(drain))
 	case drain.Fate == pods.Refused:
-		return "It cannot move while the budget " + drain.Budgets[0].String() + " refuses. Add a replica, or accept the gap."
+		return say("It cannot move while the budget %s refuses. Add a replica, or accept the downtime.", drain.Budgets[0].String())
 	case drain.Fate == pods.Stays:
-		return "A drain does not move it, so accept the gap."
+		return say("A drain does not move it, so accept the downtime.")
 	case r.planning():
-		return "It may get no node until the host is back."
+		return say("It may get no node until the host is back.")
 	}
-	return "Move the pod first, or accept the gap."
+	return say("Move the pod first, or accept the downtime.")
 }
 
-func (r *run) pinnedTo(k *outage.KubeOutcome) string {
+func (r *run) pinnedTo(k *outage.KubeOutcome) prose.Text {
 	if len(k.Hosts) > 1 {
-		return "pinned to one of these Proxmox hosts"
+		return say("pinned to one of these Proxmox hosts")
 	}
-	return "pinned to the Proxmox host " + r.hostName(k.Hosts[0])
+	return say("pinned to the Proxmox host %s", r.hostName(k.Hosts[0]))
 }
 
 func whyPending(f pods.Result) string {
@@ -90,43 +79,34 @@ func whyPending(f pods.Result) string {
 	return "no other node can take its volume"
 }
 
-func barePodStops(r *run, c *outage.Cause) {
-	pod, subject := c.Pods[0].Pod, kubeSubject(c.Kube)
-	subject.Namespace, subject.Node = pod.Namespace, pod.Node
-	if r.PodNames {
-		subject.Pod = pod.Name
-	}
-	r.add(subject, fmt.Sprintf("%s ends %s for good: it has no controller.", r.losing(c.Kube.Hosts...), r.of(c.Kube.Cluster.Source, r.podNames(c.Pods))),
-		"Let it finish, or be ready to create it again.")
+func barePodStops(r *run, c outage.BarePodStops) (message, fix prose.Text) {
+	source := c.Kube.Cluster.Source
+	return say("%s ends %s for good: it has no controller.", r.losing(c.Kube.Hosts...), r.of(source, r.podNames(source, c.Pod))),
+		say("Let it finish, or be ready to create it again.")
 }
 
-func volumePinned(r *run, c *outage.Cause) {
+func volumePinned(r *run, c outage.VolumePinned) (message, fix prose.Text) {
 	whose := "its volume is"
 	if len(c.Pods) > 1 {
 		whose = "their volumes are"
 	}
-	r.add(workloadSubject(c.Kube, outage.Owner(c.Pods[0].Pod)),
-		fmt.Sprintf("%s cannot move: %s %s.", words.Capital(r.of(c.Kube.Cluster.Source, r.podNames(c.Pods))), whose, r.pinnedTo(c.Kube)),
-		"Such a pod waits until the host is back, which is normal while its siblings serve.")
+	return say("%s cannot move: %s %s.", r.of(c.Kube.Cluster.Source, r.fateNames(c.Kube, c.Pods)).Capital(), whose, r.pinnedTo(c.Kube)),
+		say("Such a pod waits until the host is back, which is normal while its siblings serve.")
 }
 
-func podsWaiting(r *run, c *outage.Cause) {
-	source := c.Kube.Cluster.Source
-	r.add(Subject{KubeCluster: source.Name}, fmt.Sprintf("%s %s waiting for a node already.", words.Capital(r.of(source, r.podNames(c.Pods))), isOrAre(len(c.Pods))),
-		"To see why: kubectl get events -A --field-selector reason=FailedScheduling")
+func podsWaiting(r *run, c outage.PodsWaiting) (message, fix prose.Text) {
+	return r.waiting(c.Kube.Cluster.Source, c.Pods...)
 }
 
-func podRoomAtRisk(r *run, c *outage.Cause) {
-	if r.avoidable(c.Kube) {
-		noRoomForPods(r, c)
-	}
+func (r *run) waiting(source *kube.Snapshot, all ...*kube.Pod) (message, fix prose.Text) {
+	return say("%s %s waiting for a node already.", r.of(source, r.podNames(source, all...)).Capital(), isOrAre(len(all))),
+		say("To see why: `kubectl get events -A --field-selector reason=FailedScheduling`")
 }
 
-func noRoomForPods(r *run, c *outage.Cause) {
+func noRoomForPods(r *run, c outage.NoRoomForPods) (message, fix prose.Text) {
 	var lacks []string
-	sure := true
 	for _, f := range c.Pods {
-		lacks, sure = append(lacks, f.Lacks...), sure && f.Fate == pods.Pending
+		lacks = append(lacks, f.Lacks...)
 	}
 	slices.Sort(lacks)
 	lacks = slices.Compact(lacks)
@@ -141,10 +121,10 @@ func noRoomForPods(r *run, c *outage.Cause) {
 			lacks[i] += " (up to " + words.Quantity(maybe.Of(asked), kube.Unit(resource)) + " a pod)"
 		}
 	}
-	who := r.of(c.Kube.Cluster.Source, r.podNames(c.Pods))
-	if !sure {
-		who = "some of " + who
+	who := r.of(c.Kube.Cluster.Source, r.fateNames(c.Kube, c.Pods))
+	if slices.ContainsFunc(c.Pods, func(f pods.Result) bool { return f.Fate != pods.Pending }) {
+		who = say("some of %s", who)
 	}
-	r.add(kubeSubject(c.Kube), fmt.Sprintf("%s leaves %s with nowhere to go: the nodes that would do are short of %s.", r.losing(c.Kube.Hosts...), who, words.Join(lacks, "and")),
-		"Add or grow such a node on another host, or lower requests.")
+	return say("%s leaves %s with nowhere to go: the nodes that would do are short of %s.", r.losing(c.Kube.Hosts...), who, words.Join(lacks, "and")),
+		say("Add or grow such a node on another host, or lower requests.")
 }

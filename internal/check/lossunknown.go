@@ -1,11 +1,9 @@
 package check
 
 import (
-	"cmp"
-	"fmt"
-
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 )
 
 func lossesUnknown(r *run) {
@@ -14,59 +12,61 @@ func lossesUnknown(r *run) {
 	}
 	eachNode(func(r *run, n node) {
 		if n.HostUnknown() {
-			nodeHostUnknown(r, n)
+			subject := n.subject()
+			subject.What = outage.GapPlacement
+			message, fix := r.unplaced(n)
+			r.add(subject, message, fix)
 		}
 	})(r)
-	eachQuorumLoss(outage.QuorumUnknown, func(r *run, _ *outage.ProxmoxOutcome, hosts []*placement.Host) { r.quorumUnknown(Info, hosts) })(r)
+	eachCluster(votesUnknown)(r)
 }
 
-func nodeHostUnknown(r *run, n node) {
-	fix := "Give it an override in the config file."
+func nodeHostUnknown(r *run, c outage.NodeHostUnknown) (message, fix prose.Text) {
+	return r.unplaced(node{c.Node, c.Kube.Cluster.Source})
+}
+
+func (r *run) unplaced(n node) (message, fix prose.Text) {
+	fix = say("Give it an override in the config file.")
 	switch n.Unmatched {
 	case placement.Pending:
-		fix = "Wait for the lookups, or give the report command a longer --timeout."
+		fix = waitForSources()
 	case placement.HostUnreachable:
-		fix = "Bring back the host or the source, or give the node an override in the config file."
+		fix = say("Bring back the host or the source, or give the node an override in the config file.")
 	}
-	r.add(n.subject(), fmt.Sprintf("%s could be on any host, so what losing one costs is not known: %s.", r.nodeName(n), n.Unmatched.Explained()), fix)
+	return say("%s could be on any host, so what losing one costs is not known: %s.", r.nodeName(n), n.Unmatched.Explained()), fix
 }
 
-func explainDoubt(r *run, c *outage.Cause) {
-	switch c.Kind {
-	case outage.ObjectsMissing:
-		r.add(Subject{KubeCluster: c.KubeSource.Name},
-			fmt.Sprintf("Kubernetes source %s lacks its nodes or its pods, so what would stop is not known.", c.KubeSource.Name), "Add them to the dump.")
-	case outage.ObjectsLoading:
-		r.add(Subject{KubeCluster: c.KubeSource.Name},
-			fmt.Sprintf("Kubernetes source %s has not given its budgets and volumes yet.", c.KubeSource.Name), "Wait for it, or give the command a longer --timeout.")
-	case outage.QuorumUnknown:
-		r.quorumUnknown(Critical, c.Proxmox.Hosts)
-	case outage.CephUnknown:
-		cephUnknown(r, c)
-	case outage.HostNotOnline:
-		r.add(hostsSubject(c.Host), fmt.Sprintf("Host %s is %s, so what runs on it is not known.", r.hostName(c.Host), c.Host.State), "Look at its console.")
-	case outage.GuestsUnknown:
-		r.add(hostsSubject(c.Host), fmt.Sprintf("The state of %s is not known.", r.guestNames(c.Guests)), "Check pvestatd and the clock on "+r.hostName(c.Host)+".")
-	case outage.GuestFateUnknown:
-		r.add(fateSubject(c), fmt.Sprintf("What becomes of %s is not known: %s.", r.GuestName(c.Fate.Guest), c.Fate.Why), cmp.Or(c.Fate.Remedy, "Check it by hand."))
-	case outage.DrainUnknown:
-		drainUnknown(r, c)
-	case outage.GuestRoomUnknown:
-		r.add(hostsSubject(c.Proxmox.Hosts...),
-			fmt.Sprintf("Whether the other hosts have room for the HA guests of %s is not known.", list(c.Proxmox.Hosts, r.hostName)), "Check pvestatd and HA on them.")
-	case outage.NodeHostUnknown:
-		nodeHostUnknown(r, node{c.Nodes[0], c.Kube.Cluster.Source})
-	case outage.ControlPlaneUnknown:
-		r.add(kubeSubject(c.Kube),
-			fmt.Sprintf("Whether %s survives is not known: it would rest on a member that is not known to run elsewhere.", r.of(c.Kube.Cluster.Source, "the control plane")),
-			"Check where each member runs, and that it does.")
-	case outage.GameServersUnknown:
-		gameServersUnknown(r, c)
+func nodeMayRunHere(r *run, c outage.NodeMayRunHere) (message, fix prose.Text) {
+	why := "reports no UUID that would rule that out"
+	switch {
+	case c.Node.HasProxmoxKernel():
+		why = "has a Proxmox kernel, so it is a container or a host"
+	case c.Node.System.SystemUUID != "":
+		why = "the config of a VM there is missing"
 	}
+	return say("%s could run on %s: it matches no guest, and %s.", r.nodeName(node{c.Node, c.Kube.Cluster.Source}), r.hostNames(c.Kube.Hosts), why),
+		say("Name its guest after it, or give it an override in the config file. If it is bare metal, accept `%s`.", FormatKey(c.Key()))
 }
 
-func assumedBareMetal(r *run, c *outage.Cause) {
+func assumedBareMetal(r *run, c outage.BareMetal) (message, fix prose.Text) {
 	source := c.Kube.Cluster.Source
-	r.add(Subject{KubeCluster: source.Name}, fmt.Sprintf("No guest matches %s, which this answer takes to be bare metal.", r.of(source, nodeNames(c.Nodes))),
-		"If a node does run in a guest, give it an override in the config file.")
+	return say("No guest matches %s, which this answer takes to be bare metal.", r.of(source, nodeNames(source, c.Nodes))),
+		say("If a node does run in a guest, give it an override in the config file.")
+}
+
+func hostNotOnline(r *run, c outage.HostNotOnline) (message, fix prose.Text) {
+	return say("Host %s is %s, so what runs on it is not known.", r.hostName(c.Host), c.Host.State), say("Look at its console.")
+}
+
+func guestsUnknown(r *run, c outage.GuestsUnknown) (message, fix prose.Text) {
+	return say("The state of %s is not known.", r.guestNames(c.Host.Source, c.Guests)), say("Check pvestatd and the clock on %s.", r.hostName(c.Host))
+}
+
+func guestRoomUnknown(r *run, c outage.GuestRoomUnknown) (message, fix prose.Text) {
+	return say("Whether the other hosts have room for the HA guests of %s is not known.", r.hostNames(c.Proxmox.Hosts)), say("Check pvestatd and HA on them.")
+}
+
+func ruleNotUnderstood(_ *run, c outage.RuleNotUnderstood) (message, fix prose.Text) {
+	return say("The setting %q of the HA rule %s is not understood, so where HA would send the guests is not known.", c.Setting.Key, c.Setting.Rule),
+		say("Upgrade the exporter. If the rule does not steer these guests, accept `%s`.", FormatKey(c.Key()))
 }

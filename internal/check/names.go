@@ -9,6 +9,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -26,58 +27,75 @@ func GuestLabel(kind string, vmid int) string {
 }
 
 // GuestName names a guest in a sentence, as far as the collectors allow.
-func (o Options) GuestName(g *proxmox.Guest) string {
+func (o Options) GuestName(source *proxmox.Snapshot, g *proxmox.Guest) prose.Text {
+	name := GuestLabel(g.Kind, g.VMID)
 	switch {
 	case !o.Enabled("guest"):
-		return GuestLabel("", g.VMID)
-	case g.Name == "":
-		return GuestLabel(g.Kind, g.VMID)
+		name = GuestLabel("", g.VMID)
+	case g.Name != "":
+		name += " (" + g.Name + ")"
 	}
-	return fmt.Sprintf("%s (%s)", GuestLabel(g.Kind, g.VMID), g.Name)
+	return prose.Name(name, outage.GuestSubject(source, g))
 }
 
-func (r *run) guestNames(guests []*proxmox.Guest) string { return list(guests, r.GuestName) }
+func (r *run) guestNames(source *proxmox.Snapshot, guests []*proxmox.Guest) prose.Text {
+	return list(guests, func(g *proxmox.Guest) prose.Text { return r.GuestName(source, g) })
+}
 
-func (r *run) hostName(h *placement.Host) string { return r.HostName(h.Source, h.Name) }
+func (r *run) fateName(f outage.GuestFate) prose.Text { return r.GuestName(f.Host.Source, f.Guest) }
+
+// hostIn names a host as --host takes it.
+func (r *run) hostIn(source *proxmox.Snapshot, name string) prose.Text {
+	return prose.Name(r.HostName(source, name), Subject{PVECluster: source.Name, PVEHost: name})
+}
+
+// peer names a host in a sentence that has named its cluster already.
+func peer(source *proxmox.Snapshot, name string) prose.Text {
+	return prose.Name(name, Subject{PVECluster: source.Name, PVEHost: name})
+}
+
+func peers(source *proxmox.Snapshot, names []string, conjunction string) prose.Text {
+	return prose.Join(names, conjunction, func(name string) prose.Text { return peer(source, name) })
+}
+
+func (r *run) hostName(h *placement.Host) prose.Text { return r.hostIn(h.Source, h.Name) }
+
+func (r *run) hostNames(hosts []*placement.Host) prose.Text { return list(hosts, r.hostName) }
+
+func clusterName(source *proxmox.Snapshot) prose.Text {
+	return prose.Name(source.Name, Subject{PVECluster: source.Name})
+}
 
 func (r *run) planning() bool { return r.outcome != nil && r.outcome.Mode == outage.Maintenance }
 
-func (r *run) losing(hosts ...*placement.Host) string {
+func (r *run) losing(hosts ...*placement.Host) prose.Text {
 	if r.planning() {
-		return "Rebooting " + list(hosts, r.hostName)
+		return say("Rebooting %s", r.hostNames(hosts))
 	}
-	return "Losing " + list(hosts, r.hostName)
+	return say("Losing %s", r.hostNames(hosts))
 }
 
 // of says which Kubernetes cluster a thing belongs to, where there are several.
-func (r *run) of(source *kube.Snapshot, thing string) string {
+func (r *run) of(source *kube.Snapshot, thing prose.Text) prose.Text {
 	if len(r.Kubernetes) > 1 {
-		return thing + " of " + source.Name
+		return say("%s of %s", thing, prose.Name(source.Name, Subject{KubeCluster: source.Name}))
 	}
 	return thing
 }
 
-func nodeNames(nodes []*placement.Node) string {
+// NodeName names a node, without its cluster.
+func NodeName(source *kube.Snapshot, name string) prose.Text {
+	return prose.Name(name, Subject{KubeCluster: source.Name, Node: name})
+}
+
+func nodeNames(source *kube.Snapshot, nodes []*placement.Node) prose.Text {
 	sorted := slices.SortedFunc(slices.Values(nodes), func(a, b *placement.Node) int { return cmp.Compare(a.Name, b.Name) })
-	return list(sorted, func(n *placement.Node) string { return n.Name })
+	return list(sorted, func(n *placement.Node) prose.Text { return NodeName(source, n.Name) })
 }
 
 // list writes "a, b and c".
-func list[T any](items []T, name func(T) string) string {
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = name(item)
-	}
-	return words.Join(names, "and")
-}
-
-// hostsSubject names the host only if there is one.
-func hostsSubject(hosts ...*placement.Host) Subject {
-	subject := Subject{PVECluster: hosts[0].Source.Name}
-	if len(hosts) == 1 {
-		subject.PVEHost = hosts[0].Name
-	}
-	return subject
+func list[T any](items []T, name func(T) prose.Text) prose.Text {
+	return prose.Join(items, "and", name)
 }
 
 func isOrAre(n int) string {
@@ -87,26 +105,41 @@ func isOrAre(n int) string {
 	return "are"
 }
 
-func ownerName(w kube.Workload) string {
+func workloadSubject(source *kube.Snapshot, w kube.Workload) Subject {
+	return Subject{KubeCluster: source.Name, Namespace: w.Namespace, WorkloadKind: w.Kind, Workload: w.Name}
+}
+
+// ownerName names a workload or, for the pods of none, their namespace.
+func ownerName(source *kube.Snapshot, w kube.Workload) prose.Text {
 	if w.Name == "" {
-		return "namespace " + w.Namespace
+		return say("namespace %s", w.Namespace)
 	}
-	return w.Kind + " " + w.Namespace + "/" + w.Name
+	return say("%s %s", w.Kind, prose.Name(w.Namespace+"/"+w.Name, workloadSubject(source, w)))
 }
 
 // podNames names pods or, where that is not allowed, what they belong to.
-func (r *run) podNames(fates []pods.Result) string {
+func (r *run) podNames(source *kube.Snapshot, all ...*kube.Pod) prose.Text {
 	if r.PodNames {
-		noun := "pods "
-		if len(fates) == 1 {
-			noun = "pod "
+		noun := "pods"
+		if len(all) == 1 {
+			noun = "pod"
 		}
-		return noun + list(fates, func(f pods.Result) string { return f.Pod.Key().String() })
+		return say("%s %s", noun, list(all, func(p *kube.Pod) prose.Text { return prose.Plain(p.Key().String()) }))
 	}
-	owners := make([]string, len(fates))
+	owners := make([]kube.Workload, len(all))
+	for i, pod := range all {
+		owners[i] = outage.Owner(pod)
+	}
+	slices.SortFunc(owners, CompareWorkloads)
+	names := list(slices.Compact(owners), func(w kube.Workload) prose.Text { return ownerName(source, w) })
+	return say("%s of %s", words.Plural(len(all), "pod"), names)
+}
+
+// fateNames is podNames for the fates of pods.
+func (r *run) fateNames(k *outage.KubeOutcome, fates []pods.Result) prose.Text {
+	all := make([]*kube.Pod, len(fates))
 	for i, f := range fates {
-		owners[i] = ownerName(outage.Owner(f.Pod))
+		all[i] = f.Pod
 	}
-	slices.Sort(owners)
-	return words.Plural(len(fates), "pod") + " of " + words.Join(slices.Compact(owners), "and")
+	return r.podNames(k.Cluster.Source, all...)
 }

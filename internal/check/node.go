@@ -1,13 +1,14 @@
 package check
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -19,19 +20,22 @@ func nodeChecks() []Check {
 	const noMajority = "no majority of its members is Ready"
 	return []Check{
 		{
-			ID: ControlPlaneDegraded, Severity: Critical, Doc: noMajority + "; it takes `node` or `placement`, and no Proxmox", Run: eachKubernetes(controlPlaneNotReady),
-			Causes: []outage.Kind{outage.ControlPlaneDegraded}, CauseDoc: noMajority,
-			Explain: func(r *run, c *outage.Cause) {
-				controlPlaneDegraded(r, c.Kube.Cluster.Source, c.Kube.ControlPlane.ControlPlane)
-			},
+			ID: ControlPlaneDegraded, Severity: Critical, Whole: true, Run: eachKubernetes(controlPlaneNotReady),
+			Doc: noMajority + "; it takes `node` or `placement`, and no Proxmox", CauseDoc: noMajority,
+			Words: []wording{wordedBy(func(r *run, c outage.ControlPlaneDegraded) (message, fix prose.Text) {
+				return r.withoutMajority(c.Kube.Cluster.Source, c.Kube.ControlPlane.ControlPlane)
+			})},
 		},
-		{ID: "node_not_ready", Severity: Warning, Collector: "node", Doc: "it names the stopped guest or offline host, if that is why", Run: eachNode(nodeNotReady)},
+		{ID: "node_not_ready", Severity: Warning, Collector: "node", Whole: true, Doc: "it names the stopped guest or offline host, if that is why", Run: eachNode(nodeNotReady)},
 		{ID: "node_condition", Severity: Warning, Collector: "node", Doc: "memory, disk or PID pressure, or no network", Run: eachNode(nodeCondition)},
 		{ID: "node_ready_on_stopped_guest", Severity: Warning, Collector: "placement", Doc: "Kubernetes trusts a node whose guest is not running", Run: eachNode(nodeReadyOnStoppedGuest)},
 		{ID: "node_memory_unbacked", Severity: Warning, Collector: "placement", Doc: "a node offers more memory than its guest is guaranteed", Run: eachNode(nodeMemoryUnbacked)},
 		{ID: "node_zone_stale", Severity: Warning, Collector: "placement", Doc: "its zone label names another host", Run: eachNode(nodeZoneStale)},
 		{ID: "node_cordoned", Severity: Info, Collector: "node", Doc: "it is unschedulable", Run: eachNode(nodeCordoned)},
-		{ID: "pods_unscheduled", Severity: Warning, Collector: "node", Doc: "a pod is bound to no node", Run: eachKubernetes(podsUnscheduled)},
+		{
+			ID: "pods_unscheduled", Severity: Warning, Collector: "node", Whole: true, Reads: []string{kube.PartPods},
+			Doc: "a pod is bound to no node", Run: eachKubernetes(podsUnscheduled),
+		},
 	}
 }
 
@@ -43,28 +47,31 @@ func controlPlaneNotReady(r *run, source *kube.Snapshot) {
 	for i := range source.Nodes {
 		unplaced.Nodes[i].Node = &source.Nodes[i]
 	}
-	controlPlaneDegraded(r, source, outage.NewControlPlane(unplaced))
+	if plane := outage.NewControlPlane(unplaced); plane.Degraded() {
+		message, fix := r.withoutMajority(source, plane)
+		r.add(Subject{KubeCluster: source.Name}, message, fix)
+	}
 }
 
-func controlPlaneDegraded(r *run, source *kube.Snapshot, plane *outage.ControlPlane) {
-	if plane.Degraded() {
-		r.add(Subject{KubeCluster: source.Name},
-			fmt.Sprintf("%s has no majority of Ready members.", r.of(source, "The control plane")), "Bring back "+nodeNames(plane.NotReady())+".")
-	}
+func (r *run) withoutMajority(source *kube.Snapshot, plane *outage.ControlPlane) (message, fix prose.Text) {
+	return say("%s has no majority of Ready members.", r.of(source, say("The control plane"))), say("Bring back %s.", nodeNames(source, plane.NotReady()))
 }
 
 func nodeNotReady(r *run, n node) {
 	if n.Ready() {
 		return
 	}
-	cause, fix := "", "Check its kubelet and its network."
+	var cause prose.Text
+	fix := say("Check its kubelet and its network.")
 	switch {
 	case n.Host != nil && r.Enabled("host") && n.Host.State == proxmox.Offline:
-		cause, fix = fmt.Sprintf(": its host %s is offline", r.hostName(n.Host)), "Bring the host back."
+		cause = say(": its host %s is offline", r.hostName(n.Host))
+		fix = say("Bring the host back.")
 	case n.Guest != nil && r.Enabled("guest") && n.Guest.Running() == maybe.No:
-		cause, fix = fmt.Sprintf(": %s is %s", r.GuestName(n.Guest), n.Guest.State), revive(n.Guest)+", or delete the node."
+		cause = say(": %s is %s", r.GuestName(n.Host.Source, n.Guest), n.Guest.State)
+		fix = say("%s, or delete the node.", revive(n.Guest))
 	}
-	r.add(n.subject(), fmt.Sprintf("%s is not Ready%s.", r.nodeName(n), cause), fix)
+	r.add(n.subject(), say("%s is not Ready%s.", r.nodeName(n), cause), fix)
 }
 
 // revive says how to get a guest running. One that holds memory cannot be started.
@@ -91,14 +98,14 @@ func nodeCondition(r *run, n node) {
 		}
 	}
 	if len(troubles) > 0 {
-		r.add(n.subject(), fmt.Sprintf("%s reports %s.", r.nodeName(n), words.Join(troubles, "and")), "Run kubectl describe node "+words.Shell(n.Name)+".")
+		r.add(n.subject(), say("%s reports %s.", r.nodeName(n), words.Join(troubles, "and")), say("Run `kubectl describe node %s`.", n.Name))
 	}
 }
 
 func nodeReadyOnStoppedGuest(r *run, n node) {
 	if n.ReadyOnStoppedGuest() == maybe.Yes {
-		r.add(n.subject(), fmt.Sprintf("%s is Ready, but %s is not running.", r.nodeName(n), r.GuestName(n.Guest)),
-			revive(n.Guest)+". If the node runs elsewhere, give it an override in the config file.")
+		r.add(n.subject(), say("%s is Ready, but %s is not running.", r.nodeName(n), r.GuestName(n.Host.Source, n.Guest)),
+			say("%s. If the node runs elsewhere, give it an override in the config file.", revive(n.Guest)))
 	}
 }
 
@@ -107,33 +114,48 @@ func nodeMemoryUnbacked(r *run, n node) {
 	if unbacked.Value <= 0 {
 		return
 	}
-	fix := "Turn off ballooning, or raise the VM's minimum memory to its full size."
+	fix := say("Turn off ballooning, or raise the VM's minimum memory to its full size.")
 	switch {
 	case n.Guest.Kind == proxmox.LXC || n.SharesGuest:
-		fix = "Raise the guest's memory, or have the kubelet reserve the difference."
+		fix = say("Raise the guest's memory, or have the kubelet reserve the difference.")
 	case n.Guest.Config != nil && !n.Guest.Config.Balloon.Known:
-		fix = "Restart the kubelet, which reads the memory size only when it starts."
+		fix = say("Restart the kubelet, which reads the memory size only when it starts.")
 	}
-	r.add(n.subject(), fmt.Sprintf("%s counts on %s that %s is not guaranteed.", r.nodeName(n), words.Quantity(unbacked, words.Byte), r.GuestName(n.Guest)), fix)
+	r.add(n.subject(), say("%s counts on %s that %s is not guaranteed.", r.nodeName(n), words.Quantity(unbacked, words.Byte), r.GuestName(n.Host.Source, n.Guest)), fix)
 }
 
 func nodeZoneStale(r *run, n node) {
 	if n.ZoneStale() == maybe.Yes {
-		r.add(n.subject(), fmt.Sprintf("%s runs on %s, but the scheduler takes it to be on %s.", r.nodeName(n), n.Host.Name, n.Zone),
-			"Set its label topology.kubernetes.io/zone to "+n.Host.Name+".")
+		r.add(n.subject(), say("%s runs on %s, but the scheduler takes it to be on %s.", r.nodeName(n), peer(n.Host.Source, n.Host.Name), peer(n.Host.Source, n.Zone)),
+			say("Set its label topology.kubernetes.io/zone to %s.", n.Host.Name))
 	}
 }
 
 func nodeCordoned(r *run, n node) {
 	if n.Unschedulable {
-		r.add(n.subject(), r.nodeName(n)+" is cordoned.", "When the work is done, run kubectl uncordon "+words.Shell(n.Name)+".")
+		r.add(n.subject(), say("%s is cordoned.", r.nodeName(n)), say("When the work is done, run `kubectl uncordon %s`.", n.Name))
 	}
 }
 
 func podsUnscheduled(r *run, source *kube.Snapshot) {
-	if waiting := source.Unscheduled; waiting != nil && len(waiting.Pods) > 0 {
+	switch waiting := source.Unscheduled; {
+	case waiting == nil || len(waiting.Pods) == 0:
+	case r.wholeOnly:
+		r.addEachWaitingPod(source)
+	default:
 		r.add(Subject{KubeCluster: source.Name},
-			fmt.Sprintf("%s has %s waiting for a node.", r.of(source, "The scheduler"), words.Plural(len(waiting.Pods), "pod")),
-			"See why with kubectl events -A.")
+			say("%s has %s waiting for a node.", r.of(source, say("The scheduler")), words.Plural(len(waiting.Pods), "pod")),
+			say("See why with `kubectl events -A`."))
+	}
+}
+
+// addEachWaitingPod gives each pod a finding of its own, so that to accept one that waits already hides no other.
+func (r *run) addEachWaitingPod(source *kube.Snapshot) {
+	byName := func(a, b *kube.Pod) int { return a.Key().Compare(b.Key()) }
+	for _, pod := range slices.SortedFunc(slices.Values(source.Unscheduled.Pods), byName) {
+		subject := workloadSubject(source, outage.Owner(pod))
+		subject.WorkloadKind = cmp.Or(subject.WorkloadKind, "Pod")
+		subject.Pod = pod.Name
+		r.add(subject, say("%s is waiting for a node.", r.of(source, r.podNames(source, pod)).Capital()), say("See why with `kubectl events -n %s`.", pod.Namespace))
 	}
 }

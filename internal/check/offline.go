@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -21,12 +21,12 @@ const HostOffline = "host_offline"
 func offlineChecks() []Check {
 	return []Check{
 		{
-			ID: HostOffline, Severity: Critical, Collector: "host", Run: eachOfflineHost(hostOffline),
+			ID: HostOffline, Severity: Critical, Collector: "host", Whole: true, Run: eachOfflineHost(hostOffline),
 			Doc: "a host is offline, and not in HA maintenance. Text and pages show what followed from it beneath it",
 		},
 		{
 			ID: "host_offline_workload", Severity: Critical, Collector: "placement", Run: eachKubernetes(offlineWorkloads),
-			Doc: "a workload had pods there, and has none on a node that is up; info for those that have",
+			Doc: "a workload had pods there, and has none that is Ready on a node that is up; info for those that have",
 		},
 		{ID: "host_offline_gameservers", Severity: Warning, Collector: "placement", Doc: "a set had game servers there", Run: eachKubernetes(offlineGameServers)},
 		{ID: "host_offline_guests", Severity: Info, Collector: "guest", Doc: "the guests that are still assigned to it", Run: eachOfflineHost(offlineGuests)},
@@ -54,7 +54,7 @@ func eachOfflineHost(look func(*run, host)) func(*run) {
 }
 
 func hostOffline(r *run, h host) {
-	r.add(h.subject, fmt.Sprintf("Host %s is offline.", h.name), "Check its power, its network and corosync.")
+	r.add(h.subject, say("Host %s is offline.", h.name), say("Check its power, its network and corosync."))
 }
 
 func offlineGuests(r *run, h host) {
@@ -65,7 +65,7 @@ func offlineGuests(r *run, h host) {
 		}
 	}
 	if len(guests) > 0 {
-		r.add(h.subject, fmt.Sprintf("Host %s holds %s.", h.name, r.guestNames(guests)), "Only those that HA manages start elsewhere.")
+		r.add(h.subject, say("Host %s holds %s.", h.name, r.guestNames(h.source, guests)), say("Only those that HA manages start elsewhere."))
 	}
 }
 
@@ -90,6 +90,7 @@ func offlineWorkloads(r *run, source *kube.Snapshot) {
 	if !source.Known.Pods {
 		return
 	}
+	name := func(w kube.Workload) prose.Text { return ownerName(source, w) }
 	var serving map[unique.Handle[kube.Workload]]bool
 	r.eachOfflineHostOf(source, func(h host, subject Subject, nodes []*kube.Node) {
 		if serving == nil {
@@ -103,19 +104,18 @@ func offlineWorkloads(r *run, source *kube.Snapshot) {
 				}
 			}
 		}
-		var weakened []string
+		var weakened []kube.Workload
 		for _, w := range slices.SortedFunc(maps.Keys(lost), CompareWorkloads) {
-			name := w.Kind + " " + w.Namespace + "/" + w.Name
 			if serving[unique.Make(w)] {
-				weakened = append(weakened, name)
+				weakened = append(weakened, w)
 				continue
 			}
 			about := subject
 			about.Namespace, about.WorkloadKind, about.Workload = w.Namespace, w.Kind, w.Name
-			r.add(about, fmt.Sprintf("%s is down: it had %s on %s, and has none on a node that is up.", r.of(source, name), words.Plural(lost[w], "pod"), h.name), "Bring the host back.")
+			r.add(about, say("%s is down: it had %s on %s, and has none that is Ready on a node that is up.", r.of(source, name(w)), words.Plural(lost[w], "pod"), h.name), say("Bring the host back."))
 		}
 		if len(weakened) > 0 {
-			r.addAs(Info, subject, fmt.Sprintf("%s had pods on %s too, and others elsewhere.", r.of(source, words.Join(weakened, "and")), h.name), "Check that those carry the load.")
+			r.addAs(Info, subject, say("%s had pods on %s too, and others elsewhere.", r.of(source, list(weakened, name)), h.name), say("Check that those carry the load."))
 		}
 	})
 }
@@ -123,10 +123,8 @@ func offlineWorkloads(r *run, source *kube.Snapshot) {
 func (r *run) servingWorkloads(source *kube.Snapshot) map[unique.Handle[kube.Workload]]bool {
 	serving := map[unique.Handle[kube.Workload]]bool{}
 	for i := range source.Nodes {
-		if n := r.placed[&source.Nodes[i]]; n.Up() {
-			for _, pod := range n.Allocation.Pods {
-				serving[pod.Workload] = serving[pod.Workload] || pod.IsReplica()
-			}
+		for pod, serves := range r.placed[&source.Nodes[i]].Replicas {
+			serving[pod.Workload] = serving[pod.Workload] || serves
 		}
 	}
 	return serving
@@ -159,8 +157,8 @@ func offlineGameServers(r *run, source *kube.Snapshot) {
 			}
 			if lost > 0 {
 				set.subject.PVECluster, set.subject.PVEHost = subject.PVECluster, subject.PVEHost
-				r.add(set.subject, fmt.Sprintf("%s had %s on %s, %d occupied.", set.name, words.Plural(lost, "game server"), h.name, occupied),
-					"Check that it has free servers elsewhere.")
+				r.add(set.subject, say("%s had %s on %s, %d occupied.", set.name, words.Plural(lost, "game server"), h.name, occupied),
+					say("Check that it has free servers elsewhere."))
 			}
 		})(r)
 	})

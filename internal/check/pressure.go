@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -118,30 +119,30 @@ func hostPressure(r *run, h host) {
 			symptom = above(pressure, c.Warning, "keeps tasks waiting for "+c.Name+" %s of the time")
 		}
 		if symptom != "" {
-			r.add(h.subject, fmt.Sprintf("Host %s %s.%s%s", h.name, symptom, r.busiestGuests(h, c), r.sufferingNodes(h, c)), c.fix)
+			r.add(h.subject, say("Host %s %s.%s%s", h.name, symptom, r.busiestGuests(h, c), r.sufferingNodes(h, c)), prose.Plain(c.fix))
 		}
 	}
 }
 
-func (r *run) busiestGuests(h host, c Contended) string {
+func (r *run) busiestGuests(h host, c Contended) prose.Text {
 	if !r.Enabled("guest") {
-		return ""
+		return nil
 	}
 	guests := c.Busiest(h.source.Cluster, h.Name)
 	if len(guests) == 0 && c.isRate {
-		return " Which guest is busiest takes a second sample."
+		return say(" Which guest is busiest takes a second sample.")
 	}
 	guests = slices.DeleteFunc(guests, func(g *proxmox.Guest) bool { return c.Use(g).Value == 0 })
 	if len(guests) == 0 {
-		return ""
+		return nil
 	}
-	return " Busiest: " + list(guests[:min(len(guests), busiestNamed)], func(g *proxmox.Guest) string {
-		return r.GuestName(g) + " with " + c.Amount(c.Use(g))
-	}) + "."
+	return say(" Busiest: %s.", list(guests[:min(len(guests), busiestNamed)], func(g *proxmox.Guest) prose.Text {
+		return say("%s with %s", r.GuestName(h.source, g), c.Amount(c.Use(g)))
+	}))
 }
 
 // sufferingNodes takes a node to suffer unless its guest's own pressure says otherwise.
-func (r *run) sufferingNodes(h host, c Contended) string {
+func (r *run) sufferingNodes(h host, c Contended) prose.Text {
 	waits := func(n node) maybe.Float {
 		if n.Guest == nil || !r.Enabled("guest") {
 			return maybe.Float{}
@@ -155,14 +156,14 @@ func (r *run) sufferingNodes(h host, c Contended) string {
 		}
 	})(r)
 	if len(nodes) == 0 {
-		return ""
+		return nil
 	}
 	slices.SortStableFunc(nodes, func(a, b node) int { return cmp.Compare(waits(b).Value, waits(a).Value) })
-	return " It slows " + list(nodes, func(n node) string {
-		name := r.of(n.source, "node "+n.Name)
+	return say(" It slows %s.", list(nodes, func(n node) prose.Text {
+		name := r.of(n.source, say("node %s", NodeName(n.source, n.Name)))
 		if waits(n).Known {
-			name += " (waits " + words.Percent(waits(n)) + ")"
+			return say("%s (waits %s)", name, words.Percent(waits(n)))
 		}
 		return name
-	}) + "."
+	}))
 }

@@ -2,7 +2,10 @@ package check
 
 import (
 	"fmt"
-	"slices"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -34,46 +37,80 @@ warning is a cost and no blocker.
 | --- | --- | --- | --- |
 `
 
+const referenceGaps = `
+## Gaps
+
+A gap is something that bears on the answer and was not checked. It makes the answer unknown if it could hide something worse than
+what is known, and with ~--strict~ always. A plan goes on over a gap that can only make a step fail harmlessly, or that a later
+step checks, unless a source is down. The finding about a gap says what would close it.
+
+| ~what~ | Not checked | It can hide | A plan goes on |
+| --- | --- | --- | --- |
+`
+
 func TestReferenceIsCurrent(t *testing.T) {
-	stack, hosts := referenceHead, referenceHosts
-	answers := map[outage.Weight]string{outage.Harm: "no", outage.Cost: "no, only at a cost", outage.Doubt: "unknown", outage.Unchecked: "unknown, with ~--strict~"}
+	stack, hosts, gaps := referenceHead, referenceHosts, referenceGaps
+	answers := map[outage.Weight]string{outage.Harm: "no", outage.Cost: "cost", outage.Gap: "unknown, by [its gap](#gaps)"}
 	for _, c := range Table() {
 		if c.Run != nil {
 			stack += fmt.Sprintf("| ~%s~ | %s | %s | %s |\n", c.ID, c.Severity, c.Collector, c.Doc)
 		}
-		if c.Explain != nil {
-			weight := c.Causes[0].Weight()
-			hosts += fmt.Sprintf("| ~%s~ | %s | %s | %s |\n", c.ID, severityOf(weight), answers[weight], c.CauseDoc)
+		if len(c.Words) > 0 {
+			weight := c.Words[0].sample.Weight()
+			hosts += fmt.Sprintf("| ~%s~ | %s | %s | %s |\n", c.ID, severityOfWeight(weight), answers[weight], c.CauseDoc)
 		}
 	}
-	seriestest.Golden(t, "../../docs/checks.md", strings.ReplaceAll(stack+hosts, "~", "`"))
+	hides := map[outage.Weight]string{outage.Harm: "a no", outage.Cost: "a cost", outage.Note: "nothing"}
+	for _, rule := range outage.GapRules() {
+		goesOn := map[bool]string{true: "yes", false: "no"}[rule.PlanGoesOn]
+		gaps += fmt.Sprintf("| ~%s~ | %s | %s | %s |\n", rule.What, gapWording(rule.What).topic, hides[rule.InLoss], goesOn)
+	}
+	seriestest.Golden(t, "../../docs/checks.md", strings.ReplaceAll(stack+hosts+gaps, "~", "`"))
 }
 
 // A cause that no check words would decide the verdict unseen.
-func TestEachCauseHasOneCheck(t *testing.T) {
-	checks := map[outage.Kind]int{}
+func TestEachCauseHasWords(t *testing.T) {
+	worded := map[string]bool{}
 	for _, c := range Table() {
-		if (c.Run != nil) != (c.Doc != "") || (c.Explain != nil) != (c.CauseDoc != "") {
+		if (c.Run != nil) != (c.Doc != "") || (len(c.Words) > 0) != (c.CauseDoc != "") {
 			t.Errorf("%s: each function needs its doc", c.ID)
 		}
-		for _, kind := range c.Causes {
-			checks[kind]++
-			if kind.Weight() != c.Causes[0].Weight() {
-				t.Errorf("%s: its causes differ in weight", c.ID)
+		for _, w := range c.Words {
+			worded[reflect.TypeOf(w.sample).Name()] = true
+		}
+	}
+	sources, err := filepath.Glob("../outage/*.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	causes := 0
+	for _, path := range sources {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range regexp.MustCompile(`(?m)^func \((?:\w+ )?([A-Z]\w*)\) Key\(\) Key`).FindAllSubmatch(source, -1) {
+			causes++
+			if !worded[string(match[1])] {
+				t.Errorf("no check words outage.%s", match[1])
 			}
 		}
 	}
-	for kind := range outage.Kinds {
-		if checks[kind] != 1 {
-			t.Errorf("kind %d has %d checks", kind, checks[kind])
-		}
+	if causes != len(worded) {
+		t.Errorf("outage has %d causes, and the checks word %d", causes, len(worded))
 	}
 }
 
-func TestWholeNamesChecksThatExist(t *testing.T) {
-	for _, id := range missingChecks() {
-		if !slices.ContainsFunc(Table(), func(c Check) bool { return c.ID == id && c.Run != nil }) {
-			t.Errorf("there is no check %s", id)
+func FuzzParseKey(f *testing.F) {
+	f.Add(`loss_workload:namespace=a\,b, workload=c\\,vmid=7`)
+	f.Add("not_checked")
+	f.Fuzz(func(t *testing.T, text string) {
+		key, err := ParseKey(text)
+		if err != nil {
+			return
 		}
-	}
+		if again, err := ParseKey(FormatKey(key)); err != nil || again != key {
+			t.Errorf("%q gives %+v, which is written as %q and then gives %+v, %v", text, key, FormatKey(key), again, err)
+		}
+	})
 }

@@ -1,12 +1,11 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
-	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -15,8 +14,8 @@ func sourceChecks() []Check {
 	return []Check{
 		{
 			ID: SourceDown, Severity: Warning, Run: sourcesDown,
-			Doc:    "a part is down or has not loaded, even if its last data is still shown; critical for `status`, `nodes` and `pods`",
-			Causes: []outage.Kind{outage.PartsDown}, CauseDoc: "a part that the answer needs is down", Explain: vitalPartsDown,
+			Doc:      "a part is down or has not loaded, even if its last data is still shown; critical for `status`, `nodes` and `pods`",
+			CauseDoc: "a part that the answer needs is down or has not loaded; the label `what` names [the gap](#gaps)", Words: []wording{wordedBy(partUnread)},
 		},
 		{ID: "part_skipped", Severity: Info, Doc: "the account may not read an optional part. The fix grants it", Run: partsSkipped},
 	}
@@ -41,7 +40,7 @@ func Faults(parts health.Parts) []Fault {
 }
 
 func addFault(faults []Fault, part string, failure *health.Error) []Fault {
-	f := Fault{Cause: "The first read has not ended.", Fix: "Wait for it, or give the report command a longer --timeout."}
+	f := Fault{Cause: "The first read has not ended.", Fix: waitForSources().String()}
 	if failure != nil {
 		f = Fault{Cause: words.FullStop(failure.Cause), Fix: words.Sentence(failure.Fix)}
 	}
@@ -55,7 +54,6 @@ func addFault(faults []Fault, part string, failure *health.Error) []Fault {
 
 // source is a source of either kind.
 type source struct {
-	title   string
 	subject Subject
 	parts   health.Parts
 	skipped health.SkippedParts
@@ -65,15 +63,15 @@ type source struct {
 
 func proxmoxSource(p *proxmox.Snapshot) source {
 	return source{
-		title: "Proxmox source " + p.Name, subject: Subject{PVECluster: p.Name},
-		parts: p.Parts, skipped: p.Skipped, vital: []string{proxmox.PartStatus},
+		subject: Subject{PVECluster: p.Name},
+		parts:   p.Parts, skipped: p.Skipped, vital: []string{proxmox.PartStatus},
 	}
 }
 
 func kubeSource(k *kube.Snapshot) source {
 	s := source{
-		title: "Kubernetes source " + k.Name, subject: Subject{KubeCluster: k.Name},
-		parts: k.Parts, skipped: k.Skipped, vital: []string{kube.PartNodes, kube.PartPods},
+		subject: Subject{KubeCluster: k.Name},
+		parts:   k.Parts, skipped: k.Skipped, vital: []string{kube.PartNodes, kube.PartPods},
 	}
 	for name, known := range map[string]bool{
 		kube.PartNodes: k.Known.Nodes, kube.PartPods: k.Known.Pods, kube.PartUsage: k.Known.Usage, kube.PartGameServers: k.Known.GameServers,
@@ -93,6 +91,9 @@ func (r *run) sources() []source {
 	for _, k := range r.Kubernetes {
 		sources = append(sources, kubeSource(k))
 	}
+	for _, b := range r.PBS {
+		sources = append(sources, source{subject: Subject{PBSServer: b.Name}, parts: b.Parts})
+	}
 	return sources
 }
 
@@ -103,32 +104,18 @@ func sourcesDown(r *run) {
 			if overlap(f.Parts, s.vital) {
 				severity = Critical
 			}
-			r.addAs(severity, s.subject, s.describe(f), f.Fix)
+			r.addAs(severity, s.subject, s.describe(f), prose.Plain(f.Fix))
 		}
 	}
 }
 
-func vitalPartsDown(r *run, c *outage.Cause) {
-	var s source
-	if c.PVESource != nil {
-		s = proxmoxSource(c.PVESource)
-	} else {
-		s = kubeSource(c.KubeSource)
-	}
-	for _, f := range Faults(s.parts) {
-		if overlap(f.Parts, c.Parts) {
-			r.add(s.subject, s.describe(f), f.Fix)
-		}
-	}
-}
-
-func (s source) describe(f Fault) string {
-	message := fmt.Sprintf("%s is down: %s", s.title, f.Cause)
+func (s source) describe(f Fault) prose.Text {
+	message := say("%s is down: %s", sourceTitle(s.subject), f.Cause)
 	if len(f.Parts) < len(s.parts) {
-		message = fmt.Sprintf("%s cannot give its %s: %s", s.title, words.Join(f.Parts, "and"), f.Cause)
+		message = say("%s cannot give its %s: %s", sourceTitle(s.subject), words.Join(f.Parts, "and"), f.Cause)
 	}
 	if overlap(f.Parts, s.shown) {
-		message += " What is shown is from the last contact, and may be out of date."
+		message = say("%s What is shown is from the last contact, and may be out of date.", message)
 	}
 	return message
 }
@@ -147,7 +134,7 @@ func (s source) denied() []Fault {
 func partsSkipped(r *run) {
 	for _, s := range r.sources() {
 		for _, f := range s.denied() {
-			r.add(s.subject, fmt.Sprintf("%s does not let the exporter read its %s.", s.title, words.Join(f.Parts, "and")), f.Fix)
+			r.add(s.subject, say("%s does not let the exporter read its %s.", sourceTitle(s.subject), words.Join(f.Parts, "and")), prose.Plain(f.Fix))
 		}
 	}
 }

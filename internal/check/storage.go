@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -16,10 +17,6 @@ const (
 	// The ratios at which a storage is nearly full.
 	storageWarning  = 0.85
 	storageCritical = 0.95
-
-	// A replication job has stalled when it is this late or, where its next run is not known, has not run for this long.
-	replicationLate = 3 * time.Hour
-	replicationIdle = 7 * 24 * time.Hour
 )
 
 func storageChecks() []Check {
@@ -35,7 +32,7 @@ func storageChecks() []Check {
 		},
 		{
 			ID: "replication_stalled", Severity: Warning, Collector: "replication", Reads: []string{proxmox.PartReplication}, Run: eachReplication(replicationStalled),
-			Doc: fmt.Sprintf("an enabled job has not failed, but is %v h late; with the file reader, it has not run for %v days", replicationLate.Hours(), replicationIdle.Hours()/24),
+			Doc: fmt.Sprintf("an enabled job has not failed, but is %v h late; with the file reader, it has not run for %v days", proxmox.ReplicationLate.Hours(), proxmox.ReplicationIdle.Hours()/24),
 		},
 	}
 }
@@ -48,20 +45,21 @@ func storageFull(r *run, source *proxmox.Snapshot) {
 		if used.Value < storageWarning || told[s.Name] {
 			continue
 		}
-		subject, where := Subject{PVECluster: source.Name, PVEHost: s.Host, Storage: s.Name}, "on "+r.HostName(source, s.Host)
+		subject, where := Subject{PVECluster: source.Name, PVEHost: s.Host, Storage: s.Name}, say("on %s", r.hostIn(source, s.Host))
 		if s.Shared == maybe.Yes {
-			told[s.Name], subject.PVEHost, where = true, "", "of "+source.Name
+			told[s.Name], subject.PVEHost, where = true, "", say("of %s", clusterName(source))
 		}
 		severity := Warning
 		if used.Value >= storageCritical {
 			severity = Critical
 		}
-		r.addAs(severity, subject, fmt.Sprintf("Storage %s %s is %s full.", s.Name, where, words.Percent(used)), "Free some space, or grow it.")
+		r.addAs(severity, subject, say("Storage %s %s is %s full.", s.Name, where, words.Percent(used)), say("Free some space, or grow it."))
 	}
 }
 
 func storageInactive(r *run, source *proxmox.Snapshot) {
-	const message, fix = "Storage %s is not active on %s.", "Run pvesm status there."
+	const message = "Storage %s is not active on %s."
+	fix := say("Run `pvesm status` there.")
 	shared := map[string][]string{} // the hosts that lack each
 	for i := range source.Cluster.Storages {
 		s := &source.Cluster.Storages[i]
@@ -72,14 +70,14 @@ func storageInactive(r *run, source *proxmox.Snapshot) {
 			shared[s.Name] = append(shared[s.Name], s.Host)
 			continue
 		}
-		r.add(Subject{PVECluster: source.Name, PVEHost: s.Host, Storage: s.Name}, fmt.Sprintf(message, s.Name, r.HostName(source, s.Host)), fix)
+		r.add(Subject{PVECluster: source.Name, PVEHost: s.Host, Storage: s.Name}, say(message, s.Name, r.hostIn(source, s.Host)), fix)
 	}
 	for _, name := range slices.Sorted(maps.Keys(shared)) {
 		subject, hosts := Subject{PVECluster: source.Name, Storage: name}, shared[name]
 		if len(hosts) == 1 {
 			subject.PVEHost = hosts[0]
 		}
-		r.add(subject, fmt.Sprintf(message, name, list(hosts, func(host string) string { return r.HostName(source, host) })), fix)
+		r.add(subject, say(message, name, list(hosts, func(host string) prose.Text { return r.hostIn(source, host) })), fix)
 	}
 }
 
@@ -98,20 +96,19 @@ func eachReplication(look func(*run, guest, *proxmox.Replication)) func(*run) {
 func replicationFailing(r *run, g guest, job *proxmox.Replication) {
 	if failures := job.Failures.Int(); failures > 0 {
 		r.add(g.subject(),
-			fmt.Sprintf("Replication of %s to %s has failed %s in a row.", r.GuestName(g.Guest), r.HostName(g.source, job.Target), words.Plural(failures, "time")),
-			"Run pvesr status on "+g.Host+".")
+			say("Replication of %s to %s has failed %s in a row.", r.GuestName(g.source, g.Guest), r.hostIn(g.source, job.Target), words.Plural(failures, "time")),
+			say("Run `pvesr status` on %s.", g.Host))
 	}
 }
 
 func replicationStalled(r *run, g guest, job *proxmox.Replication) {
-	deadline := job.NextSync.NonZero().Add(maybe.Of(replicationLate.Seconds())).Or(job.LastSync.NonZero().Add(maybe.Of(replicationIdle.Seconds())))
-	if job.Failures.True() || !deadline.Known || float64(r.Time.Unix()) <= deadline.Value {
+	if job.Failing() || !job.Stalled(r.Time) {
 		return
 	}
 	since := "has never run"
 	if job.LastSync.True() {
 		since = "has not run since " + time.Unix(int64(job.LastSync.Value), 0).UTC().Format(minuteFormat)
 	}
-	r.add(g.subject(), fmt.Sprintf("Replication of %s to %s %s.", r.GuestName(g.Guest), r.HostName(g.source, job.Target), since),
-		fmt.Sprintf("Run pvesr status and systemctl status pvescheduler on %s.", g.Host))
+	r.add(g.subject(), say("Replication of %s to %s %s.", r.GuestName(g.source, g.Guest), r.hostIn(g.source, job.Target), since),
+		say("Run `pvesr status` and `systemctl status pvescheduler` on %s.", g.Host))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -49,12 +50,12 @@ func systemChecks() []Check {
 	}
 }
 
-func zpoolStatus(pool proxmox.ZFSPool) string { return "zpool status -v " + words.Shell(pool.Name) }
+func zpoolStatus(pool proxmox.ZFSPool) prose.Text { return say("`zpool status -v %s`", pool.Name) }
 
 func zfsDegraded(r *run, h host) {
 	for _, pool := range h.System.ZFSPools {
 		if pool.State != proxmox.ZFSOnline {
-			r.add(h.subject, fmt.Sprintf("ZFS pool %s on %s is %s.", pool.Name, h.name, pool.State), "Find the failed device there, and replace it: "+zpoolStatus(pool))
+			r.add(h.subject, say("ZFS pool %s on %s is %s.", pool.Name, h.name, pool.State), say("Find the failed device there, and replace it: %s", zpoolStatus(pool)))
 		}
 	}
 }
@@ -69,7 +70,7 @@ func zfsErrors(r *run, h host) {
 			errors = append(errors, words.Plural(n, "data error")+" that it could not repair")
 		}
 		if pool.State == proxmox.ZFSOnline && len(errors) > 0 {
-			r.add(h.subject, fmt.Sprintf("ZFS pool %s on %s has %s.", pool.Name, h.name, words.Join(errors, "and")), "See the devices and files there: "+zpoolStatus(pool))
+			r.add(h.subject, say("ZFS pool %s on %s has %s.", pool.Name, h.name, words.Join(errors, "and")), say("See the devices and files there: %s", zpoolStatus(pool)))
 		}
 	}
 }
@@ -78,8 +79,8 @@ func thinMetadataFull(r *run, h host) {
 	for _, pool := range h.System.ThinPools {
 		if pool.MetadataRatio.Value >= thinMetadataWarning {
 			r.add(h.subject,
-				fmt.Sprintf("The metadata of thin pool %s on %s is %s full. When it runs out, writes fail.", pool.Name, h.name, words.Percent(pool.MetadataRatio)),
-				"Remove snapshots, or grow it there: lvextend --poolmetadatasize +1G "+words.Shell(pool.Name))
+				say("The metadata of thin pool %s on %s is %s full. When it runs out, writes fail.", pool.Name, h.name, words.Percent(pool.MetadataRatio)),
+				say("Remove snapshots, or grow it there: `lvextend --poolmetadatasize +1G %s`", pool.Name))
 		}
 	}
 }
@@ -93,19 +94,19 @@ func certificatesExpiring(r *run, source *proxmox.Snapshot) {
 			if expiry.Sub(r.Time) >= certificateDays*24*time.Hour || c.File == proxmox.RootCertificate && rootTold {
 				continue
 			}
-			subject, owner, verb := Subject{PVECluster: source.Name, PVEHost: h.Name}, r.HostName(source, h.Name), "expires"
-			fix := "Upload a new one, or if it is from ACME, run there: pvenode acme cert renew"
+			subject, owner, verb := Subject{PVECluster: source.Name, PVEHost: h.Name}, r.hostIn(source, h.Name), "expires"
+			fix := say("Upload a new one, or if it is from ACME, run there: `pvenode acme cert renew`")
 			switch c.File {
 			case proxmox.RootCertificate:
-				rootTold, subject.PVEHost, owner = true, "", source.Name
-				fix = "Make a new CA, as the runbook of PvestackHostCertificateExpiring in docs/runbooks.md says."
+				rootTold, subject.PVEHost, owner = true, "", clusterName(source)
+				fix = say("Make a new CA, as the runbook of PvestackHostCertificateExpiring in docs/runbooks.md says.")
 			case proxmox.OwnCertificate:
-				fix = "The daily renewal has failed. Run there: pvecm updatecerts --force && systemctl reload pveproxy"
+				fix = say("The daily renewal has failed. Run there: `pvecm updatecerts --force && systemctl reload pveproxy`")
 			}
 			if expiry.Before(r.Time) {
 				verb = "expired"
 			}
-			r.add(subject, fmt.Sprintf("Certificate %s of %s %s on %s.", c.File, owner, verb, expiry.Format("2006-01-02 at 15:04 UTC")), fix)
+			r.add(subject, say("Certificate %s of %s %s on %s.", c.File, owner, verb, expiry.Format("2006-01-02 at 15:04 UTC")), fix)
 		}
 	}
 }
@@ -113,7 +114,7 @@ func certificatesExpiring(r *run, source *proxmox.Snapshot) {
 func servicesDown(r *run, h host) {
 	for _, s := range h.System.Services {
 		if !s.Running && !r.inMaintenance(h.source, h.Name) {
-			r.add(h.subject, fmt.Sprintf("Service %s does not run on %s.", s.Name, h.name), "See why there: systemctl status "+words.Shell(s.Name))
+			r.add(h.subject, say("Service %s does not run on %s.", s.Name, h.name), say("See why there: `systemctl status %s`", s.Name))
 		}
 	}
 }
@@ -124,22 +125,22 @@ func clockOffset(r *run, h host) {
 		side = "behind"
 	}
 	if math.Abs(offset) > clockOffsetSeconds {
-		r.add(h.subject, fmt.Sprintf("The clock of %s is %s s %s the exporter's.", h.name, words.Decimal(math.Abs(offset), 0), side),
-			"Check on both machines that the clock is synchronized: timedatectl")
+		r.add(h.subject, say("The clock of %s is %s s %s the exporter's.", h.name, words.Decimal(math.Abs(offset), 0), side),
+			say("Check on both machines that the clock is synchronized: `timedatectl`"))
 	}
 }
 
 func rebootRequired(r *run, h host) {
 	if h.System.RebootRequired == maybe.Yes {
-		r.add(h.subject, fmt.Sprintf("Host %s runs kernel %s, and %s is installed.", h.name, h.System.RunningKernel, h.System.NewestKernel),
-			"Reboot it, unless its kernel is pinned. The command plan gives the steps.")
+		r.add(h.subject, say("Host %s runs kernel %s, and %s is installed.", h.name, h.System.RunningKernel, h.System.NewestKernel),
+			say("Reboot it, unless its kernel is pinned. The plan has the steps."))
 	}
 }
 
 func disksFailing(r *run, h host) {
 	for _, d := range h.System.Disks {
 		if d.Healthy == maybe.No {
-			r.add(h.subject, fmt.Sprintf("Disk %s of %s fails its SMART check.", d.Device, h.name), "Replace it. For its serial number, run there: smartctl -a "+words.Shell(d.Device))
+			r.add(h.subject, say("Disk %s of %s fails its SMART check.", d.Device, h.name), say("Replace it. For its serial number, run there: `smartctl -a %s`", d.Device))
 		}
 	}
 }
@@ -147,8 +148,8 @@ func disksFailing(r *run, h host) {
 func disksWorn(r *run, h host) {
 	for _, d := range h.System.Disks {
 		if d.LifeLeft.Known && d.LifeLeft.Value <= diskLifeWarning {
-			r.add(h.subject, fmt.Sprintf("Disk %s of %s has used %s of its rated life.", d.Device, h.name, words.Percent(maybe.Of(1).Sub(d.LifeLeft))),
-				"Plan to replace it. For its serial number, run there: smartctl -a "+words.Shell(d.Device))
+			r.add(h.subject, say("Disk %s of %s has used %s of its rated life.", d.Device, h.name, words.Percent(maybe.Of(1).Sub(d.LifeLeft))),
+				say("Plan to replace it. For its serial number, run there: `smartctl -a %s`", d.Device))
 		}
 	}
 }
@@ -157,7 +158,7 @@ func disksWorn(r *run, h host) {
 func filesystemsFull(r *run, g guest) {
 	for _, f := range g.Agent.Filesystems {
 		if used := maybe.Of(f.Used / f.Total); used.Value >= filesystemWarning {
-			r.add(g.subject(), fmt.Sprintf("%s has filled %s of its file system %q.", r.guestOnHost(g), words.Percent(used), f.Mountpoint), "Free some space in it, or grow its disk.")
+			r.add(g.subject(), say("%s has filled %s of its file system %q.", r.guestOnHost(g), words.Percent(used), f.Mountpoint), say("Free some space in it, or grow its disk."))
 		}
 	}
 }

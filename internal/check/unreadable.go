@@ -1,8 +1,7 @@
 package check
 
 import (
-	"fmt"
-
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
@@ -22,7 +21,7 @@ func hostUnreadable(r *run, h host) {
 		parts = append(parts, u.Part)
 	}
 	first := h.Unreadable[0].Failure
-	message := fmt.Sprintf("Host %s is online, but does not answer the calls for %s: %s",
+	message := say("Host %s is online, but does not answer the calls for %s: %s",
 		h.name, words.Join(parts, "and"), words.FullStop(first.Cause))
-	r.add(h.subject, message, words.Sentence(first.Fix))
+	r.add(h.subject, message, prose.Plain(words.Sentence(first.Fix)))
 }

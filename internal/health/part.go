@@ -34,11 +34,6 @@ func (ps Parts) Down(names ...string) bool {
 	return slices.ContainsFunc(ps, func(p Part) bool { return !p.Up && slices.Contains(names, p.Name) })
 }
 
-// HadBadInput reports whether any of the named parts has skipped a line or an object since the start.
-func (ps Parts) HadBadInput(names ...string) bool {
-	return slices.ContainsFunc(ps, func(p Part) bool { return p.Errors[Skipped] > 0 && slices.Contains(names, p.Name) })
-}
-
 // Failure returns why the named part is down, or nil.
 func (ps Parts) Failure(name string) *Error {
 	for _, p := range ps {
@@ -83,4 +78,9 @@ type SkippedParts []SkippedPart
 // Has reports whether the named part is skipped.
 func (ps SkippedParts) Has(name string) bool {
 	return slices.ContainsFunc(ps, func(p SkippedPart) bool { return p.Name == name })
+}
+
+// Unsupported reports whether the named part is skipped because the source lacks it.
+func (ps SkippedParts) Unsupported(name string) bool {
+	return slices.ContainsFunc(ps, func(p SkippedPart) bool { return p.Name == name && p.Denied == nil })
 }

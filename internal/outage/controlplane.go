@@ -39,13 +39,13 @@ func (p *ControlPlane) NotReady() []*placement.Node {
 	return slices.DeleteFunc(slices.Clone(p.Members), func(n *placement.Node) bool { return n.Ready() })
 }
 
-// spare returns how many Ready members can be lost.
-func (p *ControlPlane) spare() int {
+// Spare returns how many Ready members can be lost.
+func (p *ControlPlane) Spare() int {
 	return len(p.Members) - len(p.NotReady()) - (len(p.Members)/2 + 1)
 }
 
 // Degraded reports whether there are members, and no majority of them is Ready.
-func (p *ControlPlane) Degraded() bool { return len(p.Members) > 0 && p.spare() < 0 }
+func (p *ControlPlane) Degraded() bool { return len(p.Members) > 0 && p.Spare() < 0 }
 
 // ControlPlaneOutcome is what a scenario does to a control plane.
 type ControlPlaneOutcome struct {
@@ -96,7 +96,8 @@ func (v voters) atLeast(needed int) (answer maybe.Bool, restsOnBareMetal bool) {
 	return maybe.No, false
 }
 
-func (p *ControlPlane) without(lost func(*placement.Node) bool) ControlPlaneOutcome {
+// Without returns what becomes of the control plane if some nodes stop.
+func (p *ControlPlane) Without(lost func(*placement.Node) bool) ControlPlaneOutcome {
 	o := ControlPlaneOutcome{ControlPlane: p}
 	if len(p.Members) == 0 {
 		return o
@@ -125,14 +126,58 @@ func (p *ControlPlane) without(lost func(*placement.Node) bool) ControlPlaneOutc
 	return o
 }
 
-func (o *ControlPlaneOutcome) cause() (Kind, bool) {
-	switch {
-	case len(o.Members) == 0:
-		return HostedControlPlane, true
-	case o.Degraded():
-		return ControlPlaneDegraded, true
-	case o.Survives == maybe.No:
-		return ControlPlaneStops, true
-	}
-	return ControlPlaneUnknown, o.Survives == maybe.Unknown
+// controlPlaneAssessor says whether each control plane keeps a majority and an API server.
+func controlPlaneAssessor() assessor {
+	return assessor{kubernetes: func(a *assessment, k *KubeOutcome) {
+		switch plane := &k.ControlPlane; {
+		case len(plane.Members) == 0:
+			a.add(HostedControlPlane{Kube: k})
+		case plane.Degraded():
+			a.add(ControlPlaneDegraded{Kube: k})
+		case plane.Survives == maybe.No:
+			a.add(ControlPlaneStops{Kube: k})
+		case plane.Survives == maybe.Unknown:
+			a.add(ControlPlaneUnknown{Kube: k})
+		}
+	}}
+}
+
+// ControlPlaneDegraded says that no majority of the members is Ready as it is.
+type ControlPlaneDegraded struct {
+	harm
+	Kube *KubeOutcome
+}
+
+// Key implements Cause.
+func (c ControlPlaneDegraded) Key() Key {
+	return Key{"control_plane_degraded", c.Kube.clusterSubject()}
+}
+
+// ControlPlaneStops says that the majority, or the last API server, would stop.
+type ControlPlaneStops struct {
+	harm
+	Kube *KubeOutcome
+}
+
+// Key implements Cause.
+func (c ControlPlaneStops) Key() Key { return Key{"loss_control_plane", c.Kube.Subject()} }
+
+// ControlPlaneUnknown says that the control plane would rest on a member that is not known to run elsewhere.
+type ControlPlaneUnknown struct {
+	gap
+	Kube *KubeOutcome
+}
+
+// Key implements Cause.
+func (c ControlPlaneUnknown) Key() Key { return gapKey(LossUnknown, c.Kube.Subject(), GapControlPlane) }
+
+// HostedControlPlane says that no node is a member, so the control plane is taken to run elsewhere.
+type HostedControlPlane struct {
+	note
+	Kube *KubeOutcome
+}
+
+// Key implements Cause.
+func (c HostedControlPlane) Key() Key {
+	return Key{"assumed_hosted_control_plane", c.Kube.clusterSubject()}
 }

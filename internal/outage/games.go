@@ -3,102 +3,63 @@ package outage
 import (
 	"slices"
 
-	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
-	"github.com/pvestack/pvestack_exporter/internal/maybe"
-	"github.com/pvestack/pvestack_exporter/internal/placement"
 )
 
-// Games are the servers of one system on some nodes.
-type Games struct {
-	System kube.GameSystem
-	game.Census
-	Present       bool // the nodes have a server or a pod of the system
-	Unknown       int  // those that may or may not be occupied
-	CountsPlayers bool // some server of the system does, on whatever node
-}
-
-// gameIndex holds the game servers of one cluster by node.
-type gameIndex struct {
-	systems       []kube.GameSystem
-	byNode        map[string][]gameServer
-	countsPlayers map[game.ID]bool
-}
-
-type gameServer struct {
-	set *game.Set
-	*game.Server
-}
-
-func newGameIndex(source *kube.Snapshot) gameIndex {
-	index := gameIndex{systems: source.GameSystems(), byNode: map[string][]gameServer{}, countsPlayers: map[game.ID]bool{}}
-	for i := range source.Games {
-		set := &source.Games[i]
-		for j := range set.Servers {
-			server := &set.Servers[j]
-			index.byNode[server.Node] = append(index.byNode[server.Node], gameServer{set, server})
-			if server.Players.Known {
-				index.countsPlayers[set.System.ID] = true
-			}
+// gameAssessor says whether players would be dropped.
+func gameAssessor() assessor {
+	needs := []need{needPods()}
+	for _, part := range kube.GameParts() {
+		// Each server has a pod, so nodes without such pods have no players.
+		present := func(k *KubeOutcome) bool {
+			return slices.ContainsFunc(k.Games, func(g Games) bool { return g.System.Part == part && g.Present })
 		}
+		needs = append(needs, need{part: part, gap: GapGameServers, inKubernetes: present})
 	}
-	return index
+	return assessor{needs: needs, kubernetes: assessGames}
 }
 
-// on returns an entry for each system. The nodes' pods must be known.
-func (index gameIndex) on(nodes []*placement.Node) []Games {
-	all := make([]Games, len(index.systems))
-	for i, system := range index.systems {
-		games, found := Games{System: system, CountsPlayers: index.countsPlayers[system.ID]}, map[kube.Key]bool{}
-		for _, n := range nodes {
-			clear(found)
-			for _, server := range index.byNode[n.Name] {
-				if server.set.System.ID != system.ID {
-					continue
-				}
-				found[kube.Key{Namespace: server.set.Namespace, Name: server.Name}] = true
-				games.Present = true
-				games.Count(server.Server)
-				if server.Occupied == maybe.Unknown {
-					games.Unknown++
-				}
-			}
-			for _, pod := range n.Allocation.GamePods {
-				// Players can stay through a grace period, but not once the server's object has gone.
-				if pod.Game == system.ID && !found[pod.Key()] && (!pod.Terminating || !system.Known) {
-					games.Unknown++
-				}
-				games.Present = games.Present || pod.Game == system.ID
-			}
+func assessGames(a *assessment, k *KubeOutcome) {
+	for _, games := range k.Games {
+		switch {
+		case games.Occupied > 0 && a.Mode == Maintenance:
+			a.add(PlayersAwaited{Kube: k, Games: games})
+		case games.Occupied > 0:
+			a.add(PlayersDropped{Kube: k, Games: games})
 		}
-		all[i] = games
-	}
-	return all
-}
-
-func (c *cluster) stopGames(o *Outcome, k *KubeOutcome) {
-	k.Games = c.games.on(k.Nodes)
-	for i := range k.Games {
-		games := &k.Games[i]
-		if games.Occupied > 0 {
-			o.add(Cause{Kind: PlayersDropped, Kube: k, Games: games})
-		}
-		if games.Unknown > 0 && !o.saysDown(c.Source, games.System.Part) {
-			o.add(Cause{Kind: GameServersUnknown, Kube: k, Games: games})
+		// A round waits for players by asking the cluster itself.
+		if games.Unknown > 0 && games.System.Known && a.Mode == Loss {
+			a.add(GameServersUnknown{Kube: k, Games: games})
 		}
 	}
 }
 
-// saysDown reports whether the outcome already has the part's failure as a cause.
-func (o *Outcome) saysDown(source *kube.Snapshot, part string) bool {
-	return source.Parts.Down(part) && slices.ContainsFunc(o.Causes, func(c *Cause) bool {
-		return c.Kind == PartsDown && c.KubeSource == source && slices.Contains(c.Parts, part)
-	})
+// PlayersDropped says that occupied game servers of one system would stop.
+type PlayersDropped struct {
+	harm
+	Kube  *KubeOutcome
+	Games Games
 }
 
-// isGameBudget reports whether a system installed the budget to keep its pods from
-// being evicted. It covers idle servers too, so it says nothing of harm: the servers'
-// states do, and the system's own steps empty a node.
-func (k *KubeOutcome) isGameBudget(b *kube.Budget) bool {
-	return slices.ContainsFunc(k.index.games.systems, func(s kube.GameSystem) bool { return s.Budget == b.Name })
+// Key implements Cause.
+func (c PlayersDropped) Key() Key { return Key{"loss_gameservers", c.Kube.Subject()} }
+
+// PlayersAwaited says that a round waits for the occupied game servers of one system.
+type PlayersAwaited struct {
+	note
+	Kube  *KubeOutcome
+	Games Games
 }
+
+// Key implements Cause.
+func (c PlayersAwaited) Key() Key { return Key{"plan_players", c.Kube.Subject()} }
+
+// GameServersUnknown says that it is not known whether some servers of a system that is read are occupied.
+type GameServersUnknown struct {
+	gap
+	Kube  *KubeOutcome
+	Games Games
+}
+
+// Key implements Cause.
+func (c GameServersUnknown) Key() Key { return gapKey(LossUnknown, c.Kube.Subject(), GapGameServers) }

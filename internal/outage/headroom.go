@@ -9,7 +9,7 @@ import (
 
 // sum adds up what is on the nodes that go, and sets it against the room that
 // is left. It ignores packing and every constraint.
-func (c *cluster) sum(k *KubeOutcome) {
+func (c *cluster) sum(k *KubeOutcome, goes func(*placement.Node) bool) {
 	k.Requests, k.Limits, k.Headroom = kube.ZeroResources(), kube.ZeroResources(), slices.Clone(c.free)
 	for _, n := range k.Nodes {
 		k.Pods += len(n.Allocation.Pods)
@@ -23,7 +23,7 @@ func (c *cluster) sum(k *KubeOutcome) {
 		}
 	}
 	for i := range c.Nodes {
-		if n := &c.Nodes[i]; takesPods(n) && !k.loses(n) {
+		if n := &c.Nodes[i]; takesPods(n) && !goes(n) {
 			k.TakesPods = true
 			break
 		}

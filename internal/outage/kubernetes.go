@@ -2,35 +2,36 @@ package outage
 
 import (
 	"slices"
+	"sync"
 	"unique"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // cluster is the index of one Kubernetes cluster.
 type cluster struct {
 	*placement.Cluster
-	model     *Model
 	plane     *ControlPlane
 	byHost    map[*placement.Host][]*placement.Node
-	bareMetal []*placement.Node
-	unplaced  []*placement.Node // those that could be on any host
+	unmatched []*placement.Node
 
 	// These are empty unless what each host holds is known, pods included.
 	free      kube.Resources
 	workloads map[unique.Handle[kube.Workload]]*workloadCount
 	games     gameIndex
-	pods      *pods.Cluster // nil until the first simulation
+	simulator func() *pods.Cluster
 }
 
-// KubeOutcome is what a scenario costs one Kubernetes cluster.
+// KubeOutcome has the facts of a scenario in one Kubernetes cluster.
 type KubeOutcome struct {
 	Cluster      *placement.Cluster
 	Hosts        []*placement.Host // those that go
 	Nodes        []*placement.Node // those that go with them
+	Unmatched    []*placement.Node // those that are tied to no guest and no host
 	ControlPlane ControlPlaneOutcome
 
 	// The rest is empty unless PodsKnown.
@@ -41,74 +42,93 @@ type KubeOutcome struct {
 	TakesPods        bool           // some node that is left does
 	Workloads        []Workload     // those that stop; sorted
 	Games            []Games        // for each system
-	// The fates of the pods, by name, if the nodes are lost and if they are drained.
-	Lost, Drained []pods.Result
-
-	index     *cluster
-	migrating map[*proxmox.Guest]bool
-	drainOf   map[kube.Workload][]pods.Result
+	PodFates                        // empty in an estimate
 }
 
-func (m *Model) newCluster(placed *placement.Cluster) *cluster {
-	c := &cluster{Cluster: placed, model: m, plane: NewControlPlane(placed), byHost: map[*placement.Host][]*placement.Node{}}
+func newCluster(placed *placement.Cluster) *cluster {
+	c := &cluster{Cluster: placed, plane: NewControlPlane(placed), byHost: map[*placement.Host][]*placement.Node{}}
 	for i := range c.Nodes {
-		switch n := &c.Nodes[i]; {
-		case n.Host != nil:
+		if n := &c.Nodes[i]; n.Host != nil {
 			c.byHost[n.Host] = append(c.byHost[n.Host], n)
-		case n.HostUnknown():
-			c.unplaced = append(c.unplaced, n)
-		default:
-			c.bareMetal = append(c.bareMetal, n)
+		} else {
+			c.unmatched = append(c.unmatched, n)
 		}
 	}
-	if c.podsKnown() {
-		c.free, c.workloads, c.games = freeRoom(c.Nodes), map[unique.Handle[kube.Workload]]*workloadCount{}, newGameIndex(c.Source)
-		for i := range c.Nodes {
-			c.countReplicas(c.Nodes[i].Allocation, c.Nodes[i].Up())
-		}
-		c.countReplicas(c.Source.Unscheduled, false)
+	if !c.podsKnown() {
+		return c
 	}
+	c.free = freeRoom(c.Nodes)
+	c.games = newGameIndex(c.Source)
+	c.countReplicas()
+	c.simulator = sync.OnceValue(func() *pods.Cluster {
+		return pods.NewCluster(c.Source, func(i int) bool { return c.Nodes[i].Up() })
+	})
 	return c
 }
 
 func (c *cluster) podsKnown() bool { return !c.Incomplete && c.Source.Known.Pods }
 
-// assess works out what does not depend on how the nodes go. Those in the guests that migrate do not go.
-func (c *cluster) assess(o *Outcome, hosts []*placement.Host, migrating map[*proxmox.Guest]bool) *KubeOutcome {
-	k := &KubeOutcome{Cluster: c.Cluster, Hosts: hosts, PodsKnown: c.podsKnown(), index: c, migrating: migrating}
-	o.Kubernetes = append(o.Kubernetes, k)
-	k.ControlPlane = c.plane.without(k.loses)
+// goesWith is the one rule for which nodes stop with some hosts: all that stand on them, but for those in guests that leave first.
+func goesWith(hosts []*placement.Host, leaving map[*proxmox.Guest]bool) func(*placement.Node) bool {
+	return func(n *placement.Node) bool { return slices.Contains(hosts, n.Host) && !leaving[n.Guest] }
+}
+
+// newOutcome works out what does not depend on how the nodes go.
+func (c *cluster) newOutcome(hosts []*placement.Host, goes func(*placement.Node) bool) *KubeOutcome {
+	k := &KubeOutcome{Cluster: c.Cluster, Hosts: hosts, Unmatched: c.unmatched, ControlPlane: c.plane.Without(goes), PodsKnown: c.podsKnown()}
 	for _, h := range hosts {
 		k.Nodes = append(k.Nodes, c.byHost[h]...)
 	}
-	k.Nodes = slices.DeleteFunc(k.Nodes, func(n *placement.Node) bool { return !k.loses(n) })
-	if kind, ok := k.ControlPlane.cause(); ok {
-		o.add(Cause{Kind: kind, Kube: k})
-	}
-	for i := range c.unplaced {
-		o.add(Cause{Kind: NodeHostUnknown, Kube: k, Nodes: c.unplaced[i : i+1]})
-	}
-	// Were this a doubt, a cluster with bare metal would never get a yes.
-	if len(c.bareMetal) > 0 {
-		o.add(Cause{Kind: BareMetal, Kube: k, Nodes: c.bareMetal})
-	}
+	k.Nodes = slices.DeleteFunc(k.Nodes, func(n *placement.Node) bool { return !goes(n) })
 	if k.PodsKnown {
-		c.sum(k)
+		c.sum(k, goes)
 		k.Workloads = c.stoppedWorkloads(k)
+		k.Games = c.games.on(k.Nodes)
 	}
 	return k
 }
 
-func (k *KubeOutcome) estimateLoss(o *Outcome) {
-	if !k.PodsKnown {
-		return
-	}
-	for i := range k.Workloads {
-		k.addStop(o, &k.Workloads[i])
-	}
-	k.index.stopGames(o, k)
+// hasPod reports whether a node that goes has a pod that matches.
+func (k *KubeOutcome) hasPod(match func(*kube.Pod) bool) bool {
+	return k.PodsKnown && slices.ContainsFunc(k.Nodes, func(n *placement.Node) bool { return slices.ContainsFunc(n.Allocation.Pods, match) })
 }
 
-func (k *KubeOutcome) loses(n *placement.Node) bool {
-	return slices.Contains(k.Hosts, n.Host) && !k.migrating[n.Guest]
+// needPods is the need of every assessor that looks at pods.
+func needPods() need {
+	mayLoseNodes := func(k *KubeOutcome) bool { return len(k.Nodes)+len(k.Unmatched) > 0 }
+	return need{part: kube.PartPods, gap: GapPods, inKubernetes: mayLoseNodes, required: true}
+}
+
+// Subject names the Kubernetes cluster, and the host if only one goes.
+func (k *KubeOutcome) Subject() stack.Subject {
+	subject := HostsSubject(k.Hosts...)
+	subject.KubeCluster = k.Cluster.Source.Name
+	return subject
+}
+
+func (k *KubeOutcome) clusterSubject() stack.Subject {
+	return stack.Subject{KubeCluster: k.Cluster.Source.Name}
+}
+
+func (k *KubeOutcome) workloadSubject(w kube.Workload) stack.Subject {
+	subject := k.Subject()
+	subject.Namespace = w.Namespace
+	subject.WorkloadKind = w.Kind
+	subject.Workload = w.Name
+	return subject
+}
+
+func (k *KubeOutcome) budgetSubject(b *kube.Budget) stack.Subject {
+	subject := k.Subject()
+	subject.Namespace = b.Namespace
+	subject.Budget = b.Name
+	return subject
+}
+
+func (k *KubeOutcome) podSubject(pod *kube.Pod) stack.Subject {
+	subject := k.Subject()
+	subject.Node = pod.Node
+	subject.Namespace = pod.Namespace
+	subject.Pod = pod.Name
+	return subject
 }

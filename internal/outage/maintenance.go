@@ -3,105 +3,103 @@ package outage
 import (
 	"slices"
 
-	"github.com/pvestack/pvestack_exporter/internal/game"
-	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
-	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
-// maintain works out a reboot for which the host's guests are moved, and the nodes
+// maintain gives the facts of a reboot for which the host's guests are moved, and the nodes
 // of those that cannot move live are drained. Backups and players are waited for.
 func (m *Model) maintain(s Scenario) *Outcome {
-	o, h := &Outcome{Mode: Maintenance}, s.Hosts[0].Host
-	m.checkSources(o, s.Hosts)
+	o := &Outcome{Mode: Maintenance}
+	h := s.Hosts[0].Host
 	if h == nil {
 		return o
 	}
 	hosts := []*placement.Host{h}
-	p := m.assessProxmox(o, hosts)
-	p.Guests = m.empty(h, s.CopyDisks)
-	p.addGuestCauses(o)
-	migrating := map[*proxmox.Guest]bool{}
-	for i := range p.Guests.Results {
-		switch r := &p.Guests.Results[i]; r.Fate {
-		// What a stuck guest's node would cost is no second blocker, since the guest must move.
-		case guests.Migrates, guests.Stuck:
-			migrating[r.Guest] = true
-		case guests.Restarts:
-			o.add(Cause{Kind: GuestRestarts, Proxmox: p, Host: h, Fate: r})
-		case guests.Stops:
-			o.add(Cause{Kind: GuestStaysDown, Proxmox: p, Host: h, Fate: r})
-		}
+	p := m.newProxmoxOutcome(hosts)
+	p.Guests = m.emptyOrStop(h, s)
+	o.Proxmox = append(o.Proxmox, p)
+
+	// A guest that is stuck or in doubt blocks the round by itself. What its node would cost is no second blocker.
+	leaving := map[*proxmox.Guest]bool{}
+	for _, r := range p.Guests.Results {
+		leaving[r.Guest] = r.Fate != guests.Stops && r.Fate != guests.Restarts
 	}
 	for _, c := range m.clusters {
-		c.assess(o, hosts, migrating).simulateDrain(o)
+		k := c.newOutcome(hosts, goesWith(hosts, leaving))
+		c.simulateDrain(k)
+		o.Kubernetes = append(o.Kubernetes, k)
 	}
 	return o
 }
 
-// simulateDrain gives the pods their fates, and adds the causes that follow from those.
-func (k *KubeOutcome) simulateDrain(o *Outcome) {
-	if !k.PodsKnown {
-		return
-	}
-	simulator, nodes := k.simulator()
-	k.Drained = simulator.Simulate(pods.Drain, nodes)
-	k.Games = k.index.games.on(k.Nodes)
-	for i := range k.Games {
-		if k.Games[i].Occupied > 0 {
-			o.add(Cause{Kind: PlayersAwaited, Kube: k, Games: &k.Games[i]})
+// Empty returns what becomes of a host's guests if each is moved. It keeps the members of each control plane apart.
+func (m *Model) Empty(h *placement.Host, options guests.Options) *guests.Outcome {
+	for _, c := range m.clusters {
+		for _, role := range [][]*placement.Node{c.plane.Members, c.plane.APIServers} {
+			var vmids []int
+			for _, n := range role {
+				if n.Guest != nil && n.Host.Source == h.Source {
+					vmids = append(vmids, n.Guest.VMID)
+				}
+			}
+			options.Apart = append(options.Apart, vmids)
 		}
 	}
-	evicted := k.Evicted()
-	k.addRefusals(o, DrainBlocked, evicted)
-	k.addPodCauses(o, evicted)
-	k.addPinnedVolumes(o)
-	mayHang := func(r pods.Result) (*kube.Budget, bool) {
-		if r.Reason == pods.Budget || len(r.Budgets) == 0 || r.Gap != "" {
-			return nil, false
-		}
-		return r.Budgets[0], true
-	}
-	for _, queue := range groupPods(evicted, mayHang) {
-		if budget := queue[0].Budgets[0]; !k.Refuses(budget) {
-			o.add(Cause{Kind: DrainUnknown, Kube: k, Pods: queue, Budget: &pods.BudgetLoss{Budget: budget}})
+	return m.Guests(h.Source).Maintenance(h.Name, options)
+}
+
+// emptyOrStop empties a host, and shuts down the guests that would block that where it may: a node's
+// guest, since a drain takes its work away first, and a guest whose blocker the user has accepted.
+func (m *Model) emptyOrStop(h *placement.Host, s Scenario) *guests.Outcome {
+	holdsNode := map[*proxmox.Guest]bool{}
+	for _, c := range m.clusters {
+		for _, n := range c.byHost[h] {
+			holdsNode[n.Guest] = true
 		}
 	}
-	budgets := simulator.BudgetLosses(nodes)
-	for i := range k.Workloads {
-		k.drainWorkload(o, &k.Workloads[i], budgets)
+	options := guests.Options{CopyDisks: s.CopyDisks, Stop: map[int]*guests.Obstacle{}}
+	// Each guest that stops changes where HA sends the rest.
+	for {
+		outcome := m.Empty(h, options)
+		stopped := len(options.Stop)
+		for i := range outcome.Results {
+			if r := &outcome.Results[i]; mayStop(GuestFate{Host: h, Result: r}, holdsNode[r.Guest], s.Terms) {
+				options.Stop[r.Guest.VMID] = r.Obstacle
+			}
+		}
+		overfillAccepted := s.Terms.Accepts(RoundOverfillsHost{Proxmox: &ProxmoxOutcome{Hosts: []*placement.Host{h}}}.Key())
+		if len(options.Stop) == stopped && !overfillAccepted {
+			relieve(outcome.Overfilled, holdsNode, options.Stop)
+		}
+		if len(options.Stop) == stopped {
+			return outcome
+		}
 	}
 }
 
-// Evicted returns the fates in a drain, but for those of game servers that are taken off the nodes before it.
-func (k *KubeOutcome) Evicted() []pods.Result {
-	removed := map[game.ID]bool{}
-	for _, system := range k.Cluster.Source.GameSystems() {
-		removed[system.ID] = system.RemovesPods
+// mayStop reports whether a guest that blocks a round is to be shut down instead.
+func mayStop(fate GuestFate, holdsNode bool, terms Terms) bool {
+	switch fate.Fate {
+	case guests.Stuck:
+		// What is wrong with HA or the cluster itself needs mending, and no workaround.
+		tiedToHost := !slices.Contains([]guests.Reason{guests.NotHA, guests.HADisarmed, guests.Lock, guests.Memory}, fate.Reason)
+		return holdsNode && tiedToHost || fate.Reason == guests.Quorum || terms.Accepts(GuestStuck{GuestFate: fate}.Key())
+	case guests.Unknown:
+		return terms.Accepts(GuestFateUnknown{GuestFate: fate}.Key())
 	}
-	return slices.DeleteFunc(slices.Clone(k.Drained), func(r pods.Result) bool { return removed[r.Pod.Game] })
+	return false
 }
 
-// drainWorkload adds the cause for a workload that serves only from the drained nodes.
-func (k *KubeOutcome) drainWorkload(o *Outcome, w *Workload, budgets []pods.BudgetLoss) {
-	fates := k.DrainOf(w.Workload)
-	some := func(wanted ...pods.Fate) bool {
-		return slices.ContainsFunc(fates, func(r pods.Result) bool { return slices.Contains(wanted, r.Fate) })
-	}
-	// A drain evicts all at once, unless a budget makes it wait for replacements.
-	paced := slices.ContainsFunc(budgets, func(b pods.BudgetLoss) bool {
-		return b.DesiredHealthy > 0 && b.Namespace == w.Namespace && b.Selector.Matches(fates[0].Pod.Labels)
-	})
-	switch {
-	case some(pods.Refused), paced && some(pods.Moves, pods.MayMove, pods.Unknown):
-		return
-	case some(pods.Moves):
-		o.add(Cause{Kind: WorkloadRestarts, Kube: k, Workload: w})
-	case w.Pods > 1 && some(pods.MayMove, pods.Unknown):
-		o.add(Cause{Kind: DrainUnknown, Kube: k, Pods: fates, Workload: w})
-	default:
-		k.addStop(o, w)
+// relieve stops guests that hold nodes until each host has room for the rest.
+func relieve(overfilled []guests.Overfill, holdsNode map[*proxmox.Guest]bool, stop map[int]*guests.Obstacle) {
+	for _, over := range overfilled {
+		for _, g := range over.Guests {
+			if size := g.Stats.MemoryTotal.Value; over.Short > 0 && holdsNode[g] {
+				stop[g.VMID] = &guests.Obstacle{Code: guests.LacksMemory, Host: over.Host.Name, Need: size, Have: max(size-over.Short, 0)}
+				over.Short -= size
+			}
+		}
 	}
 }

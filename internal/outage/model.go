@@ -1,26 +1,29 @@
 // Package outage says what happens when hosts go away. It is the only place that
 // does: metrics, findings and plans only put its outcomes into words. It is a
-// pure function of a snapshot.
+// pure function of a snapshot, and its outcomes are plain values.
+//
+// An outcome is worked out in two steps. First come the facts: what stops, and what the
+// simulations of HA, Ceph and the scheduler make of that. Then each assessor turns
+// some facts into causes, and the answer follows from the weights of the causes.
 package outage
 
 import (
 	"slices"
+	"sync"
 
-	"github.com/pvestack/pvestack_exporter/internal/kube"
-	"github.com/pvestack/pvestack_exporter/internal/outage/ceph"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-// Model is a snapshot, indexed for any number of scenarios. It is not safe for
-// concurrent use.
+// Model is a snapshot, indexed for any number of scenarios. It is not safe for concurrent use.
 type Model struct {
-	snapshot    *stack.Snapshot
-	guests      map[*proxmox.Host][]*proxmox.Guest
-	clusters    []*cluster
-	guestModels map[*proxmox.Snapshot]*guests.Cluster // filled as they are needed
+	snapshot *stack.Snapshot
+	guests   map[*proxmox.Host][]*proxmox.Guest
+	clusters []*cluster
+	// The simulations index a cluster when they first run, since a scrape needs neither.
+	guestSimulators map[*proxmox.Snapshot]func() *guests.Cluster
 }
 
 // Mode is how hosts go away.
@@ -32,29 +35,40 @@ const (
 	Maintenance             // one host is emptied as far as it can be, and then rebooted
 )
 
-// Scenario is hosts that go away together.
+// Scenario is a question about hosts that go away together.
 type Scenario struct {
-	Hosts     []Target
-	Mode      Mode
-	CopyDisks bool // in maintenance, also move guests whose local disks must be copied in full
+	Hosts []Target
+	Mode  Mode
+	Terms Terms
+	// CopyDisks has maintenance also move the guests whose local disks must be copied in full.
+	CopyDisks bool
+	// OnlyGuests, unless it is nil, has the VMIDs of the only guests that may still run on the hosts.
+	OnlyGuests map[int]bool
+	// Earlier is the same scenario's outcome in another snapshot, or nil. Its simulation of
+	// pods is taken over for each cluster in which nothing that it rests on has changed.
+	Earlier *Outcome
 }
 
-// Outcome is what follows from a Scenario.
+// Outcome is what follows from a Scenario. It must not be changed.
 type Outcome struct {
 	Mode       Mode
+	Terms      Terms
 	Proxmox    []*ProxmoxOutcome // of the clusters that lose a host
 	Kubernetes []*KubeOutcome
-	Causes     []*Cause // all that bears on the verdict
-	NotChecked []string // what could change it, in a word each
+	Causes     []Cause // all that bears on the answer, accepted or not
 }
 
 // New indexes a snapshot, which must have a placement.
 func New(snapshot *stack.Snapshot) *Model {
-	m := &Model{snapshot: snapshot, guests: map[*proxmox.Host][]*proxmox.Guest{}, guestModels: map[*proxmox.Snapshot]*guests.Cluster{}}
+	m := &Model{
+		snapshot: snapshot, guests: map[*proxmox.Host][]*proxmox.Guest{},
+		guestSimulators: map[*proxmox.Snapshot]func() *guests.Cluster{},
+	}
 	for _, source := range snapshot.Proxmox {
 		if source.Cluster == nil {
 			continue
 		}
+		m.guestSimulators[source] = sync.OnceValue(func() *guests.Cluster { return guests.NewCluster(source.Cluster) })
 		for i := range source.Cluster.Guests {
 			g := &source.Cluster.Guests[i]
 			h := source.Cluster.Host(g.Host)
@@ -62,106 +76,79 @@ func New(snapshot *stack.Snapshot) *Model {
 		}
 	}
 	for i := range snapshot.Placement.Clusters {
-		m.clusters = append(m.clusters, m.newCluster(&snapshot.Placement.Clusters[i]))
+		m.clusters = append(m.clusters, newCluster(&snapshot.Placement.Clusters[i]))
 	}
 	return m
 }
 
-// Parts returns the parts that an outcome rests on.
-func Parts() []string {
-	return slices.Concat([]string{
-		proxmox.PartStatus, proxmox.PartStorage, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum,
-		proxmox.PartMetrics, proxmox.PartHostPressure, // they show statistics that have stopped, and the ZFS cache
-		kube.PartNodes, kube.PartPods,
-	}, kube.GameParts(), kube.SchedulingParts(), ceph.Parts(), guests.Parts())
-}
+// Guests returns the simulation of a Proxmox cluster's guests, for questions about single moves.
+func (m *Model) Guests(source *proxmox.Snapshot) *guests.Cluster { return m.guestSimulators[source]() }
 
 // Assess works out a scenario.
 func (m *Model) Assess(s Scenario) *Outcome {
+	var o *Outcome
 	if s.Mode == Maintenance {
-		return m.maintain(s)
+		o = m.maintain(s)
+	} else {
+		o = m.lose(s)
 	}
-	o := m.Estimate(s)
+	o.Terms = s.Terms
+	m.addCauses(o, s)
+	return o
+}
+
+func (m *Model) lose(s Scenario) *Outcome {
+	o := m.Estimate(s.Hosts...)
 	for _, p := range o.Proxmox {
-		p.simulateLoss(o)
+		p.simulateLoss(m.Guests(p.Source))
 	}
-	for _, k := range o.Kubernetes {
-		k.simulateLoss(o)
+	for i, k := range o.Kubernetes {
+		m.clusters[i].simulateLoss(k, s.Earlier)
 	}
 	return o
 }
 
-// EachHost assesses the loss of each host alone, in the placement's order. It gives none without a placement.
-func EachHost(snapshot *stack.Snapshot) []*Outcome {
-	if snapshot.Placement == nil {
-		return nil
-	}
-	m, hosts := New(snapshot), snapshot.Placement.Hosts
-	outcomes := make([]*Outcome, len(hosts))
-	for i := range hosts {
-		outcomes[i] = m.Assess(LossOf(&hosts[i]))
-	}
-	return outcomes
-}
-
-// Estimate is the part of a loss that is cheap enough for a scrape. It has no
-// fates, and only some of the causes: its no stands, and its yes does not.
-func (m *Model) Estimate(s Scenario) *Outcome {
+// Estimate gives the facts of a loss that are cheap enough for a scrape. It has no fates, no causes and so no answer.
+func (m *Model) Estimate(targets ...Target) *Outcome {
 	o := &Outcome{}
 	var lost []*placement.Host
-	for _, t := range s.Hosts {
+	for _, t := range targets {
 		if t.Host != nil && !slices.Contains(lost, t.Host) {
 			lost = append(lost, t.Host)
 		}
 	}
-	m.checkSources(o, s.Hosts)
 	if len(lost) == 0 {
 		return o
-	}
-	for _, c := range m.clusters {
-		c.assess(o, lost, nil).estimateLoss(o)
 	}
 	for _, source := range m.snapshot.Proxmox {
 		hosts := slices.DeleteFunc(slices.Clone(lost), func(h *placement.Host) bool { return h.Source != source })
 		if len(hosts) > 0 {
-			m.assessProxmox(o, hosts).estimateLoss(o)
+			p := m.newProxmoxOutcome(hosts)
+			p.sumMemory()
+			o.Proxmox = append(o.Proxmox, p)
 		}
+	}
+	for _, c := range m.clusters {
+		o.Kubernetes = append(o.Kubernetes, c.newOutcome(lost, goesWith(lost, nil)))
 	}
 	return o
 }
 
-// checkSources finds what keeps the sources from telling.
-func (m *Model) checkSources(o *Outcome, targets []Target) {
-	vital := []string{proxmox.PartStatus, proxmox.PartHA, proxmox.PartQuorum}
-	if len(m.snapshot.Kubernetes) > 0 {
-		vital = append(vital, proxmox.PartConfig)
+// EachHost assesses the loss of each host alone, in the placement's order. It gives none
+// without a placement. Earlier is what it gave for another snapshot, or nil.
+func EachHost(snapshot *stack.Snapshot, terms Terms, earlier []*Outcome) []*Outcome {
+	if snapshot.Placement == nil {
+		return nil
 	}
-	for _, source := range m.snapshot.Proxmox {
-		concerned := slices.ContainsFunc(targets, func(t Target) bool { return slices.Contains(t.sources, source) })
-		if concerned && source.Parts.Down(vital...) {
-			o.add(Cause{Kind: PartsDown, PVESource: source, Parts: vital})
+	m := New(snapshot)
+	outcomes := make([]*Outcome, len(snapshot.Placement.Hosts))
+	for i := range outcomes {
+		s := LossOf(&snapshot.Placement.Hosts[i])
+		s.Terms = terms
+		if i < len(earlier) {
+			s.Earlier = earlier[i]
 		}
-		if concerned && source.Parts.HadBadInput(Parts()...) {
-			o.notChecked(GapBadInput)
-		}
+		outcomes[i] = m.Assess(s)
 	}
-	if len(m.snapshot.Kubernetes) == 0 {
-		o.notChecked(GapKubernetes)
-	}
-	for _, source := range m.snapshot.Kubernetes {
-		vital := slices.Concat([]string{kube.PartNodes, kube.PartPods}, kube.GameParts(), kube.SchedulingParts())
-		if source.Parts.Down(vital...) {
-			o.add(Cause{Kind: PartsDown, KubeSource: source, Parts: vital})
-		}
-		if source.Parts.HadBadInput(Parts()...) {
-			o.notChecked(GapBadInput)
-		}
-		// A dump can lack a kind of object, and then no part is down.
-		if (!source.Known.Nodes || !source.Known.Pods) && !source.Parts.Down(kube.PartNodes, kube.PartPods) {
-			o.add(Cause{Kind: ObjectsMissing, KubeSource: source})
-		}
-		if source.Scheduling.Loading && !source.Parts.Down(vital...) {
-			o.add(Cause{Kind: ObjectsLoading, KubeSource: source})
-		}
-	}
+	return outcomes
 }

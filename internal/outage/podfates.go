@@ -1,113 +1,104 @@
 package outage
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
 )
 
-// simulator returns the cluster's simulator, and the nodes that go as it numbers them.
-func (k *KubeOutcome) simulator() (*pods.Cluster, []int) {
-	c := k.index
-	if c.pods == nil {
-		c.pods = pods.NewCluster(c.Source, func(i int) bool { return c.Nodes[i].Up() })
-	}
-	var nodes []int
-	for i := range c.Nodes {
-		if k.loses(&c.Nodes[i]) {
-			nodes = append(nodes, i)
-		}
-	}
-	return c.pods, nodes
+// PodFates is what the simulation of the scheduler gives.
+type PodFates struct {
+	// The fates of the pods, by name, if the nodes are lost and if they are drained. Lost is empty in maintenance.
+	Lost, Drained []pods.Result
+	Budgets       []pods.BudgetLoss // those that select a pod which goes
 }
 
-// simulateLoss gives the pods their fates, and adds the causes that follow from those.
-func (k *KubeOutcome) simulateLoss(o *Outcome) {
-	if !k.PodsKnown {
+// nodeIndexes returns the nodes that go, as the simulator numbers them.
+func (c *cluster) nodeIndexes(k *KubeOutcome) []int {
+	going := make(map[*placement.Node]bool, len(k.Nodes))
+	for _, n := range k.Nodes {
+		going[n] = true
+	}
+	var indexes []int
+	for i := range c.Nodes {
+		if going[&c.Nodes[i]] {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func (c *cluster) simulateDrain(k *KubeOutcome) {
+	if k.Pods > 0 {
+		nodes := c.nodeIndexes(k)
+		k.Drained = c.simulator().Simulate(pods.Drain, nodes)
+		k.Budgets = c.simulator().BudgetLosses(nodes)
+	}
+}
+
+func (c *cluster) simulateLoss(k *KubeOutcome, earlier *Outcome) {
+	if k.Pods == 0 {
 		return
 	}
-	simulator, nodes := k.simulator()
-	k.Lost, k.Drained = simulator.Simulate(pods.Loss, nodes), simulator.Simulate(pods.Drain, nodes)
-	if k.ControlPlane.Survives == maybe.No {
-		for i, r := range k.Lost {
-			if r.Fate != pods.Gone {
-				k.Lost[i] = pods.Result{Pod: r.Pod, Fate: pods.Stays} // nothing is left to replace it
-			}
+	if earlier != nil {
+		if i := slices.IndexFunc(earlier.Kubernetes, k.hasSameInputs); i >= 0 {
+			k.PodFates = earlier.Kubernetes[i].PodFates
+			return
 		}
 	}
-	for _, budget := range simulator.BudgetLosses(nodes) {
-		if budget.Broken() && !k.isGameBudget(budget.Budget) {
-			o.add(Cause{Kind: BudgetBroken, Kube: k, Budget: &budget})
-		}
-		if budget.Stale || budget.Failed {
-			o.notChecked(string(pods.GapBudgets))
-		}
+	c.simulateDrain(k)
+	k.Lost = c.simulator().Simulate(pods.Loss, c.nodeIndexes(k))
+	if k.ControlPlane.Survives != maybe.No {
+		return
 	}
-	if k.Cluster.Source.Scheduling.Budgets == nil && slices.ContainsFunc(k.Lost, func(r pods.Result) bool { return r.Pod.Ready && !r.Pod.Pinned() }) {
-		o.notChecked(string(pods.GapBudgets))
-	}
-	k.addPodCauses(o, k.Lost)
-	k.addRefusals(o, DrainRefused, k.Evicted())
-	k.addPinnedVolumes(o)
-}
-
-// addPodCauses adds what a loss and a drain have in common.
-func (k *KubeOutcome) addPodCauses(o *Outcome, fates []pods.Result) {
-	var roomless []pods.Result
-	for i, r := range fates {
-		if r.Gap != "" {
-			o.notChecked(string(r.Gap))
+	for i, r := range k.Lost {
+		if r.Fate != pods.Gone {
+			k.Lost[i] = pods.Result{Pod: r.Pod, Fate: pods.Stays} // nothing is left to replace it
 		}
-		if r.Fate == pods.Gone {
-			o.add(Cause{Kind: BarePodStops, Kube: k, Pods: fates[i : i+1]})
-		}
-		if r.Reason == pods.Resources {
-			roomless = append(roomless, r)
-		}
-	}
-	if len(roomless) > 0 {
-		o.add(Cause{Kind: NoRoomForPods, Kube: k, Pods: roomless})
-	}
-	if waiting := k.index.waiting(); len(waiting) > 0 {
-		o.add(Cause{Kind: PodsWaiting, Kube: k, Pods: waiting})
 	}
 }
 
-// waiting returns the pods that have no node.
-func (c *cluster) waiting() []pods.Result {
-	var waiting []pods.Result
-	for _, pod := range c.Source.Unscheduled.Pods {
-		if !pod.Terminating && !pod.Pinned() {
-			waiting = append(waiting, pods.Result{Pod: pod})
-		}
+// hasSameInputs reports whether the simulation would get the very records that it got for another outcome.
+// A record never changes, and a store replaces it with its object, so equal pointers are proof.
+func (k *KubeOutcome) hasSameInputs(other *KubeOutcome) bool {
+	sameNode := func(a, b *placement.Node) bool {
+		return a.NodeRecord == b.NodeRecord && a.Allocation == b.Allocation && a.Up() == b.Up()
 	}
-	slices.SortFunc(waiting, func(a, b pods.Result) int { return a.Pod.Key().Compare(b.Pod.Key()) })
-	return waiting
+	if !other.PodsKnown || k.ControlPlane.Survives != other.ControlPlane.Survives || !slices.EqualFunc(k.Nodes, other.Nodes, sameNode) {
+		return false
+	}
+	now, then := k.Cluster, other.Cluster
+	return now.Source.Unscheduled == then.Source.Unscheduled && sameScheduling(now.Source.Scheduling, then.Source.Scheduling) &&
+		slices.EqualFunc(now.Nodes, then.Nodes, func(a, b placement.Node) bool { return sameNode(&a, &b) })
 }
 
-// addRefusals adds a cause for each budget that refuses an eviction.
-func (k *KubeOutcome) addRefusals(o *Outcome, kind Kind, fates []pods.Result) {
-	refusing := func(r pods.Result) (*kube.Budget, bool) {
-		if r.Reason != pods.Budget {
-			return nil, false
-		}
-		return r.Budgets[0], true
-	}
-	for _, refused := range groupPods(fates, refusing) {
-		o.add(Cause{Kind: kind, Kube: k, Pods: refused, Budget: &pods.BudgetLoss{Budget: refused[0].Budgets[0]}})
-	}
+func sameScheduling(a, b kube.Scheduling) bool {
+	return sameRecords(a.Budgets, b.Budgets) && sameRecords(a.Claims, b.Claims) && sameRecords(a.Volumes, b.Volumes) &&
+		sameRecords(a.CSINodes, b.CSINodes) && sameRecords(a.Namespaces, b.Namespaces)
 }
 
-// addPinnedVolumes adds a cause for each workload with pods that their volumes keep from moving.
-func (k *KubeOutcome) addPinnedVolumes(o *Outcome) {
-	pinned := func(r pods.Result) (kube.Workload, bool) {
-		return Owner(r.Pod), r.Pinned && !k.index.hasOnePod(r.Pod.Workload) // an only pod has a cause of its own
+// sameRecords tells a kind that is not known, which is nil, from one that has no objects.
+func sameRecords[R any](a, b map[kube.Key]*R) bool {
+	return (a == nil) == (b == nil) && maps.Equal(a, b)
+}
+
+// Evicted returns the fates in a drain, but for those of game servers that are taken off the nodes before it.
+func (k *KubeOutcome) Evicted() []pods.Result {
+	removed := map[game.ID]bool{}
+	for _, system := range k.Cluster.Source.GameSystems() {
+		removed[system.ID] = system.RemovesPods
 	}
-	for _, held := range groupPods(k.Drained, pinned) {
-		o.add(Cause{Kind: VolumePinned, Kube: k, Pods: held})
-	}
+	return slices.DeleteFunc(slices.Clone(k.Drained), func(r pods.Result) bool { return removed[r.Pod.Game] })
+}
+
+// Refuses reports whether the budget would refuse an eviction in a drain.
+func (k *KubeOutcome) Refuses(b *kube.Budget) bool {
+	return slices.ContainsFunc(k.Drained, func(r pods.Result) bool { return r.Reason == pods.Budget && slices.Contains(r.Budgets, b) })
 }
 
 // Owner returns the pod's workload. For a pod of none it has only the namespace.
@@ -134,20 +125,4 @@ func groupPods[K comparable](fates []pods.Result, keyOf func(pods.Result) (K, bo
 		groups[index[key]] = append(groups[index[key]], r)
 	}
 	return groups
-}
-
-// DrainOf returns the fates in a drain of a workload's pods.
-func (k *KubeOutcome) DrainOf(w kube.Workload) []pods.Result {
-	if k.drainOf == nil {
-		k.drainOf = map[kube.Workload][]pods.Result{}
-		for _, r := range k.Drained {
-			k.drainOf[Owner(r.Pod)] = append(k.drainOf[Owner(r.Pod)], r)
-		}
-	}
-	return k.drainOf[w]
-}
-
-// Refuses reports whether the budget would refuse an eviction in a drain.
-func (k *KubeOutcome) Refuses(b *kube.Budget) bool {
-	return slices.ContainsFunc(k.Drained, func(r pods.Result) bool { return r.Reason == pods.Budget && slices.Contains(r.Budgets, b) })
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // Summary is the loss of each host alone, as counts. It holds on to no snapshot,
@@ -16,6 +15,8 @@ import (
 type Summary struct {
 	Time  time.Time // of the snapshot
 	Hosts map[HostKey]HostSummary
+	// Accepted has the keys of the findings about the whole stack that are accepted.
+	Accepted []Key
 }
 
 // HostKey names a host.
@@ -23,7 +24,9 @@ type HostKey struct{ PVECluster, Name string }
 
 // HostSummary is the loss of one host.
 type HostSummary struct {
+	Answer   Answer
 	Safe     maybe.Bool
+	Gaps     []string // the words of those that are not accepted
 	Guests   map[guests.Fate]int
 	Overfill float64              // the bytes that HA would send to other hosts beyond their room
 	Pods     map[string]PodCounts // by Kubernetes cluster; none while its pods are not known
@@ -39,17 +42,16 @@ type PodCount struct {
 	Pods   int
 }
 
-// Summarize assesses the loss of each host of a snapshot, which must have a placement.
-func Summarize(snapshot *stack.Snapshot) *Summary {
-	s, m := &Summary{Time: snapshot.Time, Hosts: map[HostKey]HostSummary{}}, New(snapshot)
-	for i := range snapshot.Placement.Hosts {
-		h := &snapshot.Placement.Hosts[i]
-		o := m.Assess(LossOf(h))
-		host := HostSummary{Safe: o.Safe(), Guests: map[guests.Fate]int{}, Pods: map[string]PodCounts{}}
-		for _, r := range o.Proxmox[0].Guests.Results {
+// Summarize counts the outcomes of EachHost.
+func Summarize(at time.Time, losses []*Outcome) *Summary {
+	s := &Summary{Time: at, Hosts: map[HostKey]HostSummary{}}
+	for _, o := range losses {
+		p := o.Proxmox[0]
+		host := HostSummary{Answer: o.Answer(), Safe: o.Safe(), Gaps: GapWords(o.Open()), Guests: map[guests.Fate]int{}, Pods: map[string]PodCounts{}}
+		for _, r := range p.Guests.Results {
 			host.Guests[r.Fate]++
 		}
-		for _, over := range o.Proxmox[0].Guests.Overfilled {
+		for _, over := range p.Guests.Overfilled {
 			host.Overfill += over.Short
 		}
 		for _, k := range o.Kubernetes {
@@ -57,7 +59,7 @@ func Summarize(snapshot *stack.Snapshot) *Summary {
 				host.Pods[k.Cluster.Source.Name] = PodCounts{Lost: countPods(k.Lost), Drained: countPods(k.Drained)}
 			}
 		}
-		s.Hosts[HostKey{h.Source.Name, h.Name}] = host
+		s.Hosts[HostKey{p.Source.Name, p.Hosts[0].Name}] = host
 	}
 	return s
 }
@@ -75,12 +77,4 @@ func countPods(fates []pods.Result) []PodCount {
 	}
 	slices.SortFunc(counts, func(a, b PodCount) int { return cmp.Or(cmp.Compare(a.Fate, b.Fate), cmp.Compare(a.Reason, b.Reason)) })
 	return counts
-}
-
-// SafeNow is the verdict, given an estimate that may be newer. A yes must still hold in that.
-func (h HostSummary) SafeNow(estimate *Outcome) maybe.Bool {
-	if now := estimate.Safe(); now == maybe.No || h.Safe == maybe.Yes {
-		return now
-	}
-	return h.Safe
 }

@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"strings"
+
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -9,14 +11,28 @@ import (
 // HostUnknown reports whether the node is unmatched and yet could be on a host.
 func (n *Node) HostUnknown() bool { return n.Unmatched != "" && n.Unmatched != NotFound }
 
-// GuestDown reports whether the node's guest or host is down, which Kubernetes
+// GuestDown reports whether the node's guest or host is down or shutting down, which Kubernetes
 // takes most of a minute to notice.
 func (n *Node) GuestDown() bool {
-	return n.Host != nil && n.Host.State != proxmox.Online || n.Guest != nil && n.Guest.Running() == maybe.No
+	return n.Host != nil && !n.Host.Up() || n.Guest != nil && n.Guest.Running() == maybe.No
 }
 
 // Up reports whether the node is Ready, and nothing beneath it says otherwise.
 func (n *Node) Up() bool { return n.Ready() && !n.GuestDown() }
+
+// Replicas yields the node's pods that belong to a workload, and whether each serves. This is the one
+// rule for that: the pod is Ready, and its node is up. The node's pods must be known.
+func (n *Node) Replicas(yield func(pod kube.Replica, serves bool) bool) {
+	up := n.Up()
+	for _, pod := range n.Allocation.Replicas {
+		if !yield(pod, up && pod.Ready) {
+			return
+		}
+	}
+}
+
+// HasProxmoxKernel reports whether the node is a container, or a Proxmox host itself.
+func (n *Node) HasProxmoxKernel() bool { return strings.HasSuffix(n.System.KernelVersion, "-pve") }
 
 // offeredMemory returns the bytes that the node counts on. A VM's kubelet needs
 // its reserve too. One that sees more than its own, in a container or beside other

@@ -53,15 +53,7 @@ type Override struct {
 
 // Place joins the snapshots.
 func Place(pves []*proxmox.Snapshot, kubes []*kube.Snapshot, overrides []Override) *Placement {
-	p := &Placement{}
-	for _, source := range pves {
-		if source.Cluster == nil {
-			continue
-		}
-		for i := range source.Cluster.Hosts {
-			p.Hosts = append(p.Hosts, Host{Host: &source.Cluster.Hosts[i], Source: source})
-		}
-	}
+	p := &Placement{Hosts: hostsOf(pves)}
 	for _, source := range kubes {
 		if !source.Known.Nodes || len(pves) == 0 {
 			continue
@@ -76,6 +68,19 @@ func Place(pves []*proxmox.Snapshot, kubes []*kube.Snapshot, overrides []Overrid
 		p.join(pves, overrides)
 	}
 	return p
+}
+
+func hostsOf(pves []*proxmox.Snapshot) []Host {
+	var hosts []Host
+	for _, source := range pves {
+		if source.Cluster == nil {
+			continue
+		}
+		for i := range source.Cluster.Hosts {
+			hosts = append(hosts, Host{Host: &source.Cluster.Hosts[i], Source: source})
+		}
+	}
+	return hosts
 }
 
 // ByNode returns each node's placement. It is empty for a nil Placement.

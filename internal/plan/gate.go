@@ -1,66 +1,82 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/pvestack/pvestack_exporter/internal/check"
-	"github.com/pvestack/pvestack_exporter/internal/words"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-// manyFindings is where one --accept for a check takes the place of one for each finding.
-const manyFindings = 20
-
-func (b *builder) exporter(command string, flags ...[]string) string {
-	return shell([]string{b.Exporter, command}, slices.Concat(flags...), b.SourceFlags)
-}
-
-func (b *builder) afterOthers() stage {
-	if b.After == "" {
-		return stage{}
-	}
-	return stage{do: []Step{b.anywhere("gate_previous",
-		fmt.Sprintf("Go on only once %s is back, and this round still holds. Pods have moved since, so where the new round differs, follow that.", b.After),
-		b.waitUntilWhole()+" && "+b.exporter("plan", []string{"--host=" + b.Name}, b.Flags))}}
-}
-
-func (b *builder) waitUntilWhole() string {
-	return b.exporter("report", []string{"--whole", "--wait=30m"}, acceptFlags(b.Missing, true))
-}
-
-func (b *builder) reboot() stage {
-	lasting := slices.DeleteFunc(slices.Clone(b.Findings), func(f check.Finding) bool { return !f.Lasts() })
-	back := b.onHost("wait_host", "Log in again, and wait for quorum.", `until pvecm status | grep 'Quorate: *Yes'; do sleep 5; done`)
-	if b.host.Source.Cluster.Standalone {
-		back.Message, back.Command = "Log in again, and see that it has rebooted.", "uptime"
-	}
-	return stage{
-		do: slices.Concat(b.askCeph(), []Step{
-			b.anywhere("gate", "Go on only if this says yes.", b.exporter("report", []string{"--host=" + b.Name, "--strict", "--wait=10m"}, acceptFlags(lasting, false))),
-			// In the wrong terminal it does nothing.
-			b.onHost("reboot", "Install its updates, if that is what this is for, and reboot.", `[ "$(hostname -s)" = `+words.Shell(b.host.Name)+" ] && reboot"),
-		}),
-		undo: []Step{back},
-	}
-}
-
-// acceptFlags accepts the findings. Their host is named only for a question that does not name it.
-func acceptFlags(findings []check.Finding, withHost bool) []string {
-	counts := map[string]int{}
-	for _, f := range findings {
-		counts[f.Check]++
-	}
-	var flags []string
-	for _, f := range findings {
-		if !withHost {
-			f.PVECluster, f.PVEHost = "", ""
-		}
-		if counts[f.Check] > manyFindings {
-			f.Subject = check.Subject{}
-		}
-		if flag := "--accept=" + f.Acceptance(); !slices.Contains(flags, flag) {
-			flags = append(flags, flag)
+// gate lists the guests that later steps stop. What it accepts is worked out once all steps are known.
+func (b *builder) gate() stage {
+	gate := Gate{OnlyGuests: []int{}}
+	for _, r := range b.staying() {
+		if !stopsThroughHA(r) {
+			gate.OnlyGuests = append(gate.OnlyGuests, r.Guest.VMID)
 		}
 	}
-	return flags
+	return stage{do: []Step{b.anywhere(gate, settleTimeout)}}
+}
+
+// Emptied returns the round's gate, and the stack as the steps before that leave it, on paper.
+func (r *Round) Emptied(before *stack.Snapshot) (Gate, *stack.Snapshot, error) {
+	at := r.gateIndex()
+	var changes []stack.Change
+	for _, s := range r.Steps[:at] {
+		changes = append(changes, s.Action.Changes()...)
+	}
+	emptied, err := before.With(changes...)
+	return r.Steps[at].Action.(Gate), emptied, err
+}
+
+func (r *Round) gateIndex() int {
+	return slices.IndexFunc(r.Steps, func(s Step) bool {
+		_, isGate := s.Action.(Gate)
+		return isGate
+	})
+}
+
+// Question returns what the gate asks about a host.
+func (g Gate) Question(host outage.Target) outage.Scenario {
+	s := outage.Scenario{Hosts: []outage.Target{host}, Terms: outage.Terms{Strict: true, Accept: g.Accept}, OnlyGuests: map[int]bool{}}
+	for _, vmid := range g.OnlyGuests {
+		s.OnlyGuests[vmid] = true
+	}
+	return s
+}
+
+// workOutGate asks the gate's question of the emptied snapshot, and has the gate accept exactly what that
+// leaves. A cause that the round has not listed joins its outcome, so it is shown, and blocks it if it is a harm.
+func (p planner) workOutGate(r *Round) error {
+	gate, emptied, err := r.Emptied(p.Snapshot)
+	if err != nil {
+		return err
+	}
+	question := gate.Question(outage.TargetOf(emptied.Placement.Host(r.Target.PVECluster, r.Target.Name)))
+	// The gate will accept each gap that is left, and then sees what the gap kept an assessor from finding.
+	question.Terms.Accept = []outage.Key{{Kind: outage.SourceDown}, {Kind: outage.LossUnknown}, {Kind: outage.NotChecked}}
+
+	listed := map[outage.Key]bool{}
+	for _, c := range r.Outcome.Causes {
+		listed[c.Key()] = true
+	}
+	outcome := *r.Outcome
+	outcome.Causes = slices.Clip(outcome.Causes)
+	for _, c := range outage.New(emptied).Assess(question).Causes {
+		if c.Weight() == outage.Note {
+			continue
+		}
+		key := c.Key()
+		if !listed[key] {
+			outcome.Causes = append(outcome.Causes, c)
+		}
+		if !p.Options.PodNames {
+			key.Pod = ""
+		}
+		gate.Accept = append(gate.Accept, key)
+	}
+	gate.Accept = distinct(gate.Accept)
+	r.Steps[r.gateIndex()].Action = gate
+	r.Outcome = &outcome
+	return nil
 }

@@ -2,135 +2,157 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
+
+// defaultGrace is how long a guest gets to shut down, unless its config says otherwise.
+const defaultGrace = 5 * time.Minute
 
 // results returns the fates of the host's guests that match, by VMID.
 func (b *builder) results(match func(guests.Result) bool) []guests.Result {
 	return slices.DeleteFunc(slices.Clone(b.proxmox.Guests.Results), func(r guests.Result) bool { return !match(r) })
 }
 
-func (b *builder) onGuest(g *proxmox.Guest, action, message, command string) Step {
-	s := b.onHost(action, message, command)
-	s.VMID = g.VMID
-	return s
-}
-
-func program(g *proxmox.Guest) string {
-	if g.Kind == proxmox.LXC {
-		return "pct"
-	}
-	return "qm"
+func (b *builder) staying() []guests.Result {
+	return b.results(func(r guests.Result) bool { return !r.Moves() })
 }
 
 func (b *builder) waitForTasks() stage {
 	var s stage
-	backup := b.host.Backups.Running.Value > 0
-	for i := range b.host.Source.Cluster.Guests {
-		g := &b.host.Source.Cluster.Guests[i]
-		if g.Host != b.host.Name || !outage.InTask(g) {
-			continue
+	backups := b.host.Backups.Running.Value > 0
+	for _, g := range b.proxmox.Residents {
+		if outage.InTask(g) {
+			s.do = append(s.do, b.onHost(WaitTask{guestOf(b.host, g)}, longTimeout))
+			backups = backups || g.Lock == proxmox.BackupLock
 		}
-		s.do = append(s.do, b.onGuest(g, "wait_task",
-			fmt.Sprintf("Wait for the task that holds the %s lock of %s. A lock that a crashed task has left never goes by itself.", g.Lock, b.GuestName(g)),
-			fmt.Sprintf("while %s config %d | grep '^lock:'; do sleep 10; done", program(g), g.VMID)))
-		backup = backup || g.Lock == "backup"
 	}
-	if backup {
-		tasks := shell([]string{"pvesh", "get", "/nodes/" + b.host.Name + "/tasks", "--source", "active", "--typefilter", "vzdump", "--output-format", "json"})
-		s.do = slices.Insert(s.do, 0, b.onHost("wait_backups", "Wait for the backups that run or are queued.", fmt.Sprintf(`until tasks=$(%s) && [ "$tasks" = '[]' ]; do sleep 10; done`, tasks)))
+	if backups {
+		s.do = slices.Insert(s.do, 0, b.onHost(WaitBackups{}, longTimeout))
 	}
 	return s
 }
 
+func moveTimeout(moves ...guests.Result) time.Duration {
+	var sum time.Duration
+	for _, r := range moves {
+		if r.Copies {
+			sum += longTimeout
+		} else {
+			sum += migrationTimeout
+		}
+	}
+	return sum
+}
+
+// haMaintenance is needed even if no guest moves. Outside maintenance HA fences a host that stays
+// away for two minutes, and then takes its stopped guests to hosts that may lack their disks.
 func (b *builder) haMaintenance() stage {
-	moving := b.results(func(r guests.Result) bool { return r.HA && r.Moves() })
-	if len(moving) == 0 {
+	c := b.host.Source.Cluster
+	if !c.HAArmed() || len(c.Hosts) == 1 {
 		return stage{}
 	}
-	var where, sids []string
-	var byHand []Step
-	for _, r := range moving {
-		where, sids = append(where, b.GuestName(r.Guest)+" to "+cmp.Or(r.Target, words.Join(r.Targets, "or"))), append(sids, r.Guest.SID())
+	moves := b.results(func(r guests.Result) bool { return r.HA && r.Moves() })
+	var waits []Step
+	if len(moves) > 0 {
+		waits = append(waits, b.onHost(WaitHAMoves{Source: b.host.Source, Moves: moves}, moveTimeout(moves...)))
+	}
+	if b.host.Maintenance == maybe.Yes {
+		return stage{do: waits}
+	}
+	undo := []Step{b.onHost(Maintenance{}, settleTimeout)}
+	// HA's rules can also make it move the guests of other hosts.
+	moved := slices.Concat(moves, b.proxmox.Guests.Others)
+	var returning WaitHAReturn
+	for _, r := range moved {
+		returning.Guests = append(returning.Guests, r.Guest)
 		if !r.Returns {
-			byHand = append(byHand, b.onGuest(r.Guest, "migrate_back", "Bring back "+b.GuestName(r.Guest)+", which HA would leave where it is.", r.CommandBack()))
+			back := Migrate{Guest: guestOf(b.host, r.Guest), From: r.Target, To: r.Guest.Host, ThroughHA: true, Back: true}
+			undo = append(undo, b.onHost(back, moveTimeout(r)))
 		}
 	}
-	// The host reads as in maintenance long before it is empty.
-	here := func(state string) string { return words.Shell("(" + b.host.Name + ", " + state) }
-	wait := b.onHost("wait_ha", "Wait until HA has moved them: "+words.Join(where, "and")+".",
-		fmt.Sprintf("while ha-manager status | grep -F -e %s -e %s -e %s; do sleep 5; done", here("started"), here("migrate"), here("relocate")))
-	if b.host.Maintenance == maybe.Yes {
-		return stage{do: []Step{wait}}
+	if len(moved) > 0 {
+		undo = append(undo, b.onHost(returning, moveTimeout(moved...)))
 	}
-	request := func(verb string) string {
-		return shell([]string{"ha-manager", "crm-command", "node-maintenance", verb, b.host.Name})
-	}
-	return stage{
-		do: []Step{b.onHost("enable_maintenance", "Have HA move its guests off the host.", request("enable")), wait},
-		undo: slices.Concat([]Step{b.onHost("disable_maintenance", "Let HA use the host again.", request("disable"))}, byHand, []Step{
-			b.onHost("wait_ha_back", "Wait until HA's guests are back.",
-				fmt.Sprintf(`for id in %s; do until ha-manager status | grep -F " $id "%s; do sleep 5; done; done`, shell(sids), here("started"))),
-		}),
-	}
+	return stage{do: slices.Concat([]Step{b.onHost(Maintenance{Enable: true}, settleTimeout)}, waits), undo: undoing(undo...)}
 }
 
-func (b *builder) foundInMaintenance() []string {
-	if b.host.Maintenance == maybe.Yes {
-		return []string{"the host in HA maintenance"}
-	}
-	return nil
-}
-
-func (b *builder) migrations() stage {
-	var s stage
+func (b *builder) migrations() []stage {
+	var stages []stage
 	for _, r := range b.results(func(r guests.Result) bool { return !r.HA && r.Moves() }) {
-		how := "."
-		if r.Copies {
-			how = ", and copy its disks."
-		}
-		s.do = append(s.do, b.onGuest(r.Guest, "migrate", "Migrate "+b.GuestName(r.Guest)+" to "+r.Target+how, r.Command()))
-		back := b.onGuest(r.Guest, "migrate_back", "Migrate "+b.GuestName(r.Guest)+" back"+how, r.CommandBack())
-		back.RunOn = r.Target
-		s.undo = append(s.undo, back)
+		out := Migrate{Guest: guestOf(b.host, r.Guest), From: b.host.Name, To: r.Target, LocalDisks: r.LocalDisks, Copies: r.Copies}
+		back := out
+		back.From = out.To
+		back.To = out.From
+		back.Back = true
+		undo := b.onHost(back, moveTimeout(r))
+		undo.RunOn = r.Target
+		stages = append(stages, stage{do: []Step{b.onHost(out, moveTimeout(r))}, undo: undoing(undo)})
 	}
-	slices.Reverse(s.undo)
-	return s
+	return stages
 }
 
-// shutdowns keeps to the order in which Proxmox starts guests, and stops them in reverse.
-func (b *builder) shutdowns() stage {
-	staying := b.results(func(r guests.Result) bool { return !r.Moves() })
-	order := func(r guests.Result) float64 {
-		if r.Guest.Config == nil {
-			return math.Inf(1)
+// outOfReach reports whether HA owns a guest and takes no request for it, so that only the reboot stops it.
+func outOfReach(r guests.Result) bool {
+	return r.HA && slices.Contains([]guests.Code{guests.Disarmed, guests.Frozen, guests.InErrorState, guests.NoQuorum}, r.Obstacle.Code)
+}
+
+func stopsThroughHA(r guests.Result) bool { return r.Guest.HAManaged() && !outOfReach(r) }
+
+func (b *builder) leftToReboot() []int {
+	var vmids []int
+	for _, r := range b.staying() {
+		if outOfReach(r) {
+			vmids = append(vmids, r.Guest.VMID)
 		}
-		return r.Guest.Config.StartOrder.Or(maybe.Of(math.Inf(1))).Value
 	}
-	slices.SortStableFunc(staying, func(x, y guests.Result) int { return cmp.Compare(order(x), order(y)) })
-	var s stage
+	return vmids
+}
+
+// shutdowns returns a stage for each guest that stays, in the order in which they stop.
+func (b *builder) shutdowns() (throughHA, others []stage) {
+	staying := slices.DeleteFunc(b.staying(), outOfReach)
+	slices.SortFunc(staying, func(x, y guests.Result) int { return compareStarts(y.Guest, x.Guest) })
 	for _, r := range staying {
 		g := r.Guest
-		// HA stops and starts its own, and a command would change what it is asked to do.
-		if g.HARequested != "" && g.HARequested != "ignored" {
-			continue
+		stop := Shutdown{Guest: guestOf(b.host, g), ThroughHA: stopsThroughHA(r), Grace: b.scaled(defaultGrace)}
+		stop.OnlyWait = r.Obstacle.Code == guests.AskedToStop
+		if g.Config != nil && g.Config.ShutdownTimeout.Known {
+			stop.Grace = time.Duration(min(g.Config.ShutdownTimeout.Value, longTimeout.Seconds())) * time.Second
 		}
-		// A VM that is paused takes no request to shut down.
-		if g.Running() == maybe.Yes {
-			s.do = append(s.do, b.onGuest(g, "shutdown", "Shut down "+b.GuestName(g)+".", fmt.Sprintf("%s shutdown %d --timeout 300", program(g), g.VMID)))
+		s := stage{do: []Step{b.onHost(stop, commandTimeout)}}
+		s.do[0].Timeout += stop.Grace
+		if stop.ThroughHA || g.Running() == maybe.Yes && !stop.OnlyWait {
+			s.undo = undoing(b.onHost(Start{Guest: stop.Guest, ThroughHA: stop.ThroughHA}, settleTimeout))
 		}
-		if g.Config == nil || g.Config.OnBoot != maybe.Yes {
-			s.undo = append(s.undo, b.onGuest(g, "start", "Start "+b.GuestName(g)+", which does not start at boot.", fmt.Sprintf("%s start %d", program(g), g.VMID)))
+		if stop.ThroughHA {
+			throughHA = append(throughHA, s)
+		} else {
+			others = append(others, s)
 		}
 	}
-	slices.Reverse(s.do)
-	return s
+	return throughHA, others
+}
+
+// compareStarts puts first the guests that others depend on: the essential ones, and then as Proxmox starts them.
+func compareStarts(x, y *proxmox.Guest) int {
+	rank := func(g *proxmox.Guest) int {
+		if g.Essential {
+			return 0
+		}
+		return 1
+	}
+	order := func(g *proxmox.Guest) float64 {
+		if g.Config == nil || !g.Config.StartOrder.Known {
+			return math.Inf(1)
+		}
+		return g.Config.StartOrder.Value
+	}
+	return cmp.Or(cmp.Compare(rank(x), rank(y)), cmp.Compare(order(x), order(y)), cmp.Compare(x.VMID, y.VMID))
 }

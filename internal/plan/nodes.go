@@ -2,112 +2,106 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/game"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
-	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
-// names returns those of the nodes that go, work, and match. A drain would hang on one that does not work.
-func names(k *outage.KubeOutcome, match func(*placement.Node) bool) []string {
-	var found []string
+// workingNodes returns the nodes that go, are up, and match. A drain would hang on one that is not up.
+func workingNodes(k *outage.KubeOutcome, match func(*placement.Node) bool) Nodes {
+	nodes := Nodes{Source: k.Cluster.Source}
 	for _, n := range k.Nodes {
 		if n.Up() && match(n) {
-			found = append(found, n.Name)
+			nodes.Names = append(nodes.Names, n.Name)
 		}
 	}
-	return found
+	return nodes
 }
 
 // restartsNodes reports whether a node stops in order to move, and so must be drained before the moves.
 func (b *builder) restartsNodes() bool {
 	restarting := b.results(func(r guests.Result) bool { return r.Fate == guests.Restarts })
-	return slices.ContainsFunc(b.Outcome.Kubernetes, func(k *outage.KubeOutcome) bool {
-		return len(names(k, func(n *placement.Node) bool {
-			return slices.ContainsFunc(restarting, func(r guests.Result) bool { return r.Guest == n.Guest })
-		})) > 0
-	})
+	restarts := func(n *placement.Node) bool {
+		return slices.ContainsFunc(restarting, func(r guests.Result) bool { return r.Guest == n.Guest })
+	}
+	return slices.ContainsFunc(b.outcome.Kubernetes, func(k *outage.KubeOutcome) bool { return len(workingNodes(k, restarts).Names) > 0 })
 }
 
 func (b *builder) drains() []stage {
 	var stages []stage
-	for _, k := range b.Outcome.Kubernetes {
-		stages = append(stages, b.drain(k))
+	for _, k := range b.outcome.Kubernetes {
+		stages = append(stages, b.cordon(k), b.drain(k))
 	}
 	return stages
 }
 
-func (b *builder) drain(k *outage.KubeOutcome) stage {
-	source := k.Cluster.Source
-	kubectl := shell([]string{"kubectl"}, b.Kubectl[source.Name])
+func (b *builder) cordon(k *outage.KubeOutcome) stage {
 	var s stage
-	add := func(steps *[]Step, nodes []string, action, message, command string) {
-		if len(nodes) == 0 {
-			return
-		}
-		if len(b.Outcome.Kubernetes) > 1 {
-			message = "In " + source.Name + ": " + message
-		}
-		step := b.anywhere(action, message, command)
-		step.KubeCluster = source.Name
-		if len(nodes) == 1 {
-			step.Node = nodes[0]
-		}
-		*steps = append(*steps, step)
+	if all := workingNodes(k, func(*placement.Node) bool { return true }); len(all.Names) > 0 {
+		s.undo = undoing(b.anywhere(WaitNodes{Nodes: all}, settleTimeout))
 	}
+	if open := workingNodes(k, func(n *placement.Node) bool { return !n.Unschedulable }); len(open.Names) > 0 {
+		s.do = []Step{b.anywhere(Cordon{Nodes: open}, commandTimeout)}
+		s.undo = append(s.undo, undoing(b.anywhere(Cordon{Nodes: open, Uncordon: true}, commandTimeout))...)
+	}
+	return s
+}
 
-	all := names(k, func(*placement.Node) bool { return true })
-	open := names(k, func(n *placement.Node) bool { return !n.Unschedulable })
+func (b *builder) drain(k *outage.KubeOutcome) stage {
 	// One that is empty and takes pods may have some by the time of its round.
-	full := names(k, func(n *placement.Node) bool { return !n.Unschedulable || !n.Drained() })
-	var games game.Steps
+	nodes := workingNodes(k, func(n *placement.Node) bool { return !n.Unschedulable || !n.Drained() })
+	if len(nodes.Names) == 0 {
+		return stage{}
+	}
+	var s stage
+	var releases []Step
 	for _, here := range k.Games {
 		if !here.Present {
 			continue
 		}
-		steps := here.System.Empty(kubectl, full)
-		games.BeforeDrain, games.AfterDrain = append(games.BeforeDrain, steps.BeforeDrain...), append(games.AfterDrain, steps.AfterDrain...)
+		s.do = append(s.do, b.anywhere(WaitPlayers{Nodes: nodes, System: here.System}, longTimeout))
+		if !here.System.RemovesPods {
+			release := b.anywhere(ReleaseGameServers{Nodes: nodes, System: here.System}, settleTimeout)
+			release.Undoes = len(s.do)
+			releases = append(releases, release)
+		}
 	}
-
-	add(&s.do, open, "cordon", "Keep new pods off "+words.Join(open, "and")+".", kubectl+" cordon "+shell(open))
-	for _, step := range games.BeforeDrain {
-		add(&s.do, full, step.Action, step.Message, step.Command)
-	}
-	flags, warning := drainFlags(k.Evicted())
-	if len(source.Games) > 0 && len(games.BeforeDrain) == 0 {
-		warning += " No game server ran there when this plan was made. If one may have come since, plan again first."
-	}
-	add(&s.do, full, "drain", "Drain "+words.Join(full, "and")+"."+warning, kubectl+" drain "+shell(full, flags))
-	for _, step := range games.AfterDrain {
-		add(&s.do, full, step.Action, step.Message, step.Command)
-	}
-	add(&s.undo, all, "wait_nodes", "Wait for "+words.Join(all, "and")+" to be Ready.", kubectl+" wait --for=condition=Ready --timeout=10m node "+shell(all))
-	add(&s.undo, open, "uncordon", "Let pods onto "+words.Join(open, "and")+" again.", kubectl+" uncordon "+shell(open))
+	drain := b.newDrain(k, nodes)
+	drain.MayMissPlayers = len(nodes.Source.Games) > 0 && len(s.do) == 0
+	s.do = append(s.do, Step{Action: drain, Timeout: drain.PerNode * time.Duration(len(nodes.Names))})
+	s.do = append(s.do, releases...)
 	return s
 }
 
-// drainFlags has those that lose data only where kubectl would refuse without them.
-func drainFlags(evicted []pods.Result) (flags []string, warning string) {
-	flags = []string{"--ignore-daemonsets", "--timeout=15m"}
-	if slices.ContainsFunc(evicted, func(r pods.Result) bool { return !r.Pod.Pinned() && r.Pod.Volumes != nil && r.Pod.Volumes.EmptyDir }) {
-		flags, warning = append(flags, "--delete-emptydir-data"), " What pods keep in an emptyDir is lost."
+// newDrain goes by kubectl's own filters, which look at every pod that it does not skip, terminating or not.
+func (b *builder) newDrain(k *outage.KubeOutcome, nodes Nodes) Drain {
+	removed := map[game.ID]bool{}
+	for _, system := range nodes.Source.GameSystems() {
+		removed[system.ID] = system.RemovesPods
 	}
-	if slices.ContainsFunc(evicted, func(r pods.Result) bool { return r.Fate == pods.Gone }) {
-		flags, warning = append(flags, "--force"), warning+" Pods with no controller end for good."
+	drain := Drain{Nodes: nodes}
+	var longestGrace int32
+	for _, n := range k.Nodes {
+		if n.Allocation == nil || !slices.Contains(nodes.Names, n.Name) {
+			continue
+		}
+		for _, pod := range n.Allocation.Pods {
+			if pod.SkippedByDrain || removed[pod.Game] {
+				continue
+			}
+			if outage.IsStuck(pod, b.Snapshot.Time) {
+				drain.SkipsStuckPods = true
+				continue
+			}
+			drain.DeletesEmptyDirs = drain.DeletesEmptyDirs || pod.Volumes != nil && pod.Volumes.EmptyDir
+			drain.EndsBarePods = drain.EndsBarePods || pod.Controller == kube.NoController
+			longestGrace = max(longestGrace, pod.GraceSeconds)
+		}
 	}
-	return flags, warning
-}
-
-func (b *builder) foundCordoned() []string {
-	var nodes []string
-	for _, k := range b.Outcome.Kubernetes {
-		nodes = append(nodes, names(k, func(n *placement.Node) bool { return n.Unschedulable })...)
-	}
-	if len(nodes) == 0 {
-		return nil
-	}
-	return []string{words.Join(nodes, "and") + " cordoned"}
+	drain.PerNode = b.scaled(drainTimeout) + (time.Duration(longestGrace) * time.Second).Truncate(time.Minute)
+	return drain
 }

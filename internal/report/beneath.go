@@ -11,7 +11,7 @@ func (t *terminal) beneath(groups []Group) {
 	for _, g := range groups {
 		for _, f := range g.Shown {
 			bullet := "- "
-			for _, line := range wrap(f.Message, lineWidth-severityWidth-len(bullet)) {
+			for _, line := range wrap(f.Message.String(), lineWidth-severityWidth-len(bullet)) {
 				t.line(indent + bullet + line)
 				bullet = "  "
 			}

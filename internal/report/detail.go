@@ -93,14 +93,16 @@ type Event struct {
 }
 
 // Detail is ForNode, with the names of pods and the messages of events.
-func Detail(snapshot *stack.Snapshot, enabled Enabled, kubeCluster, node string) (*NodeDetail, error) {
+func Detail(snapshot *stack.Snapshot, options check.Options, kubeCluster, node string) (*NodeDetail, error) {
 	source, n, err := findNode(snapshot, kubeCluster, node)
 	if err != nil {
 		return nil, err
 	}
 	d := describe(source.Name, n)
 	// Node detail has a switch of its own.
-	d.NodeReport = *nodeReport(snapshot, func(collector string) bool { return collector == "node" || enabled(collector) }, source, n)
+	enabled := options.Enabled
+	options.Enabled = func(collector string) bool { return collector == "node" || enabled(collector) }
+	d.NodeReport = *nodeReport(snapshot, options, source, n)
 	if source.Known.Events {
 		d.Events = convert(n.RecentEvents, func(e *kube.Event) Event {
 			return Event{Reason: e.Reason, Severity: e.Severity, Count: e.Count, Last: moment(e.Last), Message: e.Message}
@@ -129,7 +131,7 @@ func describe(kubeCluster string, n *kube.Node) *NodeDetail {
 		d.Pods = convert(n.Allocation.Pods, func(p *kube.Pod) Pod {
 			pod := Pod{Namespace: p.Namespace, Name: p.Name, Terminating: p.Terminating, Requests: amounts(p.Requests), Limits: amounts(p.Limits)}
 			if p.Workload != (unique.Handle[kube.Workload]{}) {
-				pod.Workload = workloadSubject(kubeCluster, p.Workload.Value())
+				pod.Workload = WorkloadSubject(kubeCluster, p.Workload.Value())
 			}
 			return pod
 		})

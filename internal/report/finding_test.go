@@ -114,7 +114,7 @@ func TestSuggestedMovesHelp(t *testing.T) {
 				}
 			}
 			for _, f := range l.report(t).Findings {
-				for _, target := range strings.Split(f.Fix, "one to ")[1:] {
+				for _, target := range strings.Split(f.Fix.String(), "one to ")[1:] {
 					advised++
 					i := slices.IndexFunc(members, func(vmid int) bool { return l.Guest(vmid).Host == f.PVEHost })
 					l.Guest(members[i]).Host = target[:len("pve1")]
@@ -184,14 +184,14 @@ func TestReboot(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			l := newLab()
 			tt.change(l)
-			r, err := report.ForHosts(l.snapshot(t), l.options(), "pve1")
+			r, err := report.ForHosts(l.snapshot(t), l.options(), about("pve1"))
 			if err != nil {
 				t.Fatal(err)
 			}
 			if r.Reboot.Safe != tt.safe {
 				t.Errorf("safe is %v, want %v", r.Reboot.Safe.Float(), tt.safe.Float())
 			}
-			wantFindings(t, r.Findings[:r.Count(check.Warning)], tt.want...)
+			wantFindings(t, r.Findings[:check.Count(r.Findings, check.Warning)], tt.want...)
 		})
 	}
 }
@@ -207,12 +207,12 @@ func TestRebootNeedsOneHost(t *testing.T) {
 		"pve9":     "one of: lab/pve1, lab/pve2, lab/pve3, twin/pve1, twin/pve2, twin/pve3",
 		"lap/pve1": `there is no host "lap/pve1"`,
 	} {
-		if _, err := report.ForHosts(snapshot, l.options(), host); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := report.ForHosts(snapshot, l.options(), about(host)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", host, err, want)
 		}
 	}
 	for host, want := range map[string]maybe.Bool{"lab/pve1": maybe.No, "twin/pve1": maybe.Yes} {
-		if r, err := report.ForHosts(snapshot, l.options(), host); err != nil || r.Reboot.Safe != want {
+		if r, err := report.ForHosts(snapshot, l.options(), about(host)); err != nil || r.Reboot.Safe != want {
 			t.Errorf("%s: got %+v, %v", host, r, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unique"
 
+	"github.com/pvestack/pvestack_exporter/internal/assessment"
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/health"
@@ -49,10 +50,14 @@ func newLab() *lab {
 }
 
 func newKube() *kube.Snapshot {
+	parts := health.Parts{}
+	for _, name := range append([]string{kube.PartNodes, kube.PartPods, kube.PartEvents, kube.PartGameServers}, kube.SchedulingParts()...) {
+		parts = append(parts, health.Part{Name: name, Up: true})
+	}
 	return &kube.Snapshot{
 		Unscheduled: kube.NewAllocation(nil), Scheduling: kube.Scheduling{Budgets: map[kube.Key]*kube.Budget{}},
 		Name: "prod", Known: kube.Known{Nodes: true, Pods: true, Events: true, GameServers: true},
-		Parts: health.Parts{{Name: kube.PartNodes, Up: true}, {Name: kube.PartPods, Up: true}, {Name: kube.PartEvents, Up: true}, {Name: kube.PartGameServers, Up: true}},
+		Parts: parts,
 	}
 }
 
@@ -148,9 +153,11 @@ func (l *lab) snapshot(t testing.TB) *stack.Snapshot {
 	return s
 }
 
+func about(hosts ...string) report.Question { return report.Question{Hosts: hosts} }
+
 func (l *lab) report(t *testing.T) *report.Report {
 	t.Helper()
-	return report.New(l.snapshot(t), l.enabled)
+	return report.New(assessment.New(l.snapshot(t), l.options(), nil))
 }
 
 // wantFindings takes one text for each finding, in order, that is part of
@@ -160,7 +167,7 @@ func wantFindings(t *testing.T, findings []report.Finding, want ...string) {
 	var got []string
 	ok := len(findings) == len(want)
 	for i, f := range findings {
-		got = append(got, strings.Join([]string{string(f.Severity), f.Check, f.Message, f.Fix}, " "))
+		got = append(got, strings.Join([]string{string(f.Severity), f.Check, f.Message.String(), f.Fix.String()}, " "))
 		if ok {
 			ok = !slices.ContainsFunc(strings.Split(want[i], " … "), func(piece string) bool { return !strings.Contains(got[i], piece) })
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // KubeCluster is a Kubernetes cluster.
@@ -122,4 +123,19 @@ func (n *Node) State() string {
 		return "cordoned"
 	}
 	return "Ready"
+}
+
+// NodesOf describes every node of a source.
+func NodesOf(snapshot *stack.Snapshot, enabled Enabled, source *kube.Snapshot) []Node {
+	b := newBuilder(snapshot, enabled)
+	nodes := make([]Node, len(source.Nodes))
+	for i := range nodes {
+		nodes[i] = b.node(&source.Nodes[i])
+	}
+	return nodes
+}
+
+// WorkloadSubject names a workload.
+func WorkloadSubject(kubeCluster string, w kube.Workload) Subject {
+	return Subject{KubeCluster: kubeCluster, Namespace: w.Namespace, WorkloadKind: w.Kind, Workload: w.Name}
 }

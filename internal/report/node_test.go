@@ -102,7 +102,7 @@ func TestNodeText(t *testing.T) {
 		for i := range 5 {
 			l.Guests = append(l.Guests, pvetest.Guest{VMID: 400 + i, Name: fmt.Sprint("app", i), Host: "pve2", CPUs: 4, CPU: 0.75, Memory: gib, MemoryUsed: gib})
 		}
-		r, err := report.ForNode(l.snapshot(t), l.enabled, "", "worker2")
+		r, err := report.ForNode(l.snapshot(t), l.options(), "", "worker2")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -121,7 +121,7 @@ func TestFindingsOfANode(t *testing.T) {
 	l.notReady("worker2")
 	l.notReady("worker3")
 	l.Guest(112).State, l.Guest(201).State, l.Guest(101).Host = "stopped", "stopped", "pve2"
-	r, err := report.ForNode(l.snapshot(t), l.enabled, "prod", "worker2")
+	r, err := report.ForNode(l.snapshot(t), l.options(), "prod", "worker2")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -137,13 +137,13 @@ func TestForNodeSaysWhyNot(t *testing.T) {
 	for name, want := range map[[2]string]string{
 		{"", "cp1"}: "one of: prod/cp1, twin/cp1", {"", "cp9"}: `"cp9" in prod or twin`, {"twin", "worker1"}: `"worker1" in twin`, {"test", "cp1"}: "those are: prod, twin",
 	} {
-		if _, err := report.ForNode(snapshot, l.enabled, name[0], name[1]); !errors.Is(err, report.ErrNoSuchNode) || !strings.Contains(err.Error(), want) {
+		if _, err := report.ForNode(snapshot, l.options(), name[0], name[1]); !errors.Is(err, report.ErrNoSuchNode) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", name, err, want)
 		}
 	}
 	twin.kube.Known.Nodes = false
 	fail(twin.kube.Parts)
-	if _, err := report.ForNode(snapshot, l.enabled, "", "cp9"); err == nil || errors.Is(err, report.ErrNoSuchNode) || !strings.Contains(err.Error(), "connection refused") {
+	if _, err := report.ForNode(snapshot, l.options(), "", "cp9"); err == nil || errors.Is(err, report.ErrNoSuchNode) || !strings.Contains(err.Error(), "connection refused") {
 		t.Errorf("a cluster that is down may have any node, but got %v", err)
 	}
 }

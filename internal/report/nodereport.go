@@ -34,12 +34,12 @@ type NodeReport struct {
 }
 
 // ForNode reports on one node. The error is ErrNoSuchNode, or says why the nodes are not known.
-func ForNode(snapshot *stack.Snapshot, enabled Enabled, kubeCluster, node string) (*NodeReport, error) {
+func ForNode(snapshot *stack.Snapshot, options check.Options, kubeCluster, node string) (*NodeReport, error) {
 	source, n, err := findNode(snapshot, kubeCluster, node)
 	if err != nil {
 		return nil, err
 	}
-	return nodeReport(snapshot, enabled, source, n), nil
+	return nodeReport(snapshot, options, source, n), nil
 }
 
 // findNode looks in every cluster if kubeCluster is empty.
@@ -76,14 +76,14 @@ func findNode(snapshot *stack.Snapshot, kubeCluster, name string) (*kube.Snapsho
 	return nil, nil, fmt.Errorf("%w: none is named %.253q in %s", ErrNoSuchNode, name, kubeCluster)
 }
 
-func nodeReport(snapshot *stack.Snapshot, enabled Enabled, source *kube.Snapshot, n *kube.Node) *NodeReport {
-	b := newBuilder(snapshot, enabled)
+func nodeReport(snapshot *stack.Snapshot, options check.Options, source *kube.Snapshot, n *kube.Node) *NodeReport {
+	b := newBuilder(snapshot, options.Enabled)
 	r := &NodeReport{Time: snapshot.Time.UTC(), KubeCluster: source.Name, Node: b.node(n), Sources: []Source{kubeSource(source)}}
 	for _, p := range snapshot.Proxmox {
 		r.Sources = append(r.Sources, proxmoxSource(p))
 	}
 	// No loss is assessed, since none bears on how the node runs now.
-	r.Findings = slices.DeleteFunc(check.StackWith(snapshot, check.Options{Enabled: enabled}, nil), func(f Finding) bool { return !r.concerns(&f) })
+	r.Findings = slices.DeleteFunc(check.StackWith(snapshot, options, nil), func(f Finding) bool { return !r.concerns(&f) })
 	if placed := b.placed[n]; placed != nil && placed.Host != nil {
 		b.addGuestAndHost(r, placed)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
@@ -97,18 +96,13 @@ func (r *Report) appendSection(sections []Section, s Section) []Section {
 	return append(sections, s)
 }
 
-// Present is New without what the loss of each host would cost, which takes a simulation.
-func Present(snapshot *stack.Snapshot, enabled Enabled) *Report {
-	return newBuilder(snapshot, enabled).report(check.StackWith(snapshot, check.Options{Enabled: enabled}, nil))
-}
-
 // Focus cuts the report down to what concerns a host, a Proxmox cluster, a workload
 // or a Kubernetes cluster. A source that is down can concern any.
 func (r *Report) Focus(on Subject) {
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Check != check.SourceDown && !concerns(f.Subject, on) })
 	switch {
 	case on.PVEHost != "":
-		r.narrow([]outage.Target{{PVECluster: on.PVECluster, Name: on.PVEHost}})
+		r.Narrow([]outage.Target{{PVECluster: on.PVECluster, Name: on.PVEHost}})
 	case on.PVECluster != "":
 		r.PVEClusters = slices.DeleteFunc(r.PVEClusters, func(c PVECluster) bool { return c.Name != on.PVECluster })
 		for i := range r.KubeClusters {

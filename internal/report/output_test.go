@@ -64,7 +64,7 @@ func TestJSON(t *testing.T) {
 	l.kube.Known.Events = false
 	seriestest.Golden(t, "testdata/stack.json", jsonOf(t, l.report(t)))
 
-	detail, err := report.Detail(l.snapshot(t), l.enabled, "prod", "worker1")
+	detail, err := report.Detail(l.snapshot(t), l.options(), "prod", "worker1")
 	if err != nil {
 		t.Fatal(err)
 	}

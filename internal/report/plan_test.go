@@ -12,23 +12,29 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/plan"
+	"github.com/pvestack/pvestack_exporter/internal/plan/shell"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 )
 
-func (l *lab) planOptions() report.PlanOptions {
-	return report.PlanOptions{Options: l.options(), Programs: plan.Programs{Exporter: "exporter", SourceFlags: []string{"--config.file=/my files/a.yml"}}}
+func (l *lab) planOptions() plan.Options {
+	return plan.Options{Options: l.options()}
 }
 
-func (l *lab) plan(t *testing.T, options report.PlanOptions, hosts ...string) *report.Plan {
+func programs() shell.Programs {
+	return shell.Programs{Exporter: "exporter", SourceFlags: []string{"--config.file=/my files/a.yml"}}
+}
+
+func (l *lab) plan(t *testing.T, options plan.Options, hosts ...string) *report.Plan {
 	t.Helper()
-	p, err := report.NewPlan(l.snapshot(t), options, hosts...)
+	p, err := plan.New(t.Context(), l.snapshot(t), options, hosts...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return p
+	return report.NewPlan(p, programs())
 }
 
 // pin gives VMs a disk on a local storage.
@@ -157,7 +163,7 @@ func TestRounds(t *testing.T) {
 				actions = append(actions, s.Action)
 			}
 			if got := strings.Join(actions, " "); got != tt.actions || r.Possible != tt.possible || p.Possible != tt.possible {
-				t.Errorf("got %q with:\n%s\nwant %v with:\n%s", r.Answer, got, tt.possible.Float(), tt.actions)
+				t.Errorf("got %q with:\n%s\nwant %v with:\n%s", r.Sentence, got, tt.possible.Float(), tt.actions)
 			}
 		})
 	}
@@ -186,12 +192,10 @@ func TestPlanOptions(t *testing.T) {
 	l.after = withCeph
 	options := l.planOptions()
 	options.CopyDisks, options.Strict = true, true
-	if p := l.plan(t, options, "pve1"); p.Possible != maybe.Unknown || len(p.Rounds[0].Steps) > 0 || !strings.Contains(p.Rounds[0].Summary, "ceph") {
+	if p := l.plan(t, options, "pve1"); p.Possible != maybe.Unknown || len(p.Rounds[0].Steps) > 0 || !strings.Contains(p.Rounds[0].Summary.String(), "Ceph") {
 		t.Errorf("--strict should stop at Ceph: %+v", p.Rounds[0])
 	}
-	if err := options.Accept.Set("not_checked"); err != nil {
-		t.Fatal(err)
-	}
+	options.Accept = []outage.Key{{Kind: outage.NotChecked}}
 	r := l.plan(t, options, "pve1").Rounds[0]
 	if !slices.ContainsFunc(r.Steps, func(s report.Step) bool {
 		return s.VMID == 111 && strings.HasSuffix(s.Command, "--online --with-local-disks")
@@ -249,7 +253,7 @@ func TestPodNamesStayOutUnlessAllowed(t *testing.T) {
 	for _, allowed := range []bool{true, false} {
 		options := l.planOptions()
 		options.PodNames = allowed
-		r, err := report.ForHosts(l.snapshot(t), options.Options, "pve1")
+		r, err := report.ForHosts(l.snapshot(t), options.Options, about("pve1"))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -278,7 +282,7 @@ func TestAdviceIsOnlyWhatCanStillBeDone(t *testing.T) {
 	} {
 		l := newLab()
 		tt.change(l)
-		r, err := report.ForHosts(l.snapshot(t), l.options(), "pve1")
+		r, err := report.ForHosts(l.snapshot(t), l.options(), about("pve1"))
 		if err != nil || r.Reboot.Safe != maybe.Yes {
 			t.Fatal(tt.name, err, r)
 		}
@@ -312,11 +316,11 @@ func BenchmarkPlan(b *testing.B) {
 	}
 	snapshot := l.snapshot(b)
 	for b.Loop() {
-		p, err := report.NewPlan(snapshot, l.planOptions())
+		p, err := plan.New(b.Context(), snapshot, l.planOptions())
 		if err != nil || p.Possible != maybe.Yes {
-			b.Fatal(err, p.Rounds[31].Summary)
+			b.Fatal(err, p.Rounds[31].Findings)
 		}
-		if err := report.WritePlan(io.Discard, p, false); err != nil {
+		if err := report.WritePlan(io.Discard, report.NewPlan(p, programs()), false); err != nil {
 			b.Fatal(err)
 		}
 	}

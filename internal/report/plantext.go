@@ -12,6 +12,8 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
+	"github.com/pvestack/pvestack_exporter/internal/plan"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
@@ -39,17 +41,17 @@ func roundWork(o *outage.Outcome, costs int) string {
 }
 
 // roundBlocker returns the first thing that stands in a round's way.
-func roundBlocker(findings []Finding) string {
-	for _, f := range findings {
+func roundBlocker(r *plan.Round) prose.Text {
+	for _, f := range r.Findings {
 		if f.Severity != check.Critical || f.Accepted {
 			continue
 		}
-		if more := count(findings, check.Critical) - 1; more > 0 {
-			return fmt.Sprintf("%s And %d more.", f.Message, more)
+		if more := check.Count(r.Findings, check.Critical) - 1; more > 0 {
+			return prose.Format("%s And %d more.", f.Message, more)
 		}
 		return f.Message
 	}
-	return strings.TrimSpace(notCheckedSuffix(check.Unchecked(findings)))
+	return prose.Plain(withGaps("", r.Outcome))
 }
 
 // WritePlan writes a plan as a checklist for a terminal of 100 columns.
@@ -86,7 +88,7 @@ func (t *terminal) planSummary(p *Plan) {
 	for i := range p.Rounds {
 		r := &p.Rounds[i]
 		start := cell(t.bold, r.Name, hostWidth) + cell(t.roundStyle(r), answers[r.Possible], goWidth) + cell(lipgloss.Style{}, answers[r.RebootRequired], dueWidth)
-		for _, line := range wrap(r.Summary, lineWidth-indent) {
+		for _, line := range wrap(r.Summary.String(), lineWidth-indent) {
 			t.line(start + line)
 			start = strings.Repeat(" ", indent)
 		}
@@ -95,7 +97,7 @@ func (t *terminal) planSummary(p *Plan) {
 
 func (t *terminal) round(number int, r *Round) {
 	t.line("")
-	t.paragraph(t.roundStyle(r), fmt.Sprintf("Round %d: %s %s", number, r.Name, r.Answer))
+	t.paragraph(t.roundStyle(r), fmt.Sprintf("Round %d: %s %s", number, r.Name, r.Sentence))
 	if len(r.Findings) > 0 {
 		t.line("")
 	}
@@ -110,7 +112,7 @@ func (t *terminal) round(number int, r *Round) {
 		t.line("")
 		start := fmt.Sprintf("[ ] %2d. ", i+1)
 		indent := strings.Repeat(" ", len(start))
-		for _, line := range wrap(where+s.Message, lineWidth-len(indent)) {
+		for _, line := range wrap(where+s.Message.String(), lineWidth-len(indent)) {
 			t.line(start + line)
 			start = indent
 		}

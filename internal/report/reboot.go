@@ -9,92 +9,91 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
+	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // Reboot says whether some hosts can be rebooted now, together.
 type Reboot struct {
-	PVECluster Word       `json:"pve_cluster"` // of the first
-	PVEHost    string     `json:"pve_host"`
-	Hosts      []string   `json:"hosts"` // as --host takes them
-	Safe       maybe.Bool `json:"safe"`
-	NotChecked []string   `json:"not_checked"`
+	PVECluster Word          `json:"pve_cluster"` // of the first
+	PVEHost    string        `json:"pve_host"`
+	Hosts      []string      `json:"hosts"` // as --host takes them
+	Answer     outage.Answer `json:"answer"`
+	Safe       maybe.Bool    `json:"safe"`
+	NotChecked []string      `json:"not_checked"` // the gaps, accepted or not
 	Fates
 
-	Answer   string `json:"-"` // Safe in words, and then what was not checked
-	Bearable bool   `json:"-"` // it is not safe, but nothing is critical
-	Obstacle string `json:"-"` // the worst finding, unless it is safe
+	Sentence string     `json:"-"` // the answer in words, and then what was not checked
+	Obstacle prose.Text `json:"-"` // what does most to keep the answer from being yes
 }
 
-// ForHosts reports what losing some hosts together would cost. A name is HOST or CLUSTER/HOST.
-func ForHosts(snapshot *stack.Snapshot, options check.Options, names ...string) (*Report, error) {
-	model, targets, err := findHosts(snapshot, names)
+// Question asks about hosts that stop together.
+type Question struct {
+	Hosts      []string     // each is HOST or CLUSTER/HOST
+	OnlyGuests map[int]bool // as in outage.Scenario
+}
+
+// ForHosts reports what losing some hosts together would cost.
+func ForHosts(snapshot *stack.Snapshot, options check.Options, q Question) (*Report, error) {
+	if snapshot.Placement == nil {
+		return nil, errors.New("this needs the placement collector; leave out --no-collector.placement")
+	}
+	targets, err := outage.FindAll(snapshot, q.Hosts)
 	if err != nil {
 		return nil, err
 	}
-	outcome := model.Assess(outage.Scenario{Hosts: targets})
-	r := newBuilder(snapshot, options.Enabled).report(check.Outcome(snapshot, options, outcome))
-	r.Reboot = newReboot(snapshot, options.Terms, targets, outcome, r.Findings)
+	outcome := outage.New(snapshot).Assess(outage.Scenario{Hosts: targets, Terms: options.Terms, OnlyGuests: q.OnlyGuests})
+	return ForOutcome(snapshot, options, targets, outcome), nil
+}
+
+// ForOutcome is ForHosts for those who have the outcome already.
+func ForOutcome(snapshot *stack.Snapshot, options check.Options, targets []outage.Target, outcome *outage.Outcome) *Report {
+	r := Describe(snapshot, options.Enabled, check.Outcome(snapshot, options, outcome))
+	r.Reboot = newReboot(snapshot, options, targets, outcome)
 	r.Reboot.Fates = newFates(outcome, options)
-	r.narrow(targets)
-	return r, nil
-}
-
-func findHosts(snapshot *stack.Snapshot, names []string) (*outage.Model, []outage.Target, error) {
-	if snapshot.Placement == nil {
-		return nil, nil, errors.New("this needs the placement collector; leave out --no-collector.placement")
-	}
-	model := outage.New(snapshot)
-	var targets []outage.Target
-	for _, name := range names {
-		target, err := model.Find(name)
-		if err != nil {
-			return nil, nil, err
-		}
-		if !slices.ContainsFunc(targets, func(t outage.Target) bool { return t.Is(target.PVECluster, target.Name) }) {
-			targets = append(targets, target)
-		}
-	}
-	return model, targets, nil
-}
-
-func newReboot(snapshot *stack.Snapshot, terms check.Terms, targets []outage.Target, o *outage.Outcome, findings []Finding) *Reboot {
-	r := &Reboot{PVECluster: Word(targets[0].PVECluster), PVEHost: targets[0].Name, Safe: terms.Verdict(o, findings), NotChecked: append([]string{}, o.NotChecked...)}
-	for _, t := range targets {
-		r.Hosts = append(r.Hosts, t.In(snapshot))
-	}
-	r.Bearable = r.Safe == maybe.No && count(findings, check.Critical) == 0
-	if r.Safe != maybe.Yes && len(findings) > 0 {
-		r.Obstacle = findings[0].Message
-	}
-	has := func(match func(Finding) bool) bool { return slices.ContainsFunc(findings, match) }
-	switch {
-	case r.Bearable:
-		r.Answer = "Only at a cost."
-	case r.Safe == maybe.No:
-		r.Answer = "No."
-	case r.Safe == maybe.Unknown:
-		r.Answer = "That cannot be known, so take it as no."
-	case has(func(f Finding) bool { return f.Accepted && f.Severity != check.Info }):
-		r.Answer = "Yes, with what you accept."
-	case has(func(f Finding) bool { return f.Check == check.LossGuests }):
-		r.Answer = "Yes, though its guests stop with it."
-	default:
-		r.Answer = "Yes."
-	}
-	r.Answer += notCheckedSuffix(r.NotChecked)
+	r.Narrow(targets)
 	return r
 }
 
-func notCheckedSuffix(what []string) string {
-	if len(what) == 0 {
-		return ""
+func newReboot(snapshot *stack.Snapshot, options check.Options, targets []outage.Target, o *outage.Outcome) *Reboot {
+	r := &Reboot{
+		PVECluster: Word(targets[0].PVECluster), PVEHost: targets[0].Name,
+		Answer: o.Answer(), Safe: o.Safe(), NotChecked: outage.GapWords(o.Causes), Sentence: withGaps(answerInWords(o), o),
 	}
-	return " Not checked: " + strings.Join(what, ", ") + "."
+	for _, t := range targets {
+		r.Hosts = append(r.Hosts, t.In(snapshot))
+	}
+	if f := check.Obstacle(snapshot, options, o); f != nil {
+		r.Obstacle = f.Message
+	}
+	return r
 }
 
-// narrow drops every other host, and the nodes that are known to be on those.
-func (r *Report) narrow(targets []outage.Target) {
+func answerInWords(o *outage.Outcome) string {
+	isAccepted := func(c outage.Cause) bool { return c.Weight() != outage.Note && o.Terms.Accepts(c.Key()) }
+	stopsGuests := func(c outage.Cause) bool { return string(c.Key().Kind) == check.LossGuests }
+	switch answer := o.Answer(); {
+	case answer == outage.AtACost:
+		return "Only at a cost."
+	case answer == outage.No:
+		return "No."
+	case answer == outage.Unknown:
+		return "That cannot be known, so take it as no."
+	case slices.ContainsFunc(o.Causes, isAccepted):
+		return "Yes, with what you accept."
+	case slices.ContainsFunc(o.Causes, stopsGuests):
+		return "Yes, though its guests stop with it."
+	}
+	return "Yes."
+}
+
+// withGaps adds what was not checked, and is not accepted, to an answer.
+func withGaps(answer string, o *outage.Outcome) string {
+	return strings.TrimSpace(answer + " " + check.NotCheckedSentence(outage.GapWords(o.Open())))
+}
+
+// Narrow drops every other host, and the nodes that are known to be on those.
+func (r *Report) Narrow(targets []outage.Target) {
 	other := func(pveCluster, host string) bool {
 		return !slices.ContainsFunc(targets, func(t outage.Target) bool { return t.Is(pveCluster, host) })
 	}

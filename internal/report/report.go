@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/assessment"
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -86,31 +87,30 @@ type Usage struct {
 type Enabled func(collector string) bool
 
 // New reports on the whole stack.
-func New(snapshot *stack.Snapshot, enabled Enabled) *Report {
-	options, losses := check.Options{Enabled: enabled}, outage.EachHost(snapshot)
-	r := newBuilder(snapshot, enabled).report(check.StackWith(snapshot, options, losses))
+func New(a *assessment.Assessment) *Report {
+	r := Describe(a.Snapshot, a.Options.Enabled, slices.Clone(a.Findings()))
 	r.Verdicts = map[outage.HostKey]*Reboot{}
-	for i, o := range losses {
-		t := outage.TargetOf(&snapshot.Placement.Hosts[i])
-		r.Verdicts[outage.HostKey{PVECluster: t.PVECluster, Name: t.Name}] = newReboot(snapshot, check.Terms{}, []outage.Target{t}, o, check.Outcome(snapshot, options, o))
+	for i, o := range a.Losses {
+		t := outage.TargetOf(&a.Snapshot.Placement.Hosts[i])
+		r.Verdicts[outage.HostKey{PVECluster: t.PVECluster, Name: t.Name}] = newReboot(a.Snapshot, a.Options, []outage.Target{t}, o)
 	}
 	return r
 }
 
-// Whole reports on the whole stack, with only the findings about what is missing from it.
-func Whole(snapshot *stack.Snapshot, options check.Options) *Report {
-	return newBuilder(snapshot, options.Enabled).report(check.Missing(snapshot, options))
+// Describe reports what stands on what, with the findings that it is given.
+func Describe(snapshot *stack.Snapshot, enabled Enabled, findings []Finding) *Report {
+	return newBuilder(snapshot, enabled).report(findings)
 }
 
 // StackParts returns the parts that a report on the whole stack or on a node needs.
 func StackParts() []string { return check.Reads() }
 
 // HostParts returns those that a report on hosts needs, or on whether the stack is whole.
-func HostParts() []string { return outage.Parts() }
+func HostParts() []string { return check.WholeReads() }
 
 // PlanParts returns those that a plan needs.
 func PlanParts() []string {
-	return append(outage.Parts(), proxmox.PartBackup, proxmox.PartPools, proxmox.PartBackupHistory, proxmox.PartPackages)
+	return append(HostParts(), proxmox.PartBackup, proxmox.PartPools, proxmox.PartBackupHistory, proxmox.PartPackages)
 }
 
 // Needs narrows what the collectors read to some parts.
@@ -119,19 +119,6 @@ func Needs(collectors stack.Needs, parts []string) stack.Needs {
 	collectors.Proxmox = slices.DeleteFunc(slices.Clone(collectors.Proxmox), unneeded)
 	collectors.Kubernetes = slices.DeleteFunc(slices.Clone(collectors.Kubernetes), unneeded)
 	return collectors
-}
-
-// Count returns the number of findings that are at least as bad as least, and not accepted.
-func (r *Report) Count(least check.Severity) int { return count(r.Findings, least) }
-
-func count(findings []Finding, least check.Severity) int {
-	n := 0
-	for i := range findings {
-		if findings[i].Severity.Rank() >= least.Rank() && !findings[i].Accepted {
-			n++
-		}
-	}
-	return n
 }
 
 // Label returns the guest's kind and VMID, as the Proxmox UI writes them.

@@ -17,6 +17,7 @@ type Source struct {
 	Kind        string `json:"source"`
 	PVECluster  string `json:"pve_cluster,omitempty"`
 	KubeCluster string `json:"kube_cluster,omitempty"`
+	PBSServer   string `json:"pbs_server,omitempty"`
 	Parts       []Part `json:"parts"`
 
 	health health.Parts
@@ -47,6 +48,9 @@ func SourcesOf(snapshot *stack.Snapshot) []Source {
 	for _, k := range snapshot.Kubernetes {
 		sources = append(sources, kubeSource(k))
 	}
+	for _, b := range snapshot.PBS {
+		sources = append(sources, Source{Kind: "pbs", PBSServer: b.Name, Parts: parts(b.Parts), health: b.Parts})
+	}
 	return sources
 }
 
@@ -75,8 +79,11 @@ func parts(all health.Parts) []Part {
 
 // Title names the source for people.
 func (s Source) Title() string {
-	if s.Kind == "proxmox" {
+	switch s.Kind {
+	case "proxmox":
 		return "Proxmox source " + s.PVECluster
+	case "pbs":
+		return "Backup server " + s.PBSServer
 	}
 	return "Kubernetes source " + s.KubeCluster
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
-	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
@@ -100,26 +100,27 @@ func (t *terminal) paragraph(style lipgloss.Style, text string) {
 // verdict is never wrapped, so that the first line is the whole answer.
 func (t *terminal) verdict(r *Reboot) {
 	style := t.severities[check.Critical]
-	switch {
-	case r.Safe == maybe.Yes:
+	switch r.Answer {
+	case outage.Yes:
 		style = t.bold
-	case r.Bearable:
+	case outage.AtACost:
 		style = t.severities[check.Warning]
 	}
-	t.line(style.Render(words.Printable(fmt.Sprintf("Can %s be rebooted now? %s", words.Join(r.Hosts, "and"), r.Answer))))
+	t.line(style.Render(words.Printable(fmt.Sprintf("Can %s be rebooted now? %s", words.Join(r.Hosts, "and"), r.Sentence))))
 	t.line("")
 }
 
 func (t *terminal) group(g Group) {
 	indent, width := strings.Repeat(" ", severityWidth), lineWidth-severityWidth
 	for _, f := range g.Shown {
+		message, fix := f.Message.String(), f.Fix.String()
 		if f.Accepted {
-			f.Fix = "Accepted."
+			fix = "Accepted."
 		}
 		// A fix that does not fit on the line starts its own, where it is easy to find.
-		lines := wrap(f.Message+" "+f.Fix, width)
+		lines := wrap(message+" "+fix, width)
 		if len(lines) > 1 {
-			lines = append(wrap(f.Message, width), wrap(f.Fix, width)...)
+			lines = append(wrap(message, width), wrap(fix, width)...)
 		}
 		t.line(cell(t.severities[g.Severity], strings.ToUpper(string(g.Severity)), severityWidth) + lines[0])
 		for _, line := range lines[1:] {

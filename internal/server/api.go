@@ -14,39 +14,21 @@ import (
 
 // stackJSON gives the JSON of report, with --host for each pve_host.
 func (s *server) stackJSON(w http.ResponseWriter, r *http.Request) {
-	snapshot := s.Sources.Snapshot(r.Context(), s.Collectors.Needs())
-	facts, err := s.stackReport(snapshot, r.URL.Query())
-	sendJSON(s, w, facts, err)
+	if v := s.newView(w, r, 0); v != nil {
+		facts, err := v.stackReport()
+		sendJSON(s, w, facts, err)
+	}
 }
 
-func (s *server) stackReport(snapshot *stack.Snapshot, query url.Values) (*report.Report, error) {
-	hosts, err := askedHosts(snapshot, query)
+func (v *view) stackReport() (*report.Report, error) {
+	hosts, err := askedHosts(v.Snapshot, v.query)
 	if err != nil {
 		return nil, err
 	}
 	if len(hosts) == 0 {
-		return report.New(snapshot, s.enabled), nil
+		return report.New(v.Assessment), nil
 	}
-	return report.ForHosts(snapshot, s.checkOptions(), hosts...)
-}
-
-// planJSON gives the JSON of plan, with --host for each pve_host.
-func (s *server) planJSON(w http.ResponseWriter, r *http.Request) {
-	snapshot := s.Sources.Snapshot(r.Context(), s.Collectors.Needs())
-	query := r.URL.Query()
-	var rounds *report.Plan
-	hosts, err := askedHosts(snapshot, query)
-	if err == nil && len(hosts) == 0 && query.Get("pve_cluster") != "" {
-		hosts, err = hostsOf(snapshot, query.Get("pve_cluster"))
-	}
-	if err == nil {
-		rounds, err = s.plan(snapshot, hosts...)
-	}
-	sendJSON(s, w, rounds, err)
-}
-
-func (s *server) plan(snapshot *stack.Snapshot, hosts ...string) (*report.Plan, error) {
-	return report.NewPlan(snapshot, report.PlanOptions{Options: s.checkOptions(), Programs: *s.Programs()}, hosts...)
+	return v.loss(hosts...)
 }
 
 // askedHosts returns each pve_host as --host takes it.
@@ -84,9 +66,11 @@ func (s *server) nodeJSON(w http.ResponseWriter, r *http.Request) {
 		sendError(w, http.StatusForbidden, nodeDetailOff)
 		return
 	}
-	name := r.PathValue("node")
-	detail, err := report.Detail(s.snapshot(r, samplePeriod), s.enabled, r.PathValue("kube_cluster"), name)
-	sendJSON(s, w, detail, nodeRefusal(err, name))
+	if v := s.newView(w, r, samplePeriod); v != nil {
+		name := r.PathValue("node")
+		detail, err := report.Detail(v.Snapshot, v.Assessment.Options, r.PathValue("kube_cluster"), name)
+		sendJSON(s, w, detail, nodeRefusal(err, name))
+	}
 }
 
 // sendJSON replies with the facts, or with why there are none.

@@ -45,7 +45,7 @@ func refusalOf(err error) *refusal {
 type failurePage struct {
 	frame
 	Message string
-	Matches []report.Entry
+	Matches []entry
 	Sources []report.Source // one that is down may be the cause
 }
 
@@ -59,10 +59,10 @@ func (v *view) failure(err error) (int, page) {
 	r := refusalOf(err)
 	p := newFailurePage(r.status, r.message)
 	if r.status != http.StatusServiceUnavailable { // that has the source's error already
-		p.Sources = report.SourcesOf(v.snapshot)
+		p.Sources = report.SourcesOf(v.Snapshot)
 	}
 	if len(r.name) <= maxQueryLength {
-		matches := v.index.Search(r.name)
+		matches := v.index().search(r.name)
 		p.Matches, p.Query = matches[:min(len(matches), maxMatches)], r.name
 	}
 	return r.status, p

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
@@ -20,67 +22,49 @@ type hostPage struct {
 	Sources         []report.Source
 }
 
-// round is the host's round of the plan, with its links.
-type round struct {
-	*report.Round
-	Tone, JSON string
-	Findings   findings
-	Steps      []step
-}
-
-type step struct {
-	Message []span
-	Command string
-	RunOn   report.Subject // empty for anywhere
-}
-
 func (hostPage) template() string { return "host.html" }
 
 func (v *view) host() (page, error) {
-	host, err := findHost(v.snapshot, v.query.Get("pve_cluster"), v.query.Get("pve_host"))
+	host, err := findHost(v.Snapshot, v.query.Get("pve_cluster"), v.query.Get("pve_host"))
 	if err != nil {
 		return nil, err
 	}
-	facts := report.Present(v.snapshot, v.enabled)
+	// The risks of losing each host are left out, since the verdict has this one's.
+	facts := report.Describe(v.Snapshot, v.Assessment.Options.Enabled, check.StackWith(v.Snapshot, v.Assessment.Options, nil))
 	facts.Focus(host)
 	p := hostPage{frame: v.frame("Host "+host.PVEHost, "api/v1/stack"), Host: host, Sources: facts.Sources}
-	if v.snapshot.Placement != nil {
-		loss, err := report.ForHosts(v.snapshot, v.checkOptions(), hostName(host))
+	if v.Snapshot.Placement != nil {
+		loss, err := v.loss(hostName(host))
 		if err != nil {
 			return nil, err
 		}
-		p.Round, err = v.round(host)
+		rounds, err := v.plan(hostName(host))
 		if err != nil {
 			return nil, err
 		}
+		p.Round = &newRounds(report.NewPlan(rounds, *v.Programs()))[0]
 		p.JSON += "?" + hostQuery(host)
-		p.Verdict, p.Reasons = loss.Reboot, v.links.findings(report.OutlineOf(loss.Findings, focusedFindings))
-		told := map[string]bool{}
-		for _, f := range loss.Findings {
-			told[f.Message] = true
+		p.Verdict = loss.Reboot
+		p.Reasons = focused(loss.Findings)
+		told := map[outage.Key]bool{}
+		for i := range loss.Findings {
+			told[loss.Findings[i].Key()] = true
 		}
-		facts.Findings = slices.DeleteFunc(facts.Findings, func(f report.Finding) bool { return told[f.Message] })
+		facts.Findings = slices.DeleteFunc(facts.Findings, func(f report.Finding) bool { return told[f.Key()] })
 	}
 	p.Outline = facts.Outline(report.Limits{Findings: focusedFindings})
-	p.Others = v.links.findings(p.Outline)
+	p.Others = listed(p.Outline)
 	return p, nil
 }
 
-func (v *view) round(host report.Subject) (*round, error) {
-	rounds, err := v.plan(v.snapshot, hostName(host))
-	if err != nil {
-		return nil, err
-	}
-	r := &round{Round: &rounds.Rounds[0], JSON: "api/v1/plan?" + hostQuery(host)}
-	r.Tone, r.Findings = tone(&report.Reboot{Safe: r.Possible}), v.links.findings(report.OutlineOf(r.Round.Findings, focusedFindings))
-	for _, s := range r.Round.Steps {
-		linked := step{Message: v.links.spans(s.Message, host), Command: s.Command}
-		if s.RunOn != "" {
-			linked.RunOn = report.Subject{PVECluster: string(r.PVECluster), PVEHost: string(s.RunOn)}
+// loss reports on hosts that stop together. For one host alone the assessment has the outcome.
+func (v *view) loss(hosts ...string) (*report.Report, error) {
+	if len(hosts) == 1 && v.Snapshot.Placement != nil {
+		if t, err := outage.Find(v.Snapshot, hosts[0]); err == nil && v.LossOf(t) != nil {
+			return report.ForOutcome(v.Snapshot, v.Assessment.Options, []outage.Target{t}, v.LossOf(t)), nil
 		}
-		r.Steps = append(r.Steps, linked)
 	}
-	return r, nil
+	return report.ForHosts(v.Snapshot, v.Assessment.Options, report.Question{Hosts: hosts})
 }
 
 // findHost takes an empty pveCluster for any. A source that has never been read may have any host.

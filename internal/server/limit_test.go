@@ -16,15 +16,17 @@ import (
 
 func TestRefusalsAreLoggedWithoutAFlood(t *testing.T) {
 	var log strings.Builder
-	s := &server{Options: Options{MaxRequests: 1, Logger: slog.New(slog.NewTextHandler(&log, nil))}, slots: make(chan struct{}, 1), refusals: rate.Sometimes{Interval: time.Hour}}
-	s.slots <- struct{}{}
-	for range 3 {
-		reply := httptest.NewRecorder()
-		s.limited(nil)(reply, httptest.NewRequest(http.MethodGet, "/", nil))
-		if reply.Code != http.StatusServiceUnavailable {
-			t.Errorf("got %d", reply.Code)
+	s := &server{Options: Options{MaxRequests: 1, Logger: slog.New(slog.NewTextHandler(&log, nil))}, refusals: rate.Sometimes{Interval: time.Hour}}
+	limit := s.newLimit(scrapeTimeout)
+	limit(func(_ http.ResponseWriter, r *http.Request) {
+		for range 3 {
+			reply := httptest.NewRecorder()
+			limit(nil)(reply, r)
+			if reply.Code != http.StatusServiceUnavailable {
+				t.Errorf("got %d", reply.Code)
+			}
 		}
-	}
+	})(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil))
 	if strings.Count(log.String(), "--web.max-requests") != 1 {
 		t.Errorf("got:\n%s", &log)
 	}

@@ -80,7 +80,7 @@ func (s *server) expose(w http.ResponseWriter, r *http.Request, own prometheus.G
 	}
 	w.Header().Add("Vary", "Accept")
 	w.Header().Set("Content-Type", string(format))
-	if err := s.scrapes.send(w, r, body); err != nil {
+	if err := s.scrapes.send(w, r, http.StatusOK, body); err != nil {
 		s.Logger.Debug("A scrape was not sent in full", "err", err)
 		// A body that ended cleanly would pass for a whole scrape.
 		panic(http.ErrAbortHandler)

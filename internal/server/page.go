@@ -6,12 +6,13 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/assessment"
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/report"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 const (
@@ -23,39 +24,31 @@ const (
 	maxQueryLength  = 300 // a node's name has up to 253 bytes
 )
 
-// view is one request for a page, and the snapshot that answers it.
+// view is one request for a page or JSON, and the assessment that answers it.
 type view struct {
 	*server
-	query    url.Values
-	snapshot *stack.Snapshot
-	index    report.Index
-	links    *links
+	*assessment.Assessment
+	request *http.Request
+	query   url.Values
+	index   func() index
 }
 
-// enabled reports whether the collector is on, which is when it can be asked for.
-func (s *server) enabled(collector string) bool {
-	_, err := s.Collectors.Filter([]string{collector}, nil)
-	return err == nil
-}
-
-func (s *server) checkOptions() check.Options {
-	return check.Options{Enabled: s.enabled, PodNames: s.NodeDetail}
-}
-
-// snapshot takes a read of Proxmox that is newer than maxAge in place of its own. A verdict must not.
-func (s *server) snapshot(r *http.Request, maxAge time.Duration) *stack.Snapshot {
-	return s.Sources.RecentSnapshot(r.Context(), s.Collectors.Needs(), maxAge)
-}
-
-func (s *server) newView(r *http.Request, maxAge time.Duration) *view {
-	v := &view{server: s, query: r.URL.Query(), snapshot: s.snapshot(r, maxAge)}
-	v.index = report.NewIndex(v.snapshot, s.enabled)
-	v.links = newLinks(v.index)
-	return v
+// newView takes a read of Proxmox that is newer than maxAge in place of its own. A verdict must not.
+// If it returns nil, it has replied.
+func (s *server) newView(w http.ResponseWriter, r *http.Request, maxAge time.Duration) *view {
+	a, err := s.Assessments.Get(r.Context(), maxAge)
+	if err != nil {
+		s.fail(w, r, http.StatusServiceUnavailable, err.Error())
+		return nil
+	}
+	return &view{
+		server: s, Assessment: a, request: r, query: r.URL.Query(),
+		index: sync.OnceValue(func() index { return newIndex(a.Snapshot, a.Options.Enabled) }),
+	}
 }
 
 func (v *view) frame(title, json string) frame {
-	return frame{Title: title, JSON: json, Time: v.snapshot.Time.UTC()}
+	return frame{Title: title, JSON: json, Time: v.Snapshot.Time.UTC()}
 }
 
 // front serves the pages at /, which their parameters tell apart.
@@ -69,24 +62,30 @@ func (s *server) front(w http.ResponseWriter, r *http.Request) {
 		draw, maxAge = func(v *view) (page, error) { return v.node(query.Get("kube_cluster"), query.Get("node")) }, samplePeriod
 	case query.Get("workload") != "":
 		draw = (*view).workload
+	case query.Has("plan"):
+		draw = (*view).patchDay
 	case query.Get("pve_host") != "":
 		draw = (*view).host
 	}
-	s.respond(w, r, s.newView(r, maxAge), draw)
+	s.respond(w, r, maxAge, draw)
 }
 
 func (s *server) nodeDetail(w http.ResponseWriter, r *http.Request) {
 	node := report.Subject{KubeCluster: r.PathValue("kube_cluster"), Node: r.PathValue("node")}
 	if !s.NodeDetail {
 		s.sendPage(w, r, http.StatusForbidden, failurePage{
-			frame: frame{Title: "Node detail is off"}, Message: nodeDetailOff + ".", Matches: []report.Entry{{Subject: node, Kind: "node, without detail", Name: node.Node}},
+			frame: frame{Title: "Node detail is off"}, Message: nodeDetailOff + ".", Matches: []entry{{Subject: node, Kind: "node, without detail", Name: node.Node}},
 		})
 		return
 	}
-	s.respond(w, r, s.newView(r, samplePeriod), func(v *view) (page, error) { return v.node(node.KubeCluster, node.Node) })
+	s.respond(w, r, samplePeriod, func(v *view) (page, error) { return v.node(node.KubeCluster, node.Node) })
 }
 
-func (s *server) respond(w http.ResponseWriter, r *http.Request, v *view, draw func(*view) (page, error)) {
+func (s *server) respond(w http.ResponseWriter, r *http.Request, maxAge time.Duration, draw func(*view) (page, error)) {
+	v := s.newView(w, r, maxAge)
+	if v == nil {
+		return
+	}
 	p, err := draw(v)
 	status := http.StatusOK
 	if err != nil {
@@ -101,6 +100,9 @@ type overviewPage struct {
 	*report.Outline
 	Findings findings
 	Sources  []report.Source
+	// PlanQuery leads to the plan for the hosts that are shown; empty if there can be none.
+	PlanQuery string
+	Plan      *report.Plan // nil on a large stack, where it would slow the page
 }
 
 func (overviewPage) template() string { return "overview.html" }
@@ -114,16 +116,27 @@ func (v *view) overview() (page, error) {
 	} else if name := v.query.Get("kube_cluster"); name != "" {
 		title, focus.KubeCluster, limits = "Kubernetes cluster "+name, name, report.Limits{Findings: focusedFindings}
 	}
-	focused := focus != report.Subject{}
-	if focused && !slices.ContainsFunc(v.index, func(e report.Entry) bool { return e.Subject == focus }) {
+	isFocused := focus != report.Subject{}
+	if isFocused && !slices.ContainsFunc(v.index(), func(e entry) bool { return e.Subject == focus }) {
 		return nil, notFound("cluster", cmp.Or(focus.PVECluster, focus.KubeCluster))
 	}
-	facts := report.New(v.snapshot, v.enabled)
-	if focused {
+	facts := report.New(v.Assessment)
+	if isFocused {
 		facts.Focus(focus)
 	}
 	outline := facts.Outline(limits)
-	return overviewPage{frame: v.frame(title, "api/v1/stack"), Outline: outline, Findings: v.links.findings(outline), Sources: facts.Sources}, nil
+	p := overviewPage{frame: v.frame(title, "api/v1/stack"), Outline: outline, Findings: listed(outline), Sources: facts.Sources}
+	if len(v.Losses) == 0 || focus.KubeCluster != "" {
+		return p, nil
+	}
+	p.PlanQuery = v.planQuery()
+	if v.Small() {
+		// The page is of use without the table, and the plan's own page says why there is none.
+		if rounds, err := v.askedPlan(); err == nil {
+			p.Plan = report.NewPlan(rounds, *v.Programs())
+		}
+	}
+	return p, nil
 }
 
 // nodePage shows the answer of report --node, and node detail if that is on.
@@ -141,9 +154,9 @@ func (v *view) node(kubeCluster, name string) (page, error) {
 	var p nodePage
 	var err error
 	if v.NodeDetail {
-		p.Detail, err = report.Detail(v.snapshot, v.enabled, kubeCluster, name)
+		p.Detail, err = report.Detail(v.Snapshot, v.Assessment.Options, kubeCluster, name)
 	} else {
-		p.NodeReport, err = report.ForNode(v.snapshot, v.enabled, kubeCluster, name)
+		p.NodeReport, err = report.ForNode(v.Snapshot, v.Assessment.Options, kubeCluster, name)
 	}
 	if err != nil {
 		return nil, nodeRefusal(err, name)
@@ -153,7 +166,7 @@ func (v *view) node(kubeCluster, name string) (page, error) {
 		p.NodeReport, p.JSON = &d.NodeReport, "api/v1/"+nodePath(d.KubeCluster, d.Name)
 		p.Cordoned, p.PodsKnown, p.EventsKnown = d.Unschedulable == maybe.Yes, d.Pods != nil, d.Events != nil
 	}
-	p.Findings = v.links.findings(report.OutlineOf(p.NodeReport.Findings, focusedFindings))
+	p.Findings = focused(p.NodeReport.Findings)
 	p.Troubled = slices.ContainsFunc(p.NodeReport.Findings, func(f report.Finding) bool { return f.Severity != check.Info })
 	return p, nil
 }
@@ -161,7 +174,7 @@ func (v *view) node(kubeCluster, name string) (page, error) {
 // workloadPage shows where a workload runs.
 type workloadPage struct {
 	frame
-	report.Spread
+	spread
 	Workload report.Subject
 	Findings findings
 }
@@ -171,7 +184,7 @@ func (workloadPage) template() string { return "workload.html" }
 func (v *view) workload() (page, error) {
 	given := func(parameter, value string) bool { return cmp.Or(v.query.Get(parameter), value) == value }
 	name := v.query.Get("workload")
-	matches := slices.DeleteFunc(slices.Clone(v.index), func(e report.Entry) bool {
+	matches := slices.DeleteFunc(slices.Clone(v.index()), func(e entry) bool {
 		return e.Workload != name || !given("kube_cluster", e.KubeCluster) || !given("namespace", e.Namespace) || !given("workload_kind", e.WorkloadKind)
 	})
 	switch {
@@ -180,18 +193,18 @@ func (v *view) workload() (page, error) {
 	case len(matches) > 1:
 		return nil, &refusal{status: http.StatusBadRequest, message: fmt.Sprintf("more than one workload is named %q", name), name: name}
 	}
-	workload, facts := matches[0], report.New(v.snapshot, v.enabled)
+	workload, facts := matches[0], report.New(v.Assessment)
 	facts.Focus(workload.Subject)
 	return workloadPage{
 		frame: v.frame(workload.Kind+" "+workload.Name, ""), Workload: workload.Subject,
-		Spread: report.SpreadOf(v.snapshot, v.enabled, workload.Subject), Findings: v.links.findings(report.OutlineOf(facts.Findings, focusedFindings)),
+		spread: spreadOf(v.Snapshot, v.index(), workload.Subject), Findings: focused(facts.Findings),
 	}, nil
 }
 
 // searchPage lists what has a name.
 type searchPage struct {
 	frame
-	Matches []report.Entry
+	Matches []entry
 	More    int
 	Sources []report.Source
 }
@@ -203,9 +216,9 @@ func (v *view) search() (page, error) {
 	if len(query) > maxQueryLength {
 		return nil, &refusal{status: http.StatusBadRequest, message: fmt.Sprintf("a search may have %d characters", maxQueryLength)}
 	}
-	matches := v.index.Search(query)
+	matches := v.index().search(query)
 	shown := min(len(matches), maxMatches)
-	p := searchPage{frame: v.frame("Search", ""), Matches: matches[:shown], More: len(matches) - shown, Sources: report.SourcesOf(v.snapshot)}
+	p := searchPage{frame: v.frame("Search", ""), Matches: matches[:shown], More: len(matches) - shown, Sources: report.SourcesOf(v.Snapshot)}
 	p.Query = query
 	return p, nil
 }

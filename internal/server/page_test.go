@@ -15,12 +15,13 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/assessment"
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/demo"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
-	"github.com/pvestack/pvestack_exporter/internal/plan"
+	"github.com/pvestack/pvestack_exporter/internal/plan/shell"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/server"
@@ -37,7 +38,19 @@ type pageSite struct {
 	routes
 }
 
-func programs() *plan.Programs { return &plan.Programs{Exporter: "pvestack_exporter"} }
+func programs() *shell.Programs { return &shell.Programs{Exporter: "pvestack_exporter"} }
+
+func keeper(t *testing.T, running *sources.Set, collectors *collector.Set, options check.Options) *assessment.Keeper {
+	t.Helper()
+	return &assessment.Keeper{
+		Read: func(maxAge time.Duration) *stack.Snapshot {
+			return running.RecentSnapshot(t.Context(), collectors.Needs(), maxAge)
+		},
+		Options: func() check.Options { return options },
+		Logger:  slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Now:     time.Now,
+	}
+}
 
 func newPageSite(t *testing.T, c *config.Config, nodeDetail bool, off ...string) pageSite {
 	t.Helper()
@@ -49,7 +62,11 @@ func newPageSite(t *testing.T, c *config.Config, nodeDetail bool, off ...string)
 	}
 	t.Cleanup(running.Close)
 	running.Await(t.Context(), func(health.Progress) {})
-	handler, err := server.New(server.Options{Sources: running, Collectors: collectors, MetricsPath: "/m/all", NodeDetail: nodeDetail, Programs: programs, Logger: logger})
+	options := check.Options{Enabled: func(name string) bool { return !slices.Contains(off, name) }, PodNames: nodeDetail}
+	handler, err := server.New(server.Options{
+		Sources: running, Collectors: collectors, Assessments: keeper(t, running, collectors, options),
+		MetricsPath: "/m/all", NodeDetail: nodeDetail, Programs: programs, Logger: logger,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -177,16 +194,16 @@ func TestEveryViewGivesOneVerdict(t *testing.T) {
 	s, e := newPageSite(t, demo.Config("", ""), true), stacktest.Start(t, demo.Config("", ""))
 	snapshot := e.Sources.Snapshot(t.Context(), e.Collectors.Needs())
 	for _, host := range []string{"pve-a", "pve-b", "pve-c"} {
-		want, err := report.ForHosts(snapshot, check.Options{Enabled: func(string) bool { return true }, PodNames: true}, host)
+		want, err := report.ForHosts(snapshot, check.Options{Enabled: func(string) bool { return true }, PodNames: true}, report.Question{Hosts: []string{host}})
 		if err != nil {
 			t.Fatal(err)
 		}
-		texts := []string{"Can " + host + " be rebooted now? " + want.Reboot.Answer}
+		texts := []string{"Can " + host + " be rebooted now? " + want.Reboot.Sentence}
 		for _, f := range want.Findings {
-			texts = append(texts, html.EscapeString(f.Message))
+			texts = append(texts, html.EscapeString(f.Message.String()))
 		}
 		s.want("/?pve_host="+host, http.StatusOK, texts...)
-		s.want("/", http.StatusOK, `pve_host=`+host+`">Can it be rebooted now? <b>`+want.Reboot.Answer+"</b>")
+		s.want("/", http.StatusOK, `pve_host=`+host+`">Can it be rebooted now? <b>`+want.Reboot.Sentence+"</b>")
 
 		var got struct{ Reboot json.RawMessage }
 		if err := json.Unmarshal(s.want("/api/v1/stack?pve_cluster=demo&pve_host="+host, http.StatusOK).Body.Bytes(), &got); err != nil {

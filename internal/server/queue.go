@@ -118,7 +118,7 @@ func (q *scrapeQueue) compress(encode func(io.Writer) error) (gzipped, error) {
 }
 
 // send writes the reply, and inflates it for a client that does not take gzip.
-func (q *scrapeQueue) send(w http.ResponseWriter, r *http.Request, body gzipped) error {
+func (q *scrapeQueue) send(w http.ResponseWriter, r *http.Request, status int, body gzipped) error {
 	var out io.Writer = w
 	defer q.sending.Add(-1)
 	if q.sending.Add(1) > patientSends {
@@ -128,6 +128,7 @@ func (q *scrapeQueue) send(w http.ResponseWriter, r *http.Request, body gzipped)
 	chunks := net.Buffers(slices.Clone(body)) // reading empties the list
 	if acceptsGzip(r.Header.Get("Accept-Encoding")) {
 		w.Header().Set("Content-Encoding", "gzip")
+		w.WriteHeader(status)
 		_, err := chunks.WriteTo(out)
 		return err
 	}
@@ -135,6 +136,7 @@ func (q *scrapeQueue) send(w http.ResponseWriter, r *http.Request, body gzipped)
 	if err != nil {
 		return err
 	}
+	w.WriteHeader(status)
 	_, err = inflated.WriteTo(out)
 	return err
 }

@@ -56,7 +56,7 @@ func (s *slowScrapes) get(ctx context.Context, key string, readTime time.Duratio
 		return err.Error()
 	}
 	reply := httptest.NewRecorder()
-	if err := s.send(reply, httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil), body); err != nil {
+	if err := s.send(reply, httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil), http.StatusOK, body); err != nil {
 		s.t.Error(err)
 	}
 	return reply.Body.String()
@@ -148,7 +148,7 @@ func TestOnlyAFewClientsMayStall(t *testing.T) {
 		var clients sync.WaitGroup
 		for range 40 {
 			clients.Go(func() {
-				if err := s.send(&deafClient{httptest.NewRecorder(), time.Now().Add(writeTime)}, r, gzipped{{1}}); !errors.Is(err, os.ErrDeadlineExceeded) {
+				if err := s.send(&deafClient{httptest.NewRecorder(), time.Now().Add(writeTime)}, r, http.StatusOK, gzipped{{1}}); !errors.Is(err, os.ErrDeadlineExceeded) {
 					t.Errorf("got %v", err)
 				}
 			})

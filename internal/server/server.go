@@ -19,7 +19,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/pvestack/pvestack_exporter/collector"
-	"github.com/pvestack/pvestack_exporter/internal/plan"
+	"github.com/pvestack/pvestack_exporter/internal/assessment"
+	"github.com/pvestack/pvestack_exporter/internal/plan/shell"
 	"github.com/pvestack/pvestack_exporter/internal/runbooks"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
 )
@@ -29,6 +30,8 @@ const (
 	maxTimeout     = 2 * time.Minute
 	// timeoutOffset is left for encoding and sending the reply.
 	timeoutOffset = 500 * time.Millisecond
+	// viewTimeout is for a page or JSON, which may wait for others and then plan a large cluster.
+	viewTimeout = time.Minute
 	// writeTime is how long a slow client can hold a slot after the deadline.
 	writeTime = 20 * time.Second
 	// maxBodySize is generous, since no route reads a body.
@@ -41,13 +44,14 @@ const (
 type Options struct {
 	Sources     *sources.Set
 	Collectors  *collector.Set
+	Assessments *assessment.Keeper
 	Own         prometheus.Gatherer   // the exporter's metrics about itself
 	Instrument  prometheus.Registerer // takes the promhttp_* metrics; nil for none
 	MetricsPath string
-	MaxRequests int                   // 0 for no limit
-	Reload      func() error          // nil unless POST /-/reload is allowed
-	NodeDetail  bool                  // allow the routes that show pod names and event messages
-	Programs    func() *plan.Programs // for the commands of a plan
+	MaxRequests int                    // 0 for no limit
+	Reload      func() error           // nil unless POST /-/reload is allowed
+	NodeDetail  bool                   // allow the routes that show pod names and event messages
+	Programs    func() *shell.Programs // for the commands of a plan
 	Logger      *slog.Logger
 }
 
@@ -55,7 +59,7 @@ type server struct {
 	Options
 	compat   *collector.Compat
 	scrapes  *scrapeQueue
-	slots    chan struct{}  // one for each request under way; nil for no limit
+	views    *viewQueue
 	refusals rate.Sometimes // logs requests past the limit
 	ready    atomic.Bool
 	pages    func() *pages
@@ -67,24 +71,29 @@ func New(options Options) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{Options: options, compat: collector.NewCompat(), scrapes: scrapes, refusals: rate.Sometimes{Interval: time.Minute}}
-	s.pages = sync.OnceValue(s.parsePages)
-	if s.MaxRequests > 0 {
-		s.slots = make(chan struct{}, s.MaxRequests)
+	views, err := newViewQueue()
+	if err != nil {
+		return nil, err
 	}
+	s := &server{Options: options, compat: collector.NewCompat(), scrapes: scrapes, views: views, refusals: rate.Sometimes{Interval: time.Minute}}
+	s.pages = sync.OnceValue(s.parsePages)
+	// Scrapes have slots of their own, so that no crowd on the pages costs one.
+	scrape := s.newLimit(scrapeTimeout)
+	limitView := s.newLimit(func(*http.Request) time.Duration { return viewTimeout })
+	view := func(next http.HandlerFunc) http.HandlerFunc { return limitView(s.shared(next)) }
 	mux := http.NewServeMux()
-	var metrics http.Handler = s.limited(s.metrics)
+	var metrics http.Handler = scrape(s.metrics)
 	if s.Instrument != nil {
 		metrics = promhttp.InstrumentMetricHandler(s.Instrument, metrics)
 	}
 	mux.Handle("GET "+s.MetricsPath, metrics)
-	mux.HandleFunc("GET /pve", s.limited(s.pve))
-	mux.HandleFunc("GET /{$}", s.limited(s.front))
-	mux.HandleFunc("GET /api/v1/stack", s.limited(s.stackJSON))
-	mux.HandleFunc("GET /api/v1/plan", s.limited(s.planJSON))
-	mux.HandleFunc("GET /clusters/{kube_cluster}/nodes/{node}", s.limited(s.nodeDetail))
-	mux.HandleFunc("GET /api/v1/clusters/{kube_cluster}/nodes/{node}", s.limited(s.nodeJSON))
-	mux.HandleFunc("GET /runbooks", s.limited(runbooks.Serve))
+	mux.HandleFunc("GET /pve", scrape(s.pve))
+	mux.HandleFunc("GET /{$}", view(s.front))
+	mux.HandleFunc("GET /api/v1/stack", view(s.stackJSON))
+	mux.HandleFunc("GET /api/v1/plan", view(s.planFile))
+	mux.HandleFunc("GET /clusters/{kube_cluster}/nodes/{node}", view(s.nodeDetail))
+	mux.HandleFunc("GET /api/v1/clusters/{kube_cluster}/nodes/{node}", view(s.nodeJSON))
+	mux.HandleFunc("GET /runbooks", limitView(runbooks.Serve))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "Healthy") })
 	mux.HandleFunc("GET /-/ready", s.readiness)
 	mux.HandleFunc("POST /-/reload", s.reload)
@@ -96,29 +105,28 @@ func New(options Options) (http.Handler, error) {
 	return compress(s.withNotFoundPage(mux)), nil
 }
 
-// limited applies the request limit and the scrape timeout.
-func (s *server) limited(next http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		// net/http waits for a promised body before it replies, which must not happen in a slot.
-		if _, err := io.Copy(io.Discard, http.MaxBytesReader(w, r.Body, maxBodySize)); err != nil {
-			sendError(w, http.StatusBadRequest, "This route takes no request body")
-			return
-		}
-		if s.slots != nil {
-			select {
-			case s.slots <- struct{}{}:
-				defer func() { <-s.slots }()
-			default:
+// newLimit returns a wrapper that gives each request a deadline, and one of MaxRequests slots.
+func (s *server) newLimit(timeoutOf func(*http.Request) time.Duration) func(http.HandlerFunc) http.HandlerFunc {
+	var underWay atomic.Int64
+	return func(next http.HandlerFunc) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			// net/http waits for a promised body before it replies, which must not happen in a slot.
+			if _, err := io.Copy(io.Discard, http.MaxBytesReader(w, r.Body, maxBodySize)); err != nil {
+				sendError(w, http.StatusBadRequest, "This route takes no request body")
+				return
+			}
+			defer underWay.Add(-1)
+			if n := underWay.Add(1); s.MaxRequests > 0 && n > int64(s.MaxRequests) {
 				s.refuse(w, r)
 				return
 			}
+			timeout := timeoutOf(r)
+			// Only a test's recorder has no deadline to set.
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(timeout + writeTime))
+			ctx, cancel := context.WithTimeout(r.Context(), timeout)
+			defer cancel()
+			next(w, r.WithContext(ctx))
 		}
-		timeout := scrapeTimeout(r)
-		// Only a test's recorder has no deadline to set.
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(timeout + writeTime))
-		ctx, cancel := context.WithTimeout(r.Context(), timeout)
-		defer cancel()
-		next(w, r.WithContext(ctx))
 	}
 }
 

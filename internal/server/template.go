@@ -13,6 +13,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -66,14 +67,18 @@ func (s *server) parsePages() *pages {
 		"pveCluster":  func(name string) report.Subject { return report.Subject{PVECluster: name} },
 		"kubeCluster": func(name string) report.Subject { return report.Subject{KubeCluster: name} },
 		"tone":        tone,
-		"sentence":    words.Sentence,
-		"plural":      words.Plural,
-		"percent":     words.Percent,
-		"quantity":    words.Quantity,
-		"known":       maybe.Of,
-		"unit":        kube.Unit,
-		"join":        strings.Join,
-		"clock":       func(t time.Time) string { return t.Format("2006-01-02 15:04:05 UTC") },
+		"text":        func(word report.Word) string { return string(word) },
+		"isYes":       func(b maybe.Bool) bool { return b == maybe.Yes },
+		// A query comes from url.Values, which has escaped it already.
+		"query":    func(encoded string) template.URL { return template.URL(encoded) },
+		"sentence": words.Sentence,
+		"plural":   words.Plural,
+		"percent":  words.Percent,
+		"quantity": words.Quantity,
+		"known":    maybe.Of,
+		"unit":     kube.Unit,
+		"join":     strings.Join,
+		"clock":    func(t time.Time) string { return t.Format("2006-01-02 15:04:05 UTC") },
 	}
 	// The style sheet is allowed by its hash, and nothing else is: no script, no frame, no other site.
 	hash := sha256.Sum256([]byte(styleSheet))
@@ -85,16 +90,11 @@ func (s *server) parsePages() *pages {
 }
 
 // tone is the class that colors a verdict.
-func tone(verdict *report.Reboot) string {
-	switch {
-	case verdict.Safe == maybe.Yes:
-		return "yes"
-	case verdict.Safe == maybe.Unknown:
-		return "unknown"
-	case verdict.Bearable:
+func tone(answer outage.Answer) string {
+	if answer == outage.AtACost {
 		return "costly"
 	}
-	return "no"
+	return string(answer)
 }
 
 func (p *pages) draw(r *http.Request, data page) (string, error) {

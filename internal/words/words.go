@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -58,6 +59,20 @@ func Percent(ratio maybe.Float) string {
 	return Decimal(100*ratio.Value, 0) + "%"
 }
 
+// Duration writes a time span in its largest unit of which it has two, such as "40 days" or "90 minutes".
+func Duration(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d >= 2*day:
+		return Plural(int(d/day), "day")
+	case d >= 2*time.Hour:
+		return Plural(int(d/time.Hour), "hour")
+	case d >= 2*time.Minute:
+		return Plural(int(d/time.Minute), "minute")
+	}
+	return Plural(int(d/time.Second), "second")
+}
+
 // Plural writes a count of a noun whose plural ends in s.
 func Plural(n int, noun string) string {
 	if n == 1 {
@@ -66,12 +81,20 @@ func Plural(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// Shorten returns how many items of a list a sentence spells out, and how many it only counts.
+func Shorten(items int) (shown, more int) {
+	if items > maxNames {
+		return maxNames - 1, items - maxNames + 1
+	}
+	return items, 0
+}
+
 // Join writes "a, b and c", and counts the end of a long list.
 func Join(names []string, conjunction string) string {
 	last := len(names) - 1
-	switch {
-	case len(names) > maxNames:
-		return fmt.Sprintf("%s %s %d more", strings.Join(names[:maxNames-1], ", "), conjunction, len(names)-maxNames+1)
+	switch shown, more := Shorten(len(names)); {
+	case more > 0:
+		return fmt.Sprintf("%s %s %d more", strings.Join(names[:shown], ", "), conjunction, more)
 	case len(names) > 1:
 		return strings.Join(names[:last], ", ") + " " + conjunction + " " + names[last]
 	}

@@ -1,6 +1,7 @@
 package words
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -21,8 +22,12 @@ func WrapShell(command, indent string, width int) []string {
 			line += " "
 		}
 		empty = false
-		for _, p := range word {
-			if ansi.StringWidth(line+p.text)+room > width {
+		for i, p := range word {
+			next := p.text
+			if i > 0 && word[i-1].text == " " {
+				next = untilSpace(word[i:], width/2) // a break after a space reads better than one within a name
+			}
+			if ansi.StringWidth(line+next)+room > width {
 				quote := ""
 				if p.literal {
 					quote = "'"
@@ -39,6 +44,15 @@ func WrapShell(command, indent string, width int) []string {
 type piece struct {
 	text    string
 	literal bool // single quotes are open before it, in which a backslash joins no lines
+}
+
+// untilSpace returns the text up to the next space and with it, of at most limit pieces.
+func untilSpace(word []piece, limit int) string {
+	word = word[:min(limit, len(word))]
+	if i := slices.IndexFunc(word, func(p piece) bool { return p.text == " " }); i >= 0 {
+		word = word[:i+1]
+	}
+	return join(word)
 }
 
 func join(word []piece) string {

@@ -86,7 +86,9 @@ func (v *Volume) Subject() kube.Key { return cmp.Or(v.Claim, kube.Key{Name: v.Na
 func (v *Volume) HasReplicas() bool { return len(v.replicas) > 0 }
 
 // IsInstanceManager reports whether a pod runs the engines and replicas of its node.
-func IsInstanceManager(pod *kube.Pod) bool { return operator.Label(pod, componentLabel) == instanceManager }
+func IsInstanceManager(pod *kube.Pod) bool {
+	return operator.Label(pod, componentLabel) == instanceManager
+}
 
 // nodes returns the nodes of the matching replicas, sorted.
 func (v *Volume) nodes(match func(*kube.LonghornReplica) bool) []string {

@@ -9,11 +9,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
-
-// Parts returns the parts that an Outcome rests on.
-func Parts() []string { return []string{proxmox.PartCeph} }
 
 // Presence says whether a cluster has a Ceph, and whether it could be read.
 type Presence uint8
@@ -43,29 +39,8 @@ type Outcome struct {
 	// unknown, with no reasons, unless Presence is Read.
 	Survives maybe.Bool
 	Reasons  []Reason // why Survives is not Yes
-}
-
-// Kind is a kind of Reason. It can be a label value.
-type Kind string
-
-// The reasons for a no.
-const (
-	GroupsNotClean   Kind = "groups"
-	MonitorsMinority Kind = "monitors"
-	PoolBelowMinSize Kind = "min_size"
-	NoMetadataServer Kind = "metadata_server"
-)
-
-// CannotTell is the reason for an unknown.
-const CannotTell Kind = "unknown"
-
-// Reason is one thing that stands in the way.
-type Reason struct {
-	Kind Kind
-	Pool string // if it is about one
-	// Clause says what is wrong, and Fix what would clear it. Both start in lower
-	// case or with a name, and have no full stop.
-	Clause, Fix string
+	// Setbacks are the flags that keep Ceph from becoming whole again once the hosts are back.
+	Setbacks []FlagSet
 }
 
 // Assess works out the loss of the named hosts, all at once.
@@ -75,21 +50,24 @@ func Assess(c *proxmox.Cluster, hosts []string) Outcome {
 		return o
 	}
 	o.Reasons = reasons(c, hosts)
+	if c.Ceph.Layout != nil {
+		o.Setbacks = loss{c.Ceph, func(host string) bool { return slices.Contains(hosts, host) }}.checkRecovery()
+	}
 	switch {
 	case len(o.Reasons) == 0:
 		o.Survives = maybe.Yes
-	case slices.ContainsFunc(o.Reasons, func(r Reason) bool { return r.Kind != CannotTell }):
+	case slices.ContainsFunc(o.Reasons, func(r Reason) bool { return r.Certain() }):
 		o.Survives = maybe.No
 	}
 	return o
 }
 
 func reasons(c *proxmox.Cluster, hosts []string) []Reason {
-	if c.Ceph.Layout == nil {
-		return []Reason{{
-			Kind: CannotTell, Clause: "Ceph's OSDs, monitors and pools cannot be read",
-			Fix: "see the exporter's log, and check that a manager runs with: ceph status",
-		}}
+	switch layout := c.Ceph.Layout; {
+	case len(c.Ceph.PausedBy()) > 0:
+		return []Reason{Paused{Flags: c.Ceph.PausedBy()}}
+	case layout == nil:
+		return []Reason{LayoutUnread{Failure: c.Ceph.LayoutFailure}}
 	}
 	named := func(host string) bool { return slices.Contains(hosts, host) }
 	if found := (loss{c.Ceph, named}).reasons(); len(found) > 0 {
@@ -97,17 +75,13 @@ func reasons(c *proxmox.Cluster, hosts []string) []Reason {
 	}
 	// Ceph takes a while to notice a dead host. And a daemon outside the cluster
 	// may run in one of its guests.
-	online := func(host string) bool { return c.Host(host) != nil && c.Host(host).State == proxmox.Online }
+	online := func(host string) bool { return c.Host(host) != nil && c.Host(host).Up() }
 	worst := loss{c.Ceph, func(host string) bool { return named(host) || !online(host) }}
 	doubtful := daemonsOn(c.Ceph.Layout, func(host string) bool { return !online(host) && !named(host) })
 	if len(doubtful) == 0 || !worst.takesFrom(hosts) || len(worst.reasons()) == 0 {
 		return nil
 	}
-	return []Reason{{
-		Kind:   CannotTell,
-		Clause: fmt.Sprintf("Ceph would depend on %s, which no online host of the cluster is known to run", words.Join(doubtful, "and")),
-		Fix:    "bring back any host that is down, or find out where that runs with: ceph node ls",
-	}}
+	return []Reason{DaemonsElsewhere{Daemons: doubtful}}
 }
 
 // loss is a Ceph without the daemons of some hosts.
@@ -117,7 +91,7 @@ type loss struct {
 }
 
 func (l loss) reasons() []Reason {
-	return slices.Concat(l.checkGroups(), l.checkMonitors(), l.checkPools(), l.checkMetadataServers())
+	return slices.Concat(l.checkFlags(), l.checkGroups(), l.checkMonitors(), l.checkPools(), l.checkMetadataServers())
 }
 
 // takesFrom reports whether the hosts run a daemon, or may run one whose host is unknown.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage/ceph"
@@ -24,7 +25,7 @@ import (
 
 // options reads only what the package says that it needs.
 func options() proxmox.Options {
-	return proxmox.Options{Parts: append(ceph.Parts(), proxmox.PartStatus, proxmox.PartStorage), Logger: slog.New(slog.DiscardHandler), Now: time.Now}
+	return proxmox.Options{Parts: []string{proxmox.PartStatus, proxmox.PartStorage, proxmox.PartStorageConfig, proxmox.PartCeph}, Logger: slog.New(slog.DiscardHandler), Now: time.Now}
 }
 
 // read goes through the API's reader, since a wrong yes can come from there as well.
@@ -138,11 +139,29 @@ func TestAssess(t *testing.T) {
 	}
 }
 
+func kindOf(r ceph.Reason) string {
+	switch r.(type) {
+	case ceph.GroupsNotReady:
+		return "groups"
+	case ceph.MonitorsMinority:
+		return "monitors"
+	case ceph.PoolBelowMinSize:
+		return "min_size"
+	case ceph.NoStandby:
+		return "metadata_server"
+	case ceph.Paused, ceph.FlagSet:
+		return "flag"
+	}
+	return "unknown"
+}
+
 func wantOutcome(t *testing.T, got ceph.Outcome, want maybe.Bool, reasons ...string) {
 	t.Helper()
 	ok := got.Presence == ceph.Read && got.Survives == want && len(got.Reasons) == len(reasons)
 	for i, r := range got.Reasons {
-		ok = ok && strings.HasPrefix(fmt.Sprintf("%s: %s; %s", r.Kind, r.Clause, r.Fix), reasons[i])
+		clause, fix := check.CephReason(r)
+		ok = ok && strings.HasPrefix(fmt.Sprintf("%s: %s; %s", kindOf(r), clause, fix), reasons[i])
+		t.Logf("%s; %s", clause, fix)
 	}
 	if !ok {
 		t.Errorf("got %+v\nwant %v and %q", got, want.Float(), reasons)

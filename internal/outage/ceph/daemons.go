@@ -1,11 +1,9 @@
 package ceph
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 func (l loss) checkMonitors() []Reason {
@@ -23,14 +21,10 @@ func (l loss) checkMonitors() []Reason {
 	if 2*left > all {
 		return nil
 	}
-	fix := "run this on hosts that have no monitor, until a majority would be left: pveceph mon create"
-	if 2*(left+len(out)) > all {
-		fix = fmt.Sprintf("bring back %s first", words.Join(out, "and"))
+	if 2*(left+len(out)) <= all {
+		out = nil
 	}
-	return []Reason{{
-		Kind: MonitorsMinority, Fix: fix,
-		Clause: fmt.Sprintf("%d of Ceph's %s would be left, which is no majority", left, words.Plural(all, "monitor")),
-	}}
+	return []Reason{MonitorsMinority{Left: left, Total: all, OutOfQuorum: out}}
 }
 
 // checkMetadataServers wants a standby for each rank of CephFS that is lost.
@@ -54,10 +48,7 @@ func (l loss) checkMetadataServers() []Reason {
 	if len(unreplaced) == 0 {
 		return nil
 	}
-	return []Reason{{
-		Kind: NoMetadataServer, Clause: fmt.Sprintf("CephFS would have no standby to take over from %s", words.Join(unreplaced, "and")),
-		Fix: "run this on another host: pveceph mds create",
-	}}
+	return []Reason{NoStandby{Daemons: unreplaced}}
 }
 
 // Daemons is a host's share of Ceph.
@@ -85,26 +76,15 @@ func DaemonsOf(c *proxmox.Cluster, host string) Daemons {
 		}
 	}
 	noOut := map[int]bool{}
-	var walk func(item, parent *proxmox.CrushItem, flagged bool)
-	walk = func(item, parent *proxmox.CrushItem, flagged bool) {
-		flagged = flagged || slices.Contains(status.NoOutItems, item.Name)
-		for _, child := range item.Children {
-			walk(child, item, flagged)
-		}
-		if item.OSD == nil || item.OSD.Host != host {
-			return
-		}
-		noOut[item.OSD.ID] = noOut[item.OSD.ID] || flagged || slices.Contains(status.NoOutClasses, item.OSD.Class)
-		group := item
-		if parent != nil && parent.Type == "host" && holdsOnly(parent, host) {
-			group = parent
+	for _, osd := range flaggedOSDs(c.Ceph, func(name string) bool { return name == host }) {
+		noOut[osd.item.OSD.ID] = noOut[osd.item.OSD.ID] || osd.has("noout")
+		group := osd.item
+		if osd.parent != nil && osd.parent.Type == "host" && holdsOnly(osd.parent, host) {
+			group = osd.parent
 		}
 		if !slices.Contains(d.Groups, group.Name) {
 			d.Groups = append(d.Groups, group.Name)
 		}
-	}
-	for _, root := range layout.Roots {
-		walk(root, nil, layout.NoOut)
 	}
 	for _, osd := range layout.OSDs {
 		if osd.Host == host {

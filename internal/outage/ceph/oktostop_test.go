@@ -146,7 +146,7 @@ func TestAgreesWithRealReplies(t *testing.T) {
 					// Ceph lets any OSD stop that is down already. But the 2/2 pool does not work without these.
 					want = false
 				}
-				minority := slices.ContainsFunc(got.Reasons, func(r ceph.Reason) bool { return r.Kind == ceph.MonitorsMinority })
+				minority := slices.ContainsFunc(got.Reasons, func(r ceph.Reason) bool { return kindOf(r) == "monitors" })
 				if got.Survives != maybe.Is(want) || minority != (monitors.Exit != 0) {
 					t.Errorf("%s: got %+v; Ceph exits with %d for its OSDs and %d for its monitor", host, got, osds.Exit, monitors.Exit)
 				}

@@ -1,12 +1,9 @@
 package ceph
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // checkPools takes the worst placement that each pool's rule allows. Proxmox does
@@ -14,6 +11,9 @@ import (
 func (l loss) checkPools() []Reason {
 	if !l.stopsOSD() {
 		return nil
+	}
+	if len(l.Layout.Pools) == 0 {
+		return []Reason{NoPools{}}
 	}
 	clean := !slices.ContainsFunc(l.Status.Groups, func(g proxmox.CephGroups) bool { return !g.Clean() })
 	// Groups still count as clean for some seconds after an OSD goes down. After
@@ -24,48 +24,37 @@ func (l loss) checkPools() []Reason {
 		lost, known := mostCopiesOn(l.Layout, pool, gone)
 		switch {
 		case !known:
-			reasons = append(reasons, Reason{
-				Kind: CannotTell, Pool: pool.Name, Clause: fmt.Sprintf("the CRUSH rule of Ceph pool %s is not understood", pool.Name),
-				Fix: "ask Ceph itself: " + l.okToStop(),
-			})
+			reasons = append(reasons, RuleNotUnderstood{Pool: pool.Name, OSDs: l.lostOSDs()})
 		case lost > 0 && pool.Size-lost < pool.MinSize:
-			reasons = append(reasons, Reason{
-				Kind: PoolBelowMinSize, Pool: pool.Name, Fix: l.poolFix(pool),
-				Clause: fmt.Sprintf("Ceph pool %s can be left with %d of %d copies, below its min_size of %d", pool.Name, pool.Size-lost, pool.Size, pool.MinSize),
-			})
+			reasons = append(reasons, PoolBelowMinSize{Pool: pool, Left: pool.Size - lost, CopiesShareHost: l.oneHostStops(pool)})
 		}
 	}
 	return reasons
 }
 
-// poolFix never advises a lower min_size, which risks the data.
-func (l loss) poolFix(pool proxmox.CephPool) string {
-	if pool.Size <= pool.MinSize {
-		return fmt.Sprintf("give pool %s a size above its min_size, so that it has a copy to spare", pool.Name)
-	}
-	var hosts []string
+// oneHostStops reports whether one of the lost hosts alone can take the pool below its min_size.
+func (l loss) oneHostStops(pool proxmox.CephPool) bool {
+	tried := map[string]bool{}
 	for _, osd := range l.Layout.OSDs {
-		if osd.Up && l.lost(osd.Host) && !slices.Contains(hosts, osd.Host) {
-			hosts = append(hosts, osd.Host)
+		if !osd.Up || !l.lost(osd.Host) || tried[osd.Host] {
+			continue
+		}
+		tried[osd.Host] = true
+		if lost, _ := mostCopiesOn(l.Layout, pool, func(other *proxmox.OSD) bool { return other.Host == osd.Host }); pool.Size-lost < pool.MinSize {
+			return true
 		}
 	}
-	for _, host := range hosts {
-		lost, _ := mostCopiesOn(l.Layout, pool, func(osd *proxmox.OSD) bool { return osd.Host == host })
-		if pool.Size-lost < pool.MinSize {
-			return fmt.Sprintf("give pool %s a CRUSH rule that puts each copy on another host; see its rule with: ceph osd pool get %s crush_rule", pool.Name, words.Shell(pool.Name))
-		}
-	}
-	return "stop one host at a time, with all other OSDs up"
+	return false
 }
 
-func (l loss) okToStop() string {
-	command := []string{"ceph osd ok-to-stop"}
+func (l loss) lostOSDs() []int {
+	var ids []int
 	for _, osd := range l.Layout.OSDs {
 		if l.lost(osd.Host) {
-			command = append(command, fmt.Sprint(osd.ID))
+			ids = append(ids, osd.ID)
 		}
 	}
-	return strings.Join(command, " ")
+	return ids
 }
 
 // mostCopiesOn returns how many copies of one group the pool's rule can put on the

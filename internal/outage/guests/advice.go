@@ -2,7 +2,6 @@ package guests
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -10,8 +9,7 @@ import (
 )
 
 // CanMove says whether a guest can be migrated to a host now, has room there, and
-// would be left there by HA. Its Result has the command if it Moves. The options'
-// Apart is ignored.
+// would be left there by HA. Of the options, only CopyDisks counts.
 func (c *Cluster) CanMove(g *proxmox.Guest, target string, options Options) Result {
 	s, to := c.byVMID[g.VMID], c.byName[target]
 	// In this mode Proxmox lets people handle HA's guests as any others.
@@ -27,12 +25,12 @@ func (c *Cluster) CanMove(g *proxmox.Guest, target string, options Options) Resu
 	return m.result()
 }
 
-func (c *Cluster) tryNow(g *proxmox.Guest, s *service, to *host, options Options) (*move, *obstacle) {
+func (c *Cluster) tryNow(g *proxmox.Guest, s *service, to *host, options Options) (*move, *Obstacle) {
 	if b := cmp.Or(c.checkGuest(g, c.pve.Quorate), c.checkStopping(g)); b != nil {
 		return nil, b
 	}
 	if to == nil || !to.Usable() || to.Name == g.Host {
-		return nil, blocked(Memory, "Choose another host.", "the target is not another host that is online and out of maintenance")
+		return nil, &Obstacle{Code: TargetUnusable}
 	}
 	guests := []*proxmox.Guest{g}
 	if s != nil {
@@ -51,12 +49,13 @@ func (c *Cluster) tryNow(g *proxmox.Guest, s *service, to *host, options Options
 	for _, each := range guests {
 		m := c.tryByHand(each, to, options.CopyDisks)
 		m.ha = s != nil
+		m.check(m.checkAgent)
 		b := cmp.Or(checkLock(each), m.obstacle, room.checkSpace(m))
 		if each.HoldsMemory() != maybe.No {
 			b = cmp.Or(b, room.checkMemory(to, size(each)))
 		}
 		if b != nil && each != g {
-			b = blocked(b.reason, b.remedy, "HA keeps it with %s, which cannot move: %s", each.SID(), b.why)
+			b.Partner = each
 		}
 		if b != nil {
 			return nil, b
@@ -68,13 +67,13 @@ func (c *Cluster) tryNow(g *proxmox.Guest, s *service, to *host, options Options
 }
 
 // checkRules finds a rule by which HA would refuse a migration, or undo it.
-func (c *Cluster) checkRules(s *service, to *host) *obstacle {
+func (c *Cluster) checkRules(s *service, to *host) *Obstacle {
 	if c.pve.HARules == nil {
-		return unknown("HA's rules have not been read")
+		return &Obstacle{Code: HARulesUnread}
 	}
 	for _, other := range s.apart {
 		if other.home == to {
-			return blocked(HARule, "Choose another host.", "an HA rule keeps it apart from %s on %s", other.sid, to.Name)
+			return &Obstacle{Code: PartnerOnTarget, Host: to.Name, Name: other.sid}
 		}
 	}
 	priority, allowed := s.priority(to)
@@ -83,7 +82,7 @@ func (c *Cluster) checkRules(s *service, to *host) *obstacle {
 		return other > priority
 	})
 	if !allowed || s.failback && prefersOther {
-		return blocked(HARule, fmt.Sprintf("Change the %s first.", s.hostRule.name), "its HA %s would move it off %s again", s.hostRule.name, to.Name)
+		return &Obstacle{Code: RuleMovesItAway, Host: to.Name, Rule: s.hostRule.name}
 	}
 	return nil
 }

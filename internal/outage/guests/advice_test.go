@@ -25,14 +25,14 @@ func TestCommandsThereAndBack(t *testing.T) {
 	replicateTo("b")(c)
 	var got []string
 	for _, r := range guests.NewCluster(readFiles(t, c, nil)).Maintenance("a", guests.Options{}).Results {
-		got = append(got, fmt.Sprintf("%s; %s; %t", r.Command(), r.CommandBack(), r.Returns))
+		got = append(got, fmt.Sprintf("%s; %s; %t", command(r, r.Target), command(r, "a"), r.Returns))
 	}
 	if diff := cmp.Diff([]string{
 		"qm migrate 100 b --online --with-local-disks; qm migrate 100 a --online --with-local-disks; false",
 		"qm migrate 101 b --online; qm migrate 101 a --online; false",
 		"pct migrate 102 b --restart; pct migrate 102 a --restart; false",
 		"ha-manager migrate vm:103 b; ha-manager migrate vm:103 a; true",
-		"ha-manager relocate ct:104 b; ha-manager relocate ct:104 a; true",
+		"ha-manager migrate ct:104 b; ha-manager migrate ct:104 a; true",
 		"ha-manager migrate vm:105 b; ha-manager migrate vm:105 a; false",
 		"; ; false",
 	}, got); diff != "" {
@@ -92,7 +92,7 @@ func TestWhyAndRemedy(t *testing.T) {
 		},
 	} {
 		r := guests.NewCluster(readFiles(t, s.cluster(), nil)).Maintenance("a", guests.Options{}).Results[0]
-		if got := r.Why + ". " + r.Remedy; got != want {
+		if got := why(r); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
@@ -121,8 +121,8 @@ func TestCanMove(t *testing.T) {
 	} {
 		pve := readFiles(t, test.cluster(), nil)
 		r := guests.NewCluster(pve).CanMove(pve.Guest(100), "b", guests.Options{})
-		if got := r.Command() + string(r.Reason); got != test.want {
-			t.Errorf("%s: got %q (%s), want %q", name, got, r.Why, test.want)
+		if got := command(r, r.Target) + string(r.Reason); got != test.want {
+			t.Errorf("%s: got %q (%s), want %q", name, got, why(r), test.want)
 		}
 	}
 }

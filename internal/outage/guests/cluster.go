@@ -12,15 +12,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
-// Parts returns the parts that an outcome rests on.
-func Parts() []string {
-	return []string{
-		proxmox.PartStatus, proxmox.PartConfig, proxmox.PartSnapshots, proxmox.PartStorage, proxmox.PartStorageConfig,
-		proxmox.PartReplication, proxmox.PartMappings, proxmox.PartHardware, proxmox.PartHA, proxmox.PartHARules,
-		proxmox.PartVersion, proxmox.PartHostPressure, // they show how HA counts guests, and the ZFS cache
-	}
-}
-
 // Cluster is a Proxmox cluster, indexed for any number of questions. It is safe
 // for concurrent use.
 type Cluster struct {
@@ -38,6 +29,8 @@ type host struct {
 	index    int
 	guests   []*proxmox.Guest // that may hold memory, by VMID
 	storages map[string]*proxmox.Storage
+	// What the guests that run there prove the host to have.
+	bridgesInUse, cpuTypesInUse map[string]bool
 	// What HA's scheduler sees of the guests that it manages, and of the others.
 	managed, unmanaged load
 }
@@ -46,12 +39,12 @@ type host struct {
 func NewCluster(pve *proxmox.Cluster) *Cluster {
 	c := &Cluster{pve: pve, byName: map[string]*host{}, replications: map[int][]*proxmox.Replication{}}
 	for i := range pve.Hosts {
-		h := &host{Host: &pve.Hosts[i], index: i, storages: map[string]*proxmox.Storage{}}
+		h := &host{Host: &pve.Hosts[i], index: i, storages: map[string]*proxmox.Storage{}, bridgesInUse: map[string]bool{}, cpuTypesInUse: map[string]bool{}}
 		c.hosts, c.byName[h.Name] = append(c.hosts, h), h
 	}
 	for i := range pve.Guests {
 		if g := &pve.Guests[i]; g.HoldsMemory() != maybe.No {
-			c.byName[g.Host].guests = append(c.byName[g.Host].guests, g)
+			c.byName[g.Host].add(g)
 		}
 	}
 	for i := range pve.Replications {
@@ -61,6 +54,19 @@ func NewCluster(pve *proxmox.Cluster) *Cluster {
 	c.indexStorages()
 	c.indexServices()
 	return c
+}
+
+func (h *host) add(g *proxmox.Guest) {
+	h.guests = append(h.guests, g)
+	if g.Config == nil || g.Running() != maybe.Yes {
+		return
+	}
+	for _, bridge := range g.Config.Bridges {
+		h.bridgesInUse[bridge] = true
+	}
+	if g.Kind == proxmox.QEMU {
+		h.cpuTypesInUse[g.Config.CPU.Model] = true
+	}
 }
 
 func (c *Cluster) indexStorages() {

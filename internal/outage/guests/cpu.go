@@ -35,13 +35,13 @@ func genericFlags(model string) (string, bool) {
 	return "", false
 }
 
-func (m *move) checkCPU() *obstacle {
+func (m *move) checkCPU() *Obstacle {
 	if m.guest.Kind != proxmox.QEMU {
 		return nil
 	}
 	cpu := m.guest.Config.CPU
 	if need, have := max(cpu.Sockets, 1)*max(cpu.Cores, 1), m.to.Stats.CPUs; have.Known && need > have.Value {
-		return blocked(CPU, "Give it fewer cores, and restart it.", "it has %v CPUs, and %s only %v", need, m.to.Name, have.Value)
+		return &Obstacle{Code: TooFewCPUs, Need: need, Have: have.Value}
 	}
 	flags, generic := genericFlags(cpu.Model)
 	takesHostCPU := cpu.Model == "host" || cpu.Model == "max"
@@ -50,7 +50,9 @@ func (m *move) checkCPU() *obstacle {
 	case !cpu.ExtraFlags && (generic && flags == "" || takesHostCPU && m.method != live):
 		return nil
 	case from == nil || to == nil:
-		m.doubt(CPUFlags)
+		if !m.to.runsCPUType(cpu) {
+			m.doubt(CPUFlags)
+		}
 		return nil
 	case from.Model != "" && from.Model == to.Model && m.lostFlag(instructionFlags) == "":
 		return nil
@@ -58,17 +60,32 @@ func (m *move) checkCPU() *obstacle {
 		flags = instructionFlags
 	}
 
-	const remedy = "Give it a CPU type that all hosts support, and restart it."
 	if flag := m.lostFlag(flags); flag != "" {
-		return blocked(CPU, remedy, "its CPU type %s needs the flag %s, which %s lacks", cpu.Model, flag, m.to.Name)
+		return &Obstacle{Code: LacksCPUFlag, Name: flag}
 	}
 	if takesHostCPU && m.method == live && from.Vendor != to.Vendor && from.Vendor != "" && to.Vendor != "" {
-		return blocked(CPU, remedy, "its CPU type is %s, and %s has a processor of another vendor", cpu.Model, m.to.Name)
+		return &Obstacle{Code: OtherCPUVendor}
 	}
 	if (!generic || cpu.ExtraFlags) && m.lostFlag(strings.Join(from.Flags, " ")) != "" {
 		m.doubt(CPUFlags)
 	}
 	return nil
+}
+
+// runsCPUType reports whether a VM that runs on the host proves that its processor can run a CPU type.
+// The type "host" proves nothing, since it means something else on each host.
+func (h *host) runsCPUType(cpu proxmox.GuestCPU) bool {
+	if cpu.ExtraFlags || cpu.Model == "host" || cpu.Model == "max" {
+		return false
+	}
+	needed, generic := genericFlags(cpu.Model)
+	for model := range h.cpuTypesInUse {
+		// Each generic type has the flags of the one before it, and more after them.
+		if flags, _ := genericFlags(model); model == cpu.Model || generic && strings.HasPrefix(flags, needed) {
+			return true
+		}
+	}
+	return false
 }
 
 // lostFlag returns the first of the flags that the source has and the target lacks, or "".

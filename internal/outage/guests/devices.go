@@ -1,14 +1,13 @@
 package guests
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
-func (m *move) checkDevices() *obstacle {
+func (m *move) checkDevices() *Obstacle {
 	config := m.guest.Config
 	for _, d := range config.Devices {
 		check := m.checkRawDevice
@@ -19,53 +18,47 @@ func (m *move) checkDevices() *obstacle {
 			return b
 		}
 	}
+	if len(config.UncheckedKeys) > 0 {
+		m.doubt(GuestConfig)
+	}
 	if m.method != live || !config.VNCClipboard {
 		return nil
 	}
 	// A machine without a version has the one of the QEMU that started it, which we cannot see.
 	if v, ok := parseVersion(config.Machine[strings.LastIndex(config.Machine, "-")+1:]); !ok || v.before(10, 1) {
-		return blocked(Device, "Turn that clipboard off, or set a machine version of 10.1 or later, and restart the VM.",
-			"its VNC clipboard cannot migrate live")
+		return &Obstacle{Code: VNCClipboard}
 	}
 	return nil
 }
 
-func (m *move) checkRawDevice(d proxmox.Device) *obstacle {
+func (m *move) checkRawDevice(d proxmox.Device) *Obstacle {
 	switch {
-	case d.Kind == proxmox.DeviceNode, d.Kind == proxmox.EncryptedMemory && m.method != live:
+	case d.Kind == proxmox.HostGraphics && m.method == live:
+		return &Obstacle{Code: DeviceCannotMove, Device: d}
+	case d.Kind == proxmox.DeviceNode, d.Kind == proxmox.HostGraphics, d.Kind == proxmox.EncryptedMemory && m.method != live:
 		m.doubt(Devices) // Proxmox does not look, and the start fails if the target lacks it
 	case d.Kind == proxmox.EncryptedMemory:
-		return blocked(Device, "Shut it down, and migrate it offline.", "its memory is encrypted (%s)", d.Key)
+		return &Obstacle{Code: EncryptedMemory, Device: d}
 	case m.method != recovery || d.Kind == proxmox.PCI:
 		// --force gets past Proxmox's check, but brings no device along.
-		return blocked(Device, "Remove the device from it.", "it uses the host's %s", describe(d))
+		return &Obstacle{Code: HostDevice, Device: d}
 	case d.Kind != proxmox.SharedMemory:
 		m.doubt(Devices)
 	}
 	return nil
 }
 
-func (m *move) checkMappedDevice(d proxmox.Device) *obstacle {
+func (m *move) checkMappedDevice(d proxmox.Device) *Obstacle {
 	mapping, known := m.cluster.pve.Mappings[proxmox.MappingID{Kind: d.Kind, Name: d.Mapping}]
 	switch {
 	case m.method == live && (d.Kind != proxmox.PCI || known && !mapping.Live):
-		return blocked(Device, "Remove the device from it, or shut it down and migrate it offline.", "its %s cannot migrate live", describe(d))
+		return &Obstacle{Code: DeviceCannotMove, Device: d}
 	case !known:
-		return unknown("the mapping %s of its %s has not been read", d.Mapping, describe(d))
+		return &Obstacle{Code: MappingUnread, Device: d}
 	case !slices.Contains(mapping.Hosts, m.to.Name):
-		return blocked(Device, fmt.Sprintf("Add that host to the mapping %s.", d.Mapping), "its %s is not mapped on %s", describe(d), m.to.Name)
+		return &Obstacle{Code: DeviceNotMapped, Device: d}
 	case d.Kind == proxmox.PCI:
 		m.doubt(Devices) // another guest may hold it
 	}
 	return nil
-}
-
-func describe(d proxmox.Device) string {
-	switch d.Kind {
-	case proxmox.PCI, proxmox.USB:
-		return strings.ToUpper(string(d.Kind)) + " device " + d.Key
-	case proxmox.Directory:
-		return "directory " + d.Key
-	}
-	return "device " + d.Key
 }

@@ -2,12 +2,10 @@ package guests
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // event is a loss of hosts, or the maintenance of one.
@@ -16,6 +14,7 @@ type event struct {
 	hosts   []*host
 	loss    bool
 	quorate bool
+	stopped map[int]bool // HA's guests that are stopped before it, by VMID
 }
 
 // Loss returns what becomes of the guests if the hosts stop now, unprepared. The
@@ -28,7 +27,7 @@ func (c *Cluster) Loss(hosts []string, losesQuorum bool) *Outcome {
 	for _, g := range unmanaged {
 		b := c.checkGuest(g, true)
 		if b == nil {
-			b = blocked(NotHA, "Migrate it first, or let HA keep it started.", "HA does not restart it")
+			b = &Obstacle{Code: NotManaged}
 		}
 		o.Results = append(o.Results, b.result(g, false))
 	}
@@ -44,7 +43,7 @@ func (e event) guests(managed bool) []*proxmox.Guest {
 	var guests []*proxmox.Guest
 	for _, h := range e.hosts {
 		for _, g := range h.guests {
-			if e.cluster.managed(g) == managed {
+			if e.cluster.managed(g) == managed && !e.stopped[g.VMID] {
 				guests = append(guests, g)
 			}
 		}
@@ -65,17 +64,17 @@ func (e event) predictHA() (*Outcome, *room) {
 	counts := c.countsUnmanaged()
 	o, room := e.play(counts != maybe.No)
 	if counts == maybe.Unknown && len(o.Results) > 0 {
-		// The prediction is that of the newest manager. Say so where an older one does worse.
+		// The prediction is that of the newest manager. Say so where an older one does otherwise.
 		older, olderRoom := e.play(false)
 		room.allowFor(olderRoom)
 		for i := range o.Results {
-			if o.Results[i].Moves() && !older.Results[i].Moves() {
+			switch r := &o.Results[i]; {
+			case r.Moves() && !older.Results[i].Moves():
 				o.doubt(HATargets)
+			case r.Fate == Stuck && older.Results[i].Fate != Stuck:
+				*r = (&Obstacle{Code: DependsOnHAVersion}).result(r.Guest, true)
 			}
 		}
-	}
-	if c.pve.HARules == nil && len(o.Results) > 0 {
-		o.doubt(HARules)
 	}
 	return o, room
 }
@@ -84,6 +83,11 @@ func (e event) predictHA() (*Outcome, *room) {
 func (e event) play(countUnmanaged bool) (*Outcome, *room) {
 	c, o, room := e.cluster, &Outcome{}, e.cluster.newRoom()
 	m := c.newManager(e.hosts, countUnmanaged)
+	for _, s := range m.active {
+		if e.stopped[s.guest.VMID] {
+			m.set(s, stopped, s.home, nil)
+		}
+	}
 	down := func(h *host) bool { return h.State != proxmox.Online }
 	if e.loss {
 		m.lose(e.hosts)
@@ -129,7 +133,7 @@ func (e event) judge(m *manager, s *service, o *Outcome, room *room) Result {
 	case b != nil:
 		return b.result(g, true)
 	case p.mayFail:
-		return unknown("whether its HA rules leave it a host depends on the load at that moment").result(g, true)
+		return (&Obstacle{Code: DependsOnLoad}).result(g, true)
 	case p.host == s.home:
 		return c.addSecondObstacle(m.explain(s), g, m.online, how).result(g, true)
 	}
@@ -159,6 +163,7 @@ func (e event) judge(m *manager, s *service, o *Outcome, room *room) Result {
 	}
 	for _, mv := range works {
 		o.doubt(mv.notChecked...)
+		r.addReplica(mv)
 		if !room.hasSpace(mv) {
 			o.doubt(TargetStorage)
 		}
@@ -174,11 +179,12 @@ func (e event) judge(m *manager, s *service, o *Outcome, room *room) Result {
 func (c *Cluster) sumUp(m *manager, works []*move, fails *move) Result {
 	if fails == nil {
 		r := works[0].result()
+		r.Replications = nil // judge adds those of every host that is possible
 		r.Copies = slices.ContainsFunc(works, func(mv *move) bool { return len(mv.copied) > 0 })
 		return r
 	}
 	r := fails.result()
-	if r.Fate == Unknown {
+	if r.Fate == Unknown || r.Obstacle.Code == AgentStopped {
 		return r
 	}
 	// HA does not know which hosts would do, but a rule can tell it.
@@ -186,12 +192,11 @@ func (c *Cluster) sumUp(m *manager, works []*move, fails *move) Result {
 	if len(fit) == 0 {
 		return r
 	}
-	verb := "would"
 	if len(works) > 0 {
-		r.Fate, r.Reason, verb = Unknown, "", "may"
+		r.Fate = Unknown
+		r.Reason = ""
 	}
-	r.Why = fmt.Sprintf("HA %s send it to %s, but %s", verb, fails.to.Name, r.Why)
-	r.Remedy = fmt.Sprintf("Restrict it to %s with a strict HA rule.", words.Join(names(append([]*host{fails.from}, fit...)), "and"))
+	r.Obstacle.BetterHosts = names(append([]*host{fails.from}, fit...))
 	return r
 }
 
@@ -200,15 +205,14 @@ func (c *Cluster) hostsThatFit(g *proxmox.Guest, hosts []*host, how method) []*h
 }
 
 // addSecondObstacle adds to a rule what would keep the guest from every host even without it.
-func (c *Cluster) addSecondObstacle(b *obstacle, g *proxmox.Guest, hosts []*host, how method) *obstacle {
-	if b.reason != HARule || len(c.hostsThatFit(g, hosts, how)) > 0 {
+func (c *Cluster) addSecondObstacle(b *Obstacle, g *proxmox.Guest, hosts []*host, how method) *Obstacle {
+	if b.Code.Reason() != HARule || len(c.hostsThatFit(g, hosts, how)) > 0 {
 		return b
 	}
-	second := c.try(g, hosts[0], how, true).obstacle
-	if second.reason == "" {
-		return b
+	if second := c.try(g, hosts[0], how, true).obstacle; !second.uncertain() {
+		b.Also = second
 	}
-	return &obstacle{b.reason, b.why + ", and " + second.why, b.remedy + " " + second.remedy}
+	return b
 }
 
 func names(hosts []*host) []string {

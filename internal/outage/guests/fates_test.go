@@ -242,8 +242,8 @@ func TestFatesFromBothReaders(t *testing.T) {
 						t.Errorf("%s:\ngot  %s\nwant %s", reader, got, want)
 					}
 					for _, r := range o.Results {
-						if r.Moves() == (r.Why != "") {
-							t.Errorf("%s: %s, because %q", reader, brief(r), r.Why)
+						if r.Moves() == (why(r) != "") {
+							t.Errorf("%s: %s, because %q", reader, brief(r), why(r))
 						}
 					}
 				}

@@ -11,8 +11,11 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
+	"github.com/pvestack/pvestack_exporter/internal/plan"
+	"github.com/pvestack/pvestack_exporter/internal/plan/shell"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pmxcfs"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
@@ -43,7 +46,7 @@ func readFiles(t testing.TB, c *pvetest.Cluster, more map[string]string) *proxmo
 func readFolder(t testing.TB, folder fs.FS) (*proxmox.Cluster, string) {
 	t.Helper()
 	var log strings.Builder
-	options := proxmox.Options{Parts: guests.Parts(), Logger: slog.New(slog.NewTextHandler(&log, nil)), Now: time.Now}
+	options := proxmox.Options{Parts: parts(), Logger: slog.New(slog.NewTextHandler(&log, nil)), Now: time.Now}
 	snapshot := pmxcfs.New(pmxcfs.Folder{FS: folder}, options).Snapshot(t.Context())
 	if snapshot.Cluster == nil {
 		t.Fatal(log.String())
@@ -54,7 +57,7 @@ func readFolder(t testing.TB, folder fs.FS) (*proxmox.Cluster, string) {
 // readAPI reads a cluster with the real reader, from a test server.
 func readAPI(t *testing.T, server *pvetest.Server) *proxmox.Cluster {
 	t.Helper()
-	set := sources.New(sources.Options{Needs: stack.Needs{Proxmox: guests.Parts()}, Logger: slog.New(slog.DiscardHandler), Now: time.Now})
+	set := sources.New(sources.Options{Needs: stack.Needs{Proxmox: parts()}, Logger: slog.New(slog.DiscardHandler), Now: time.Now})
 	if err := set.Apply(t.Context(), stacktest.API(server, "a")); err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +67,7 @@ func readAPI(t *testing.T, server *pvetest.Server) *proxmox.Cluster {
 	if !set.Await(ctx, func(health.Progress) {}) {
 		t.Fatal("still loading")
 	}
-	return set.Snapshot(ctx, stack.Needs{Proxmox: guests.Parts()}).Proxmox[0].Cluster
+	return set.Snapshot(ctx, stack.Needs{Proxmox: parts()}).Proxmox[0].Cluster
 }
 
 // hosts returns a cluster of idle hosts with 64 GiB each.
@@ -134,4 +137,28 @@ func summary(o *guests.Outcome) string {
 
 func brief(r guests.Result) string {
 	return strings.Join(strings.Fields(fmt.Sprint(r.Guest.VMID, " ", r.Fate, " ", r.Reason, " ", r.Target, " ", strings.Join(r.Targets, "|"))), " ")
+}
+
+func parts() []string {
+	return []string{
+		proxmox.PartStatus, proxmox.PartStorage, proxmox.PartConfig, proxmox.PartSnapshots, proxmox.PartHA, proxmox.PartHARules,
+		proxmox.PartStorageConfig, proxmox.PartMappings, proxmox.PartHardware, proxmox.PartReplication, proxmox.PartVersion,
+	}
+}
+
+// command returns the one that takes a guest which moves to a host, or "" if it stays.
+func command(r guests.Result, to string) string {
+	if !r.Moves() {
+		return ""
+	}
+	return shell.MigrationCommand(plan.Migrate{Guest: plan.Guest{Guest: r.Guest}, To: to, ThroughHA: r.HA, LocalDisks: r.LocalDisks})
+}
+
+// why says what keeps a guest from moving, and what would clear that. It is empty for one that moves.
+func why(r guests.Result) string {
+	if r.Obstacle == nil {
+		return ""
+	}
+	clause, remedy := check.Why(&proxmox.Snapshot{}, &r)
+	return fmt.Sprintf("%s. %s", clause, remedy)
 }

@@ -12,20 +12,29 @@ import (
 // backupLock keeps no guest from moving in maintenance, which waits for backups.
 const backupLock = "backup"
 
-// Options say how the guests that HA does not manage are moved.
+// Options say how a host is emptied.
 type Options struct {
 	// CopyDisks also moves guests whose local disks must be copied in full.
 	CopyDisks bool
 	// Apart has sets of VMIDs to keep on different hosts where that is possible.
 	Apart [][]int
+	// Stop has the guests that are shut down in place of being moved, each with the obstacle that is the reason, by VMID.
+	Stop map[int]*Obstacle
 }
 
 // Maintenance returns what becomes of a host's guests if it is emptied: first HA
 // moves its own, then each of the others is migrated to a host that has room for
 // it. Backups that are running are taken to have ended.
 func (c *Cluster) Maintenance(name string, options Options) *Outcome {
-	e := event{cluster: c, hosts: c.find(name), quorate: c.pve.Quorate}
+	e := event{cluster: c, hosts: c.find(name), quorate: c.pve.Quorate, stopped: map[int]bool{}}
+	for vmid := range options.Stop {
+		e.stopped[vmid] = true
+	}
 	o, room := e.predictHA()
+	for vmid, obstacle := range options.Stop {
+		g := c.pve.Guest(vmid)
+		o.Results = append(o.Results, Result{Guest: g, Fate: Stops, Reason: obstacle.Code.Reason(), HA: c.managed(g), Obstacle: obstacle})
+	}
 	var movable []*choices
 	for _, g := range e.guests(false) {
 		if b := cmp.Or(c.checkGuest(g, e.quorate), checkLock(g, backupLock), c.checkStopping(g)); b != nil {
@@ -52,11 +61,11 @@ func (c *Cluster) Maintenance(name string, options Options) *Outcome {
 }
 
 // checkStopping finds a guest that still runs, though HA is to keep it stopped.
-func (c *Cluster) checkStopping(g *proxmox.Guest) *obstacle {
+func (c *Cluster) checkStopping(g *proxmox.Guest) *Obstacle {
 	if c.byVMID[g.VMID] == nil || g.HAManaged() || g.HoldsMemory() == maybe.No {
 		return nil
 	}
-	return blocked(NotHA, "Set its HA state to started.", "HA is asked to stop it")
+	return &Obstacle{Code: AskedToStop}
 }
 
 // choices are where a guest could go if every host were empty.
@@ -93,12 +102,11 @@ func (c *Cluster) newChoices(g *proxmox.Guest, options Options) *choices {
 // tryByHand checks a migration that a person starts.
 func (c *Cluster) tryByHand(g *proxmox.Guest, to *host, copyDisks bool) *move {
 	m := c.try(g, to, migration(g), false)
-	m.check(func() *obstacle {
+	m.check(func() *Obstacle {
 		if copyDisks || len(m.copied) == 0 {
 			return nil
 		}
-		v := m.copied[0]
-		return blocked(LocalDisk, "Pass --copy-disks, or move the disk to shared storage.", "its disk %s is on the local storage %s", v.Key, v.Storage)
+		return &Obstacle{Code: NeedsCopy, Volume: VolumeUse{Volume: m.copied[0], Current: true}}
 	})
 	return m
 }
@@ -157,7 +165,7 @@ func (r *room) fits(m *move) bool {
 }
 
 // explain says why the guest goes nowhere.
-func (ch *choices) explain(r *room) *obstacle {
+func (ch *choices) explain(r *room) *Obstacle {
 	switch {
 	case len(ch.moves) > 0:
 		// A host whose room is unknown might have done.
@@ -167,5 +175,5 @@ func (ch *choices) explain(r *room) *obstacle {
 	case ch.nearest != nil:
 		return ch.nearest.obstacle
 	}
-	return noHost()
+	return &Obstacle{Code: NoUsableHost}
 }

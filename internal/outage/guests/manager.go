@@ -2,12 +2,10 @@ package guests
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // maxRounds ends a run in which rules keep moving guests back and forth.
@@ -232,16 +230,14 @@ func (m *manager) notePossible(s *service) {
 }
 
 // explain says why HA finds no host for a service.
-func (m *manager) explain(s *service) *obstacle {
+func (m *manager) explain(s *service) *Obstacle {
 	switch {
 	case len(m.online) == 0:
-		return noHost()
+		return &Obstacle{Code: NoUsableHost}
 	case len(m.preferred(s)) == 0:
-		return blocked(HARule, fmt.Sprintf("Add a host to the %s.", s.hostRule.name),
-			"its strict HA %s allows only %s", s.hostRule.name, words.Join(slices.Sorted(maps.Keys(s.hostRule.Hosts)), "and"))
+		return &Obstacle{Code: RuleAllowsNoHost, Rule: s.hostRule.name, Hosts: slices.Sorted(maps.Keys(s.hostRule.Hosts))}
 	case s.apartRule != nil:
-		return blocked(HARule, fmt.Sprintf("Disable the %s while the host is away, or add a host.", s.apartRule.name),
-			"the HA %s keeps it from every host that it could go to", s.apartRule.name)
+		return &Obstacle{Code: RuleKeepsApart, Rule: s.apartRule.name}
 	}
-	return unknown("HA's rules keep moving it")
+	return &Obstacle{Code: RulesNeverSettle}
 }

@@ -1,7 +1,6 @@
 package guests
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -25,30 +24,6 @@ func migration(g *proxmox.Guest) method {
 	return offline
 }
 
-// obstacle is what keeps a guest from a host. One with no reason is something unknown.
-type obstacle struct {
-	reason      Reason
-	why, remedy string
-}
-
-func blocked(reason Reason, remedy, why string, args ...any) *obstacle {
-	return &obstacle{reason, fmt.Sprintf(why, args...), remedy}
-}
-
-func unknown(why string, args ...any) *obstacle { return &obstacle{why: fmt.Sprintf(why, args...)} }
-
-// result returns the Result of a guest that does not get past the obstacle.
-func (b *obstacle) result(g *proxmox.Guest, ha bool) Result {
-	r := Result{Guest: g, Fate: Stops, Reason: b.reason, HA: ha, Why: b.why, Remedy: b.remedy}
-	switch {
-	case b.reason == "":
-		r.Fate = Unknown
-	case ha:
-		r.Fate = Stuck
-	}
-	return r
-}
-
 // move is one guest going to one host.
 type move struct {
 	cluster  *Cluster
@@ -57,22 +32,23 @@ type move struct {
 	method   method
 	ha       bool // HA makes it, and so forces what a person must ask for
 
-	obstacle   *obstacle // nil if it works
+	obstacle   *Obstacle // nil if it works
 	passed     int       // the number of checks before the obstacle
 	notChecked []string
 
-	localDisks, fromReplica bool
-	copied                  []*proxmox.Volume
+	localDisks  bool
+	usesReplica bool // the target has a copy of a disk, which the guest starts from or brings up to date
+	copied      []*proxmox.Volume
 }
 
 // try checks a move. It looks at neither memory nor locks.
 func (c *Cluster) try(g *proxmox.Guest, to *host, how method, ha bool) *move {
 	m := &move{cluster: c, guest: g, from: c.byName[g.Host], to: to, method: how, ha: ha}
 	if g.Config == nil {
-		m.obstacle = unknown("its config has not been read")
+		m.obstacle = &Obstacle{Code: ConfigUnread}
 		return m
 	}
-	m.check(m.checkDevices, m.checkVolumes, m.checkReplication, m.checkCPU, m.checkBridges)
+	m.check(m.checkDevices, m.checkVolumes, m.checkSnippets, m.checkReplication, m.checkCPU, m.checkBridges, m.checkAgent)
 	if how == live && m.to.olderThan(m.from) {
 		m.doubt(TargetVersion)
 	}
@@ -80,7 +56,7 @@ func (c *Cluster) try(g *proxmox.Guest, to *host, how method, ha bool) *move {
 }
 
 // check runs checks until one finds an obstacle.
-func (m *move) check(checks ...func() *obstacle) {
+func (m *move) check(checks ...func() *Obstacle) {
 	for _, check := range checks {
 		if m.obstacle != nil {
 			return
@@ -88,6 +64,8 @@ func (m *move) check(checks ...func() *obstacle) {
 		m.obstacle = check()
 		if m.obstacle == nil {
 			m.passed++
+		} else {
+			m.obstacle.Host = m.to.Name
 		}
 	}
 }
@@ -100,8 +78,9 @@ func (m *move) result() Result {
 	}
 	r := Result{
 		Guest: m.guest, Fate: Restarts, Target: m.to.Name, HA: m.ha,
-		LocalDisks: m.localDisks, Copies: len(m.copied) > 0, FromReplica: m.fromReplica,
+		LocalDisks: m.localDisks, Copies: len(m.copied) > 0,
 	}
+	r.addReplica(m)
 	if m.method == live {
 		r.Fate = Migrates
 	}
@@ -109,39 +88,43 @@ func (m *move) result() Result {
 }
 
 // checkGuest returns what keeps a guest from every host, whatever its hardware.
-func (c *Cluster) checkGuest(g *proxmox.Guest, quorate bool) *obstacle {
+func (c *Cluster) checkGuest(g *proxmox.Guest, quorate bool) *Obstacle {
 	switch {
 	case g.HoldsMemory() == maybe.Unknown:
-		return unknown("its state is unknown")
+		return &Obstacle{Code: StateUnknown}
 	case c.pve.HA == nil:
-		return unknown("the status of HA has not been read")
+		return &Obstacle{Code: HAUnread}
 	case len(c.hosts) == 1:
-		return blocked(NotHA, "", "there is no other host")
+		return &Obstacle{Code: OnlyHost}
 	case !quorate:
-		return blocked(Quorum, "Bring back the hosts that are away, or add a QDevice.", "the cluster has no quorum, so no guest can move or start")
+		return &Obstacle{Code: NoQuorum}
 	}
 	return nil
 }
 
 // checkLock lets pass the locks that will be gone by the time of the move.
-func checkLock(g *proxmox.Guest, gone ...string) *obstacle {
+func checkLock(g *proxmox.Guest, gone ...string) *Obstacle {
 	if g.Lock == "" || slices.Contains(gone, g.Lock) {
 		return nil
 	}
-	return blocked(Lock, "Wait for the task that holds the lock to end, or unlock the guest if there is none.", "it has the lock %s", g.Lock)
+	return &Obstacle{Code: Locked, Name: g.Lock}
 }
 
-func noHost() *obstacle {
-	return blocked(Memory, "Bring another host back, or end its maintenance.", "no other host is online and out of maintenance")
+// checkAgent finds a target on which HA would freeze the guest.
+func (m *move) checkAgent() *Obstacle {
+	if m.ha && m.cluster.pve.HAAgentStopped(m.to.Host) {
+		return &Obstacle{Code: AgentStopped}
+	}
+	return nil
 }
 
-func (m *move) checkBridges() *obstacle {
+func (m *move) checkBridges() *Obstacle {
 	for _, bridge := range m.guest.Config.Bridges {
 		switch {
-		case slices.Contains(m.to.Bridges, bridge):
+		case slices.Contains(m.to.Bridges, bridge), m.to.bridgesInUse[bridge]:
 			continue
 		case m.to.Bridges != nil && slices.Contains(m.from.Bridges, bridge):
-			return blocked(Network, "Create the bridge there.", "%s has no bridge %s", m.to.Name, bridge)
+			return &Obstacle{Code: LacksBridge, Name: bridge}
 		}
 		// Proxmox lists only the bridges that the token may see.
 		m.doubt(Bridges)

@@ -156,9 +156,9 @@ func TestAgreesWithRealMigrationChecks(t *testing.T) {
 				continue
 			}
 			r := c.CanMove(pve.Guest(each.VMID), each.Target, guests.Options{CopyDisks: true})
-			_, options, _ := strings.Cut(r.Command(), each.Target)
+			_, options, _ := strings.Cut(command(r, r.Target), each.Target)
 			if r.Fate == guests.Unknown || r.Moves() != (len(accepted) > 0) || r.Moves() && !slices.Contains(accepted, strings.TrimSpace(options)) {
-				t.Errorf("%s, %s: %s %q %s; Proxmox accepts %q", each.About, state, r.Fate, r.Command(), r.Why, accepted)
+				t.Errorf("%s, %s: %s %q %s; Proxmox accepts %q", each.About, state, r.Fate, command(r, r.Target), why(r), accepted)
 			}
 		}
 	}

@@ -15,30 +15,35 @@ func (m *move) replication() *proxmox.Replication {
 	return nil
 }
 
-func (m *move) checkReplication() *obstacle {
+func (m *move) checkReplication() *Obstacle {
 	jobs, job := m.cluster.replications[m.guest.VMID], m.replication()
 	switch {
 	case job != nil && job.Removing:
-		return blocked(LocalDisk, "Wait until the job is gone.", "its replication to %s is being removed", m.to.Name)
+		return &Obstacle{Code: ReplicationEnding}
 	case job == nil && len(jobs) > 0 && m.method == live && !m.ha:
 		// --force would do it, and break the jobs.
-		return blocked(LocalDisk, "Replicate it to that host too.", "it is replicated to %s, but not to %s", jobs[0].Target, m.to.Name)
+		return &Obstacle{Code: NotReplicatedTo, Name: jobs[0].Target}
 	}
 	return nil
 }
 
 // checkReplica checks that a recovered guest finds a local disk on the target.
-func (m *move) checkReplica(v volume, replicated bool) *obstacle {
+func (m *move) checkReplica(v VolumeUse, replicated bool) *Obstacle {
 	job := m.replication()
 	switch {
 	case !replicated:
-		return blocked(LocalDisk, "Move the disk to shared storage, or replicate it to every host that HA may choose.",
-			"its %s is on the local storage %s, and %s has no replica", v, v.Storage, m.to.Name)
+		return &Obstacle{Code: NoReplica, Volume: v}
 	case job.LastSync.Float == maybe.Of(0):
-		return blocked(LocalDisk, "On its host, check: pvesr status", "its replication to %s has never finished", m.to.Name)
-	case !job.Enabled && !job.LastSync.Known:
+		return &Obstacle{Code: NeverReplicated}
+	case !job.LastSync.Known:
 		m.doubt(Replicas)
 	}
-	m.fromReplica = true
+	m.usesReplica = true
 	return nil
+}
+
+func (r *Result) addReplica(m *move) {
+	if m.usesReplica {
+		r.Replications = append(r.Replications, m.replication())
+	}
 }

@@ -2,12 +2,9 @@ package guests
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // Fate is what becomes of a guest.
@@ -48,10 +45,11 @@ const (
 	Bridges       = "bridges"        // whether a target has the guest's bridges
 	CPUFlags      = "cpu_flags"      // whether a target's processor can run the guest
 	Devices       = "devices"        // whether a target has a device that the guest can start without, or that is not mapped
-	HARules       = "ha_rules"       // HA's rules, groups and scheduler
+	GuestConfig   = "guest_config"   // what a key of a guest's config, such as args, asks of the target
 	HATargets     = "ha_targets"     // HA may choose other hosts than predicted, and that would matter
-	Replicas      = "replicas"       // whether a disabled replication job has left a copy
+	Replicas      = "replicas"       // whether a replication job has left a copy, and how old that is
 	Snapshots     = "snapshots"      // the volumes that a guest's snapshots name
+	Snippets      = "snippets"       // whether a target has its own copy of a hookscript or a cloud-init file
 	TargetMemory  = "target_memory"  // a target's free memory
 	TargetStorage = "target_storage" // whether a target's storage is active, and has room
 	TargetVersion = "target_version" // whether a target on an older release can take a running VM
@@ -73,51 +71,15 @@ type Result struct {
 	LocalDisks bool
 	// Copies says that local disks are copied in full, which takes long.
 	Copies bool
-	// FromReplica says that it starts from the last sync, and loses what it wrote since.
-	FromReplica bool
+	// Replications are the jobs whose copies it uses, one for each host that it may go to. After a loss it
+	// starts from the last sync, and loses what it wrote since. A migration first brings the copy up to date.
+	Replications []*proxmox.Replication
 
-	// Why is a clause about a guest that does not move, such as "it uses the host's
-	// device usb0". Remedy is what would clear that, in whole sentences.
-	Why, Remedy string
+	Obstacle *Obstacle // nil if it moves
 }
 
 // Moves reports whether the guest runs on another host afterwards.
 func (r *Result) Moves() bool { return r.Fate == Migrates || r.Fate == Restarts }
-
-// Command returns the command that moves the guest to its Target, or "" if it
-// has none. It runs on the guest's host. In maintenance, HA's guests need none.
-func (r *Result) Command() string { return r.command(r.Target) }
-
-// CommandBack returns the command that brings the guest back, or "" if it does
-// not move. It runs on the Target; that of an HA guest runs on any host.
-func (r *Result) CommandBack() string { return r.command(r.Guest.Host) }
-
-func (r *Result) command(target string) string {
-	if !r.Moves() || target == "" {
-		return ""
-	}
-	g, to := r.Guest, words.Shell(target)
-	var options string
-	switch {
-	case r.HA && g.Kind == proxmox.LXC:
-		return fmt.Sprintf("ha-manager relocate %s %s", g.SID(), to)
-	case r.HA:
-		return fmt.Sprintf("ha-manager migrate %s %s", g.SID(), to)
-	case g.HoldsMemory() == maybe.No:
-		options = ""
-	case g.Kind == proxmox.LXC:
-		options = " --restart"
-	case r.LocalDisks:
-		options = " --online --with-local-disks"
-	default:
-		options = " --online"
-	}
-	program := "qm"
-	if g.Kind == proxmox.LXC {
-		program = "pct"
-	}
-	return fmt.Sprintf("%s migrate %d %s%s", program, g.VMID, to, options)
-}
 
 // Overfill is a host to which HA would send more than fits.
 type Overfill struct {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // room is the memory and the local storage that hosts have left as guests arrive.
@@ -56,10 +55,11 @@ func (r *room) sendByHA(g *proxmox.Guest, to *host, possible []*host) {
 	}
 }
 
-// allowFor notes the risk that HA fills the hosts as in the other room.
+// allowFor notes that HA may fill the hosts as in the other room, with more on some and less on others.
 func (r *room) allowFor(other *room) {
 	for i := range r.taken {
 		r.atRisk[i] = max(r.atRisk[i], other.taken[i]-r.taken[i])
+		r.guessed[i] = max(r.guessed[i], r.taken[i]-other.taken[i])
 	}
 }
 
@@ -78,7 +78,7 @@ func (r *room) takeSpace(m *move) {
 func (r *room) hasSpace(m *move) bool { return r.checkSpace(m) == nil }
 
 // checkSpace counts each copied disk in full, as a copy can fill a thin one.
-func (r *room) checkSpace(m *move) *obstacle {
+func (r *room) checkSpace(m *move) *Obstacle {
 	need := map[*proxmox.Storage]float64{}
 	for _, v := range m.copied {
 		s := m.to.storages[v.Storage]
@@ -87,22 +87,21 @@ func (r *room) checkSpace(m *move) *obstacle {
 		}
 		need[s] += v.Size.Value
 		if free := s.Total.Sub(s.Used); free.Known && free.Value < r.space[s]+need[s] {
-			return blocked(Storage, "Free space there.", "%s on %s has no room for its disks", s.Name, m.to.Name)
+			return &Obstacle{Code: StorageFull, Host: m.to.Name, Name: s.Name}
 		}
 	}
 	return nil
 }
 
-func (r *room) checkMemory(to *host, need maybe.Float) *obstacle {
+func (r *room) checkMemory(to *host, need maybe.Float) *Obstacle {
 	free := r.free(to)
 	switch {
 	case !need.Known:
-		return unknown("its memory is unknown")
+		return &Obstacle{Code: MemoryUnknown}
 	case !free.Known:
-		return unknown("the free memory of %s is unknown", to.Name)
+		return &Obstacle{Code: FreeMemoryUnknown, Host: to.Name}
 	case free.Value < need.Value:
-		return blocked(Memory, "Free memory there.", "it needs %s, and %s has %s left",
-			words.Quantity(need, words.Byte), to.Name, words.Quantity(maybe.Of(max(free.Value, 0)), words.Byte))
+		return &Obstacle{Code: LacksMemory, Host: to.Name, Need: need.Value, Have: max(free.Value, 0)}
 	}
 	return nil
 }

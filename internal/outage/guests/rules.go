@@ -11,7 +11,7 @@ import (
 // rule is an HA rule, or a group as one.
 type rule struct {
 	proxmox.HARule
-	name    string // for people: "rule web" or "group web"
+	name    RuleName
 	dropped bool
 }
 
@@ -23,7 +23,10 @@ func (c *Cluster) readRules() (onHosts, together, apart rules) {
 	config := c.pve.HARules
 	byID := map[string]*rule{}
 	for _, r := range config.Rules {
-		byID[r.ID] = &rule{HARule: r, name: "rule " + r.ID}
+		if r.Avoids {
+			r.Hosts = c.hostsBesides(r.Hosts)
+		}
+		byID[r.ID] = &rule{HARule: r, name: RuleName{ID: r.ID}}
 	}
 	members := map[string][]string{}
 	for i := range c.pve.Guests {
@@ -35,7 +38,7 @@ func (c *Cluster) readRules() (onHosts, together, apart rules) {
 		if sids := members[name]; len(sids) > 0 {
 			slices.Sort(sids)
 			id := "ha-group-" + name // the API of PVE 9 lists it as a rule too
-			byID[id] = &rule{HARule: proxmox.HARule{ID: id, Services: sids, Hosts: group.Hosts, Strict: group.Restricted}, name: "group " + name}
+			byID[id] = &rule{HARule: proxmox.HARule{ID: id, Services: sids, Hosts: group.Hosts, Strict: group.Restricted}, name: RuleName{ID: name, IsGroup: true}}
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
@@ -49,6 +52,17 @@ func (c *Cluster) readRules() (onHosts, together, apart rules) {
 		}
 	}
 	return onHosts, together, apart
+}
+
+// hostsBesides returns every other host, with the same priority for all.
+func (c *Cluster) hostsBesides(avoided map[string]int) map[string]int {
+	others := map[string]int{}
+	for _, h := range c.hosts {
+		if _, listed := avoided[h.Name]; !listed {
+			others[h.Name] = 0
+		}
+	}
+	return others
 }
 
 // ruleIndex has the rules that name each service ID.

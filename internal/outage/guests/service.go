@@ -91,14 +91,14 @@ func (s *service) priority(h *host) (int, bool) {
 }
 
 // checkService returns what keeps HA from handling a guest at all.
-func (c *Cluster) checkService(g *proxmox.Guest) *obstacle {
+func (c *Cluster) checkService(g *proxmox.Guest) *Obstacle {
 	switch {
 	case c.Armed() == maybe.No:
-		return blocked(HADisarmed, "Arm it with: ha-manager crm-command arm-ha", "HA is disarmed")
+		return &Obstacle{Code: Disarmed}
 	case g.HAState == "error":
-		return blocked(NotHA, "Fix the cause, then set its HA state to disabled, and to started again.", "HA has given up on it, and it is in state error")
-	case g.HAState == "freeze":
-		return blocked(NotHA, "Wait until pve-ha-lrm runs on its host again.", "HA has frozen it")
+		return &Obstacle{Code: InErrorState}
+	case g.HAState == "freeze", c.pve.HAAgentStopped(c.byName[g.Host].Host):
+		return &Obstacle{Code: Frozen}
 	}
 	return nil
 }

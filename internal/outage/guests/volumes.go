@@ -9,41 +9,29 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
-// volume is a volume with the ways in which a guest's config names it.
-type volume struct {
+// VolumeUse is a volume with the ways in which a guest's config names it.
+type VolumeUse struct {
 	*proxmox.Volume
-	current    bool // in the live config
-	inSnapshot bool
+	Current    bool // in the live config
+	InSnapshot bool
 }
 
-func (v volume) attached() bool { return v.current && v.Attached() }
-
-func (v volume) String() string {
-	switch {
-	case v.current && v.CDROM && !v.CloudInit():
-		return "CD drive " + v.Key
-	case v.current:
-		return "disk " + v.Key
-	case v.inSnapshot:
-		return "snapshot's volume " + v.ID()
-	}
-	return "pending volume " + v.ID()
-}
+func (v VolumeUse) attached() bool { return v.Current && v.Attached() }
 
 // volumes returns what must get to the target.
-func (m *move) volumes() []volume {
+func (m *move) volumes() []VolumeUse {
 	g := m.guest
 	// Snapshots that have not been read are taken to hold the disks of today.
 	unread := !g.Inactive.Complete && g.Snapshots.Count != maybe.Of(0) && m.method != recovery
 	if unread {
 		m.doubt(Snapshots)
 	}
-	var all []volume
+	var all []VolumeUse
 	index := map[string]int{}
 	for i := range g.Config.Volumes {
 		if v := &g.Config.Volumes[i]; m.method != recovery || v.Attached() {
 			index[v.ID()] = len(all)
-			all = append(all, volume{v, true, unread && g.Snapshots.Count.Known && v.Attached()})
+			all = append(all, VolumeUse{v, true, unread && g.Snapshots.Count.Known && v.Attached()})
 		}
 	}
 	if m.method == recovery {
@@ -52,26 +40,26 @@ func (m *move) volumes() []volume {
 	for i := range g.Inactive.InSnapshots {
 		v := &g.Inactive.InSnapshots[i]
 		if at, listed := index[v.ID()]; listed {
-			all[at].inSnapshot = true
+			all[at].InSnapshot = true
 		} else {
-			all = append(all, volume{Volume: v, inSnapshot: true})
+			all = append(all, VolumeUse{Volume: v, InSnapshot: true})
 		}
 	}
 	for i := range g.Inactive.Pending {
 		v := &g.Inactive.Pending[i]
 		// A name that is only a size asks for a disk that does not exist yet.
 		if _, listed := index[v.ID()]; !listed && !proxmox.ParseNumber(v.Name).Known {
-			all = append(all, volume{Volume: v})
+			all = append(all, VolumeUse{Volume: v})
 		}
 	}
 	return all
 }
 
-func (m *move) checkVolumes() *obstacle {
-	var unsure *obstacle
+func (m *move) checkVolumes() *Obstacle {
+	var unsure *Obstacle
 	for _, v := range m.volumes() {
 		b := m.checkVolume(v)
-		if b != nil && b.reason != "" {
+		if b != nil && !b.uncertain() {
 			return b
 		}
 		unsure = cmp.Or(unsure, b)
@@ -79,7 +67,7 @@ func (m *move) checkVolumes() *obstacle {
 	return unsure
 }
 
-func (m *move) checkVolume(v volume) *obstacle {
+func (m *move) checkVolume(v VolumeUse) *Obstacle {
 	if v.Storage == "" {
 		return m.checkPath(v)
 	}
@@ -92,13 +80,13 @@ func (m *move) checkVolume(v volume) *obstacle {
 	}
 	switch {
 	case !known:
-		return unknown("the storage %s of its %s is not known", v.Storage, v)
+		return &Obstacle{Code: StorageUnknown, Volume: v}
 	case s.Disabled:
-		return blocked(Storage, "Enable the storage, or remove the volume.", "its %s is on %s, which is disabled", v, v.Storage)
+		return &Obstacle{Code: StorageDisabled, Volume: v}
 	case !s.EnabledOn(m.to.Name):
-		return blocked(Storage, "Move the volume to a storage that both hosts have.", "its %s is on %s, which %s does not have", v, v.Storage, m.to.Name)
+		return &Obstacle{Code: StorageNotOnHost, Volume: v}
 	case len(s.Content) > 0 && !slices.Contains(s.Content, content):
-		return blocked(Storage, "Add that content type to the storage.", "its %s is on %s, which lacks the content type %s", v, v.Storage, content)
+		return &Obstacle{Code: StorageContent, Volume: v, Name: content}
 	case s.Shared && !v.attached():
 		return nil
 	}
@@ -111,10 +99,28 @@ func (m *move) checkVolume(v volume) *obstacle {
 	case m.to.active(v.Storage):
 		return nil
 	case m.from.active(v.Storage) && m.to.Stats.CPUs.Known:
-		return blocked(Storage, "On that host, check: pvesm status", "its %s is on %s, which is not active on %s", v, v.Storage, m.to.Name)
+		return &Obstacle{Code: StorageInactive, Volume: v}
 	}
 	// A storage that is in use and seems inactive has only stopped reporting.
 	m.doubt(TargetStorage)
+	return nil
+}
+
+// checkSnippets checks the files that a guest needs to start. Proxmox neither looks for them nor copies them.
+func (m *move) checkSnippets() *Obstacle {
+	for i := range m.guest.Config.Snippets {
+		v := VolumeUse{Volume: &m.guest.Config.Snippets[i], Current: true}
+		switch s, known := m.cluster.storages[v.Storage]; {
+		case !known:
+			return &Obstacle{Code: StorageUnknown, Volume: v}
+		case !s.EnabledOn(m.to.Name):
+			return &Obstacle{Code: StorageNotOnHost, Volume: v}
+		case !s.Shared:
+			m.doubt(Snippets)
+		case !m.to.active(v.Storage):
+			m.doubt(TargetStorage)
+		}
+	}
 	return nil
 }
 
@@ -124,27 +130,19 @@ func (h *host) active(storage string) bool {
 }
 
 // checkPath checks a volume that is on no storage.
-func (m *move) checkPath(v volume) *obstacle {
+func (m *move) checkPath(v VolumeUse) *Obstacle {
 	switch {
 	case v.Name == "cdrom" && m.method == recovery:
 		m.doubt(Devices)
 	case v.Name == "cdrom":
-		return blocked(Device, ejectRemedy(v), "its %s is the host's own drive", v)
-	case !v.Shared && (v.current || m.guest.Kind == proxmox.QEMU):
-		return blocked(LocalDisk, "If every host has the same data there, add shared=1 to it.", "its %s is the host's %s", v, v.Name)
+		return &Obstacle{Code: HostCDDrive, Volume: v}
+	case !v.Shared && (v.Current || m.guest.Kind == proxmox.QEMU):
+		return &Obstacle{Code: HostPath, Volume: v}
 	}
 	return nil
 }
 
-func ejectRemedy(v volume) string {
-	if v.inSnapshot {
-		return "Eject it, and delete the snapshots that have it."
-	}
-	return "Eject it."
-}
-
-func (m *move) checkLocalVolume(v volume, s proxmox.StorageConfig) *obstacle {
-	const moveIt = "Move the disk to shared storage."
+func (m *move) checkLocalVolume(v VolumeUse, s proxmox.StorageConfig) *Obstacle {
 	if v.CloudInit() {
 		return nil // it is tiny, and made anew where it is missing
 	}
@@ -154,30 +152,31 @@ func (m *move) checkLocalVolume(v volume, s proxmox.StorageConfig) *obstacle {
 	replicated := replicable && job != nil
 	switch {
 	case v.CDROM:
-		return blocked(LocalDisk, ejectRemedy(v), "its %s is an image on the local storage %s", v, v.Storage)
+		return &Obstacle{Code: LocalImage, Volume: v}
 	case replicable && !m.cluster.pve.ReplicationsKnown:
-		return unknown("its %s is on the local storage %s, and the replication jobs have not been read", v, v.Storage)
+		return &Obstacle{Code: ReplicationUnread, Volume: v}
 	case m.method == recovery:
 		return m.checkReplica(v, replicated)
 	case owner != m.guest.VMID:
-		return blocked(LocalDisk, "Detach the disk first; if it is a pod's volume, drain the node.", "its local %s is named for another guest", v)
+		return &Obstacle{Code: ForeignVolume, Volume: v}
 	case base != "":
-		return blocked(LocalDisk, moveIt, "its %s is a linked clone on the local storage %s", v, v.Storage)
+		return &Obstacle{Code: LinkedClone, Volume: v}
 	case m.guest.Template && m.cluster.hasClone(v.Volume):
-		return blocked(LocalDisk, "Make full copies of its linked clones.", "its local %s has linked clones", v)
+		return &Obstacle{Code: HasLinkedClones, Volume: v}
 	case !slices.Contains([]string{"dir", "btrfs", "zfspool", "lvm", "lvmthin"}, s.Kind):
-		return blocked(LocalDisk, moveIt, "its %s is on %s, from which Proxmox cannot copy", v, v.Storage)
-	case v.inSnapshot && v.Key != "vmstate" && !m.copiesSnapshots(v, s, replicated):
-		return blocked(LocalDisk, "Delete its snapshots.", "its %s has a snapshot on the local storage %s", v, v.Storage)
+		return &Obstacle{Code: CannotCopy, Volume: v}
+	case v.InSnapshot && v.Key != "vmstate" && !m.copiesSnapshots(v, s, replicated):
+		return &Obstacle{Code: LocalSnapshot, Volume: v}
 	}
 	m.localDisks = m.localDisks || m.method == live && v.attached() && v.Key != "tpmstate0"
+	m.usesReplica = m.usesReplica || replicated
 	if !replicated {
 		m.copied = append(m.copied, v.Volume)
 	}
 	return nil
 }
 
-func (m *move) copiesSnapshots(v volume, s proxmox.StorageConfig, replicated bool) bool {
+func (m *move) copiesSnapshots(v VolumeUse, s proxmox.StorageConfig, replicated bool) bool {
 	switch {
 	case m.method == live:
 		return replicated

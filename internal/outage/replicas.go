@@ -32,32 +32,35 @@ type workloadCount struct {
 	lost     replicas // zero outside stoppedWorkloads
 }
 
-func (c *cluster) countReplicas(on *kube.Allocation, up bool) {
-	for _, pod := range on.Replicas {
+func (c *cluster) countReplicas() {
+	c.workloads = map[unique.Handle[kube.Workload]]*workloadCount{}
+	add := func(pod kube.Replica, serves bool) {
 		count := c.workloads[pod.Workload]
 		if count == nil {
 			count = &workloadCount{workload: pod.Workload}
 			c.workloads[pod.Workload] = count
 		}
-		count.all.add(up && pod.Ready)
+		count.all.add(serves)
 	}
-}
-
-func (c *cluster) hasOnePod(workload unique.Handle[kube.Workload]) bool {
-	count := c.workloads[workload]
-	return count != nil && count.all.pods == 1
+	for i := range c.Nodes {
+		for pod, serves := range c.Nodes[i].Replicas {
+			add(pod, serves)
+		}
+	}
+	for _, pod := range c.Source.Unscheduled.Replicas {
+		add(pod, false)
+	}
 }
 
 func (c *cluster) stoppedWorkloads(k *KubeOutcome) []Workload {
 	hit := make([]*workloadCount, 0, k.Pods)
 	for _, n := range k.Nodes {
-		up := n.Up()
-		for _, pod := range n.Allocation.Replicas {
+		for pod, serves := range n.Replicas {
 			count := c.workloads[pod.Workload]
 			if count.lost.pods == 0 {
 				hit = append(hit, count)
 			}
-			count.lost.add(up && pod.Ready)
+			count.lost.add(serves)
 		}
 	}
 	var stopped []Workload
@@ -73,12 +76,4 @@ func (c *cluster) stoppedWorkloads(k *KubeOutcome) []Workload {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
 	return stopped
-}
-
-func (k *KubeOutcome) addStop(o *Outcome, w *Workload) {
-	kind := WorkloadStops
-	if w.Pods == 1 {
-		kind = OnlyPodStops
-	}
-	o.add(Cause{Kind: kind, Kube: k, Workload: w})
 }

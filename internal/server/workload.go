@@ -1,4 +1,4 @@
-package report
+package server
 
 import (
 	"cmp"
@@ -9,23 +9,23 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-// Spread is where the pods of one workload run.
-type Spread struct {
-	Nodes   []NodePods // by host
+// spread is where the pods of one workload run.
+type spread struct {
+	Nodes   []nodePods // by host
 	Waiting int        // pods that have no node
 }
 
-// NodePods is a node, and how many of a workload's pods it has.
-type NodePods struct {
-	Entry
+// nodePods is a node, and how many of a workload's pods it has.
+type nodePods struct {
+	entry
 	Pods int
 }
 
-// SpreadOf counts a workload's pods or, if those are not known as its own, a set's game servers.
-func SpreadOf(snapshot *stack.Snapshot, enabled Enabled, workload Subject) Spread {
+// spreadOf counts a workload's pods or, if those are not known as its own, a set's game servers.
+func spreadOf(snapshot *stack.Snapshot, names index, workload stack.Subject) spread {
 	i := slices.IndexFunc(snapshot.Kubernetes, func(k *kube.Snapshot) bool { return k.Name == workload.KubeCluster })
 	if i < 0 {
-		return Spread{}
+		return spread{}
 	}
 	source, byNode := snapshot.Kubernetes[i], map[string]int{}
 	wanted := kube.Workload{Namespace: workload.Namespace, Kind: workload.WorkloadKind, Name: workload.Workload}
@@ -43,14 +43,14 @@ func SpreadOf(snapshot *stack.Snapshot, enabled Enabled, workload Subject) Sprea
 		}
 	}
 
-	b, spread := newBuilder(snapshot, enabled), Spread{Waiting: byNode[""]}
-	for i := range source.Nodes {
-		if n := &source.Nodes[i]; byNode[n.Name] > 0 {
-			spread.Nodes = append(spread.Nodes, NodePods{b.nodeEntry(source, n), byNode[n.Name]})
+	result := spread{Waiting: byNode[""]}
+	for _, e := range names {
+		if e.KubeCluster == source.Name && e.Node != "" && byNode[e.Node] > 0 {
+			result.Nodes = append(result.Nodes, nodePods{e, byNode[e.Node]})
 		}
 	}
-	slices.SortStableFunc(spread.Nodes, func(a, b NodePods) int {
+	slices.SortStableFunc(result.Nodes, func(a, b nodePods) int {
 		return cmp.Or(cmp.Compare(a.PVECluster, b.PVECluster), cmp.Compare(a.PVEHost, b.PVEHost))
 	})
-	return spread
+	return result
 }

@@ -1,0 +1,186 @@
+# What follows is the same in every such script.
+
+state=${XDG_STATE_HOME:-$HOME/.local/state}/pvestack_exporter
+journal=${PVESTACK_JOURNAL:-$state/$plan_id}
+ssh_command=${PVESTACK_SSH:-ssh -l root -o BatchMode=yes -o ConnectTimeout=10 -o ServerAliveInterval=10}
+script=${PVESTACK_OUTER_SCRIPT:-$0}
+# A yes from the gate holds for this many seconds, if the script is stopped before the reboot.
+gate_life=900
+child='' ticker=''
+
+say() { printf '%s\n' "$*" >&2; }
+
+fail() {
+	say "$*"
+	exit 1
+}
+
+# The journal has a line for each event, as in "begun 3 reboot 1798761600".
+note() { echo "$* $(date +%s)" >>"$journal/events" || fail "Cannot write the journal in $journal."; }
+has() { grep -q "^$1 " "$journal/events"; }
+
+refuse_inside() {
+	[ -z "${PVESTACK_RUNS_ELSEWHERE:-}" ] || return 0
+	what=$1
+	shift
+	for mark in "$@"; do
+		for own in $own_marks; do
+			[ "$mark" != "$own" ] || fail "This machine is $what, which the plan stops. Run the script elsewhere." \
+				"If it only shares the name or ID $mark, set PVESTACK_RUNS_ELSEWHERE=1."
+		done
+	done
+}
+
+# The lock is a link to the process that holds it. The script of a later round runs under its caller's.
+take_lock() {
+	[ -z "${PVESTACK_OUTER_SCRIPT:-}" ] || return 0
+	if ! ln -s $$ "$state/lock" 2>/dev/null; then
+		holder=$(readlink "$state/lock")
+		! kill -0 "$holder" 2>/dev/null || fail "Another run is under way, as process $holder. If that is no such script, remove $state/lock."
+		rm -f "$state/lock"
+		ln -s $$ "$state/lock" 2>/dev/null
+		sleep 1 # of two runs that clear a dead one's lock at once, only the later keeps it
+		[ "$(readlink "$state/lock")" = $$ ] || fail "Another run has just begun."
+	fi
+	trap 'rm -f "$state/lock"' EXIT
+}
+
+interrupted() {
+	[ -z "$child" ] || kill "$child" 2>/dev/null
+	[ -z "$ticker" ] || kill "$ticker" 2>/dev/null
+	fail "Interrupted. To go on: sh $script    To take back what was done: sh $script undo"
+}
+
+# await runs a command so that a signal ends it at once.
+await() {
+	"$@" </dev/null &
+	child=$!
+	wait "$child"
+	status=$?
+	child=''
+	return "$status"
+}
+
+# over_ssh HOST COMMAND gives 255 only if the session failed. Proxmox's tools exit with 255 too.
+over_ssh() {
+	case $1 in -*) fail "ssh would take the host's name $1 for an option." ;; esac
+	await sh -c "exec $ssh_command \"\$@\"" ssh "$1" "$2; status=\$?; [ \$status -ne 255 ] || status=1; exit \$status"
+}
+
+# reach STEP ACTION HOST tries each host's ssh before anything is changed.
+reach() {
+	[ -n "$3" ] || return 0
+	case " $reached " in *" $3 "*) return 0 ;; esac
+	over_ssh "$3" true || fail "Cannot log in to $3 with: $ssh_command. Nothing has been changed. To use another command, set PVESTACK_SSH."
+	reached="$reached $3"
+}
+
+# Every command can run twice, so a session that drops is opened again until the step's time is up.
+run_command() {
+	[ -n "$run_on" ] || { await sh -c "$command"; return; }
+	until over_ssh "$run_on" "$command"; do
+		[ "$status" -eq 255 ] && [ $(($(date +%s) - began)) -lt "$limit" ] || return "$status"
+		await sleep 5
+	done
+}
+
+tick() {
+	while sleep 30 >/dev/null 2>&1 && kill -0 $$ 2>/dev/null; do
+		say "  Still at step $number of $step_count, after $(($(date +%s) - began)) s of at most $limit s."
+	done
+}
+
+run_step() {
+	say "$round_name, step $number of $step_count${run_on:+, on $run_on}: $message"
+	note "begun $number $action"
+	began=$(date +%s)
+	tick &
+	ticker=$!
+	run_command
+	result=$?
+	kill "$ticker" 2>/dev/null
+	ticker=''
+	[ "$result" -eq 0 ] || stop_at_failure
+	note "done $number $action"
+	say "  Done after $(($(date +%s) - began)) s."
+}
+
+stop_at_failure() {
+	[ "$result" -ne 124 ] || say "  Its $limit s are up."
+	say "Step $number has failed, with status $result. Its command: $command"
+	say "Nothing has been taken back. What is still to be put back:"
+	each_step list_undo
+	fail "To go on from this step: sh $script    To take back what was done: sh $script undo"
+}
+
+# step NUMBER ACTION HOST SECONDS UNDOES reads its message and its command, and does what each_step was asked to.
+step() {
+	number=$1 action=$2 run_on=$3 limit=$4 undoes=$5
+	IFS= read -r message
+	IFS= read -r command
+	"$for_each_step" "$@"
+}
+
+each_step() {
+	for_each_step=$1
+	first_round
+}
+
+gate_has_expired() {
+	! has "begun [0-9]* reboot" && [ $(($(date +%s) - $(sed -n "s/^done $number gate //p" "$journal/events" | tail -n 1))) -gt "$gate_life" ]
+}
+
+go_on() {
+	if ! has "done $number" || { [ "$action" = gate ] && gate_has_expired; }; then run_step; fi
+}
+
+is_due_in_undo() { [ "$undoes" -ne 0 ] && has "begun $undoes" && ! has "done $number"; }
+list_undo() { if is_due_in_undo; then say "  - $message"; fi; }
+take_back() { if is_due_in_undo; then run_step; fi; }
+
+# run_round NUMBER [undo] runs the script of a later round.
+run_round() {
+	await env PVESTACK_OUTER_SCRIPT="$script" PVESTACK_JOURNAL="$journal/round-$1" sh "$journal/round-$1.sh" "${2:-run}" || exit 1
+}
+
+# later NUMBER NAME reads the command that plans a round. Only a round that has begun keeps its plan.
+later() {
+	IFS= read -r planner
+	if ! grep -qs '^begun ' "$journal/round-$1/events"; then
+		[ "$mode" = run ] || return 0
+		say "Planning the round of $2 anew."
+		if ! await sh -c "$planner --output=script" >"$journal/round-$1.sh"; then
+			await sh -c "$planner" >&2
+			fail "$2 has not been touched, and the rounds before it are complete. To try again: sh $script"
+		fi
+	fi
+	run_round "$1" "$mode"
+}
+
+mode=${1:-run}
+[ "$mode" = run ] || [ "$mode" = undo ] || fail "Usage: sh $script [undo]"
+own_marks=$({ hostname -s; cat /etc/machine-id /sys/class/dmi/id/product_uuid; } 2>/dev/null | tr '[:upper:]' '[:lower:]')
+what_stops
+command -v timeout >/dev/null || fail "This needs the command timeout, from GNU coreutils."
+mkdir -p "$state" "$journal" && : >>"$journal/events" || exit 1
+take_lock
+trap interrupted HUP INT TERM
+
+if has finished; then
+	say "The round of $round_name is complete."
+elif [ "$mode" = undo ]; then
+	! has begun || note undoing
+	each_step take_back
+	say "What the round of $round_name had done is taken back. Make a new plan to try again."
+	exit 0
+elif has undoing; then
+	fail "This round has been taken back, or is being so. To finish that: sh $script undo    Then make a new plan."
+else
+	reached=''
+	has begun || each_step reach
+	each_step go_on
+	note finished
+	say "The round of $round_name is complete."
+fi
+later_rounds
+[ "$mode" = undo ] || [ -z "$left_out" ] || fail "Not rebooted, since the plan had no round for them: $left_out"

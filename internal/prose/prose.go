@@ -1,0 +1,137 @@
+// Package prose holds sentences together with what they speak of, so that a page can link the
+// names and set off the commands in them without parsing text.
+package prose
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/words"
+)
+
+// Text is one or more sentences, or a part of one. In JSON it is a string.
+type Text []Span
+
+// Span is a piece of a Text.
+type Span struct {
+	Text    string
+	Subject *stack.Subject // what it names; nil if it is no name
+	Command bool           // it can be typed as it stands
+}
+
+// Plain returns a Text that names nothing.
+func Plain(text string) Text { return Text{{Text: text}} }
+
+// Name returns the name of a thing in the stack.
+func Name(name string, subject stack.Subject) Text { return Text{{Text: name, Subject: &subject}} }
+
+// Command returns a line for a POSIX shell whose words are quoted already.
+func Command(line string) Text { return Text{{Text: line, Command: true}} }
+
+var verb = regexp.MustCompile(`%[.\d]*[a-zA-Z%]`)
+
+// Format is fmt.Sprintf, without indexed arguments. An argument that is a Text keeps its names and commands.
+// What the format has between backticks is a command, in which each argument is quoted for a POSIX shell.
+func Format(format string, args ...any) Text {
+	var text Text
+	for i, piece := range strings.Split(format, "`") {
+		var part Text
+		part, args = fill(piece, args, i%2 == 1)
+		if i%2 == 1 {
+			text = append(text, Span{Text: part.String(), Command: true})
+		} else {
+			text = append(text, part...)
+		}
+	}
+	return text
+}
+
+// fill formats a piece, and returns the arguments that it has not used.
+func fill(piece string, args []any, quote bool) (Text, []any) {
+	var text Text
+	done := 0
+	for _, at := range verb.FindAllStringIndex(piece, -1) {
+		text = text.withPlain(piece[done:at[0]])
+		done = at[1]
+		if piece[at[0]:at[1]] == "%%" {
+			text = text.withPlain("%")
+			continue
+		}
+		switch part, isText := args[0].(Text); {
+		case quote:
+			text = text.withPlain(words.Shell(fmt.Sprint(args[0])))
+		case isText:
+			text = append(text, part...)
+		default:
+			text = text.withPlain(fmt.Sprintf(piece[at[0]:at[1]], args[0]))
+		}
+		args = args[1:]
+	}
+	return text.withPlain(piece[done:]), args
+}
+
+// withPlain appends to a Text that nothing else shares.
+func (t Text) withPlain(text string) Text {
+	if last := len(t) - 1; last >= 0 && t[last].Subject == nil && !t[last].Command {
+		t[last].Text += text
+	} else if text != "" {
+		t = append(t, Span{Text: text})
+	}
+	return t
+}
+
+// Join writes "a, b and c", and counts the end of a long list. It names only the items that it shows.
+func Join[T any](items []T, conjunction string, name func(T) Text) Text {
+	shown, more := words.Shorten(len(items))
+	var text Text
+	for i, item := range items[:shown] {
+		switch {
+		case i == 0:
+		case i == len(items)-1:
+			text = text.withPlain(" " + conjunction + " ")
+		default:
+			text = text.withPlain(", ")
+		}
+		text = append(text, name(item)...)
+	}
+	if more > 0 {
+		text = text.withPlain(fmt.Sprintf(" %s %d more", conjunction, more))
+	}
+	return text
+}
+
+// Sentences puts a space between the texts that are not empty.
+func Sentences(texts ...Text) Text {
+	var all Text
+	for _, t := range texts {
+		if len(all) > 0 && len(t) > 0 {
+			all = all.withPlain(" ")
+		}
+		all = append(all, t...)
+	}
+	return all
+}
+
+// Capital starts the text with a capital letter.
+func (t Text) Capital() Text {
+	t = slices.Clone(t)
+	if len(t) > 0 {
+		t[0].Text = words.Capital(t[0].Text)
+	}
+	return t
+}
+
+func (t Text) String() string {
+	var text strings.Builder
+	for _, span := range t {
+		text.WriteString(span.Text)
+	}
+	return text.String()
+}
+
+// MarshalJSON writes the text as a string.
+func (t Text) MarshalJSON() ([]byte, error) { return json.Marshal(t.String()) }
