@@ -2,12 +2,8 @@ package api
 
 import (
 	"regexp"
-	"strings"
 
-	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/rest"
-	"github.com/pvestack/pvestack_exporter/internal/secret"
-	"github.com/pvestack/pvestack_exporter/internal/textfile"
 )
 
 // TokenVariable is the environment variable that can hold the token.
@@ -28,23 +24,10 @@ func (t token) grant() string {
 		"pveum acl modify / --tokens '" + t.id() + "' --roles PVEAuditor"
 }
 
-// token reads the file anew on each call, so that a rotation needs no restart.
-func (a Access) token() (token, error) {
-	text, origin := a.Token, TokenVariable
-	if a.TokenFile != "" {
-		var err error
-		text, err = textfile.Read(a.TokenFile, rest.MaxSecretSize)
-		if err != nil {
-			return token{}, health.Errorf(health.Auth, "give the path of a file that holds the token, and that the exporter's user can read",
-				"cannot read the token file %s", secret.RemoveFromFileError(err.Error(), a.TokenFile))
-		}
-		origin = a.TokenFile
-	}
-	m := tokenForm.FindStringSubmatch(strings.TrimSpace(text))
-	if m == nil {
-		return token{}, health.Errorf(health.Auth, "write it as one line, USER@REALM!NAME=SECRET, without quotes", "%s does not hold an API token", origin)
-	}
-	return token{user: m[1], name: m[2], secret: m[3]}, nil
+func (a Access) token() (t token, err error) {
+	form := rest.TokenForm{Pattern: tokenForm, Example: "USER@REALM!NAME=SECRET", Variable: TokenVariable}
+	t.user, t.name, t.secret, err = form.Read(a.TokenFile, a.Token)
+	return t, err
 }
 
 // CheckToken reports whether the token can be read and has the right form.

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// MaxSecretSize is the limit on a token or CA file.
-	MaxSecretSize = 1 << 20
+	// maxSecretSize is the limit on a token or CA file.
+	maxSecretSize = 1 << 20
 	// Proxmox closes an idle connection after 5 s. Closing first avoids a race.
 	idleTimeout = 4 * time.Second
 )
@@ -39,7 +39,7 @@ type TLS struct {
 type secretFiles struct{}
 
 func (secretFiles) Fetch(_ context.Context, path string) (string, error) {
-	return textfile.Read(path, MaxSecretSize)
+	return textfile.Read(path, maxSecretSize)
 }
 
 // NewClient returns a client that follows no redirect, since the token must go nowhere but to the endpoints.
