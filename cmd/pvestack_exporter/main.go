@@ -106,6 +106,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		a.needs = report.Needs(a.needs, report.PlanParts())
 	case "report":
 		a.needs = report.Needs(a.needs, f.report.parts())
+		if f.report.node.given {
+			a.needs.PBS = nil // its first listing can take minutes, and says nothing of a node
+		}
 	}
 	a.sources = sources.New(sources.Options{Needs: a.needs, NodeDetail: f.nodeDetail, Logger: a.logger, Now: time.Now})
 	if f.check {

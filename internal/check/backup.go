@@ -1,7 +1,9 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,12 +19,19 @@ const minuteFormat = "2006-01-02 15:04 MST"
 func backupChecks() []Check {
 	jobs := []string{proxmox.PartBackup, proxmox.PartPools, proxmox.PartStorage, proxmox.PartStorageConfig}
 	history := append(slices.Clone(jobs), proxmox.PartBackupHistory)
-	return []Check{
-		{ID: "backup_failed", Severity: Warning, Collector: "backup", Doc: "a guest's last backup failed", Reads: history, Run: eachBackup(backupFailed)},
+	return append([]Check{
 		{
-			ID: "backup_overdue", Severity: Warning, Collector: "backup", Reads: history, Run: eachBackup(backupOverdue),
+			ID: "backup_failed", Severity: Warning, Collector: "backup", Reads: history, Run: eachResult(backupFailed),
+			Doc: "a guest's last backup to a storage failed",
+		},
+		{
+			ID: "backup_overdue", Severity: Warning, Collector: "backup", Reads: history, Run: eachResult(backupOverdue),
 			Doc: fmt.Sprintf("a scheduled backup is %v h late, or %v h while its host works through backups, and the last one did not fail",
 				backup.Grace.Hours(), backup.MaxWait.Hours()),
+		},
+		{
+			ID: "backup_result_unknown", Severity: Warning, Collector: "backup", Reads: history, Run: eachCluster(backupResultsUnknown),
+			Doc: "results of a host's guests are withheld, since task logs are unread or deleted",
 		},
 		{
 			ID: "backup_lock_stale", Severity: Warning, Collector: "backup", Reads: history, Run: eachGuest(backupLockStale),
@@ -36,7 +45,7 @@ func backupChecks() []Check {
 			ID: "backup_excludes_disks", Severity: Info, Collector: "backup", Reads: jobs, Run: eachBackup(backupExcludesDisks),
 			Doc: "its backups leave out a disk or mount point; a warning if they leave out all",
 		},
-	}
+	}, storedBackupChecks(history)...)
 }
 
 // eachBackup passes over the guests that need no backup.
@@ -48,36 +57,104 @@ func eachBackup(look func(*run, guest)) func(*run) {
 	})
 }
 
-// hostTime writes a time as the schedules and logs of the guest's host do.
-func (g guest) hostTime(seconds int64) string {
-	return time.Unix(seconds, 0).In(g.source.Cluster.Host(g.Host).Backups.Zone).Format(minuteFormat)
+// result is what the tasks say of a guest's backups to one storage.
+type result struct {
+	guest
+	proxmox.StorageBackup
 }
 
-func (g guest) lastGoodBackup() string {
-	if g.LastGoodBackup == nil {
+// eachResult looks at the results that are bad, from the one that has been longest without a good backup.
+func eachResult(look func(*run, result)) func(*run) {
+	return func(r *run) {
+		var results []result
+		eachBackup(func(r *run, g guest) {
+			storages := g.BackupStorages
+			if len(storages) == 0 {
+				storages = []proxmox.StorageBackup{{Last: g.LastBackup, LastGood: g.LastGoodBackup}}
+			}
+			for _, s := range storages {
+				if (s.Last.Failed() || s.Overdue == maybe.Yes) && !r.inMaintenance(g.source, g.Host) {
+					results = append(results, result{g, s})
+				}
+			}
+		})(r)
+		slices.SortStableFunc(results, func(a, b result) int { return cmp.Compare(a.lastGoodStart(), b.lastGoodStart()) })
+		for _, each := range results {
+			look(r, each)
+		}
+	}
+}
+
+func (b result) lastGoodStart() int64 {
+	if b.LastGood == nil {
+		return 0
+	}
+	return b.LastGood.Start
+}
+
+func (b result) lastGood() string {
+	if b.LastGood == nil {
 		return "The hosts' task lists have no good one."
 	}
-	return "The last good one is from " + g.hostTime(g.LastGoodBackup.Start) + "."
+	return "The last good one is from " + b.hostTime(b.LastGood.Start) + "."
 }
 
-func (g guest) lastBackupFailed() bool { return g.LastBackup != nil && g.LastBackup.Failure != "" }
-
-func backupFailed(r *run, g guest) {
-	if g.lastBackupFailed() && !r.inMaintenance(g.source, g.Host) {
-		r.add(g.subject(), say("%s failed its last backup: %s %s", r.guestOnHost(g), words.FullStop(g.LastBackup.Failure), g.lastGoodBackup()),
-			say("Read the log of the task, which `pvenode task list --typefilter vzdump --errors 1` lists on %s.", g.LastBackup.Host))
+// destination is empty for a job that names no storage.
+func (b result) destination() string {
+	if b.Storage == "" {
+		return ""
 	}
+	return " to " + b.Storage
 }
 
-func backupOverdue(r *run, g guest) {
-	if g.BackupOverdue != maybe.Yes || g.lastBackupFailed() || r.inMaintenance(g.source, g.Host) {
+func (g guest) subjectWith(storage string) Subject {
+	subject := g.subject()
+	subject.Storage = storage
+	return subject
+}
+
+// hostTime writes a time as the schedules and logs of the guest's host do, or in UTC if the host's zone is unknown.
+func (g guest) hostTime(seconds int64) string {
+	zone := cmp.Or(g.source.Cluster.Host(g.Host).Backups.Zone, time.UTC)
+	return time.Unix(seconds, 0).In(zone).Format(minuteFormat)
+}
+
+func backupFailed(r *run, b result) {
+	if !b.Last.Failed() {
 		return
 	}
-	fix := say("On %s, run `systemctl status pvescheduler`. A run is also dropped if the host is off or has no quorum then, unless the job repeats missed runs.", g.Host)
-	if since := g.source.Cluster.Host(g.Host).Backups.RunningSince; since.Known {
-		fix = say("A backup task has been running on %s since %s. See whether it hangs: `pvenode task list --source active`", g.Host, g.hostTime(int64(since.Value)))
+	r.add(b.subjectWith(b.Storage),
+		say("%s failed its last backup%s: %s %s", r.guestOnHost(b.guest), b.destination(), words.FullStop(b.Last.Failure), b.lastGood()),
+		say("Read the log of the task, which `pvenode task list --typefilter vzdump --errors 1` lists on %s.", b.Last.Host))
+}
+
+func backupOverdue(r *run, b result) {
+	if b.Last.Failed() {
+		return
 	}
-	r.add(g.subject(), say("%s missed the backup that was due on %s. %s", r.guestOnHost(g), g.hostTime(int64(g.BackupDue.Value)), g.lastGoodBackup()), fix)
+	fix := say("On %s, run `systemctl status pvescheduler`. "+
+		"A run is also dropped if the host is off or has no quorum then, unless the job repeats missed runs.", b.Host)
+	if since := b.source.Cluster.Host(b.Host).Backups.RunningSince; since.Known {
+		fix = say("A backup task has been running on %s since %s. See whether it hangs: `pvenode task list --source active`",
+			b.Host, b.hostTime(int64(since.Value)))
+	}
+	r.add(b.subjectWith(b.Storage), say("%s missed the backup%s that was due on %s. %s",
+		r.guestOnHost(b.guest), b.destination(), b.hostTime(int64(b.Due.Value)), b.lastGood()), fix)
+}
+
+func backupResultsUnknown(r *run, source *proxmox.Snapshot) {
+	byHost := map[string][]*proxmox.Guest{}
+	for i := range source.Cluster.Guests {
+		if g := &source.Cluster.Guests[i]; g.BackupExpected && g.BackupResultWithheld() {
+			byHost[g.Host] = append(byHost[g.Host], g)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byHost)) {
+		r.add(Subject{PVECluster: source.Name, PVEHost: name},
+			say("It is not known whether the backups of %s on %s work, since some task logs are unread or deleted.",
+				r.guestNames(source, byHost[name]), r.hostIn(source, name)),
+			say("A running exporter reads more logs every 2 minutes. If one was deleted, the next backup tells."))
+	}
 }
 
 func backupLockStale(r *run, g guest) {

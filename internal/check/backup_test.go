@@ -16,7 +16,8 @@ func TestJobToADisabledStorageIsNoCover(t *testing.T) {
 		guest_backup_excluded_disks{vmid="102"} 1`)
 	wantProxmoxFindings(t, e,
 		"warning guest_no_backup VM 101 (vm101) on a is not backed up: its backup job nightly writes to storage vault, which is disabled. Enable the storage,",
-		"warning backup_excludes_disks VM 102 (vm102) on a has scsi0 left out of its backups, so they hold only its config.")
+		"warning backup_excludes_disks VM 102 (vm102) on a has scsi0 left out of its backups, so they hold only its config.",
+		"warning backup_on_own_host VM 102 (vm102) on a has backups only on that host, in local,")
 }
 
 func TestBackupAndStorageFindings(t *testing.T) {

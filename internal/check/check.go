@@ -31,7 +31,7 @@ type Check struct {
 func Table() []Check {
 	return slices.Concat(
 		sourceChecks(), quorumChecks(), hostChecks(), bootChecks(), unreadableChecks(), cephChecks(), systemChecks(), guestChecks(), haChecks(),
-		backupChecks(), storageChecks(), nodeChecks(), gameChecks(), lossChecks(), planChecks(),
+		backupChecks(), pbsChecks(), storageChecks(), nodeChecks(), gameChecks(), lossChecks(), planChecks(),
 	)
 }
 

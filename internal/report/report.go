@@ -14,6 +14,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/pbs"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -113,11 +114,14 @@ func PlanParts() []string {
 	return append(HostParts(), proxmox.PartBackup, proxmox.PartPools, proxmox.PartBackupHistory, proxmox.PartPackages)
 }
 
-// Needs narrows what the collectors read to some parts.
+// Needs narrows what the collectors read to some parts. A backup server is read in full or not at all.
 func Needs(collectors stack.Needs, parts []string) stack.Needs {
 	unneeded := func(part string) bool { return part != kube.PartUsage && !slices.Contains(parts, part) }
 	collectors.Proxmox = slices.DeleteFunc(slices.Clone(collectors.Proxmox), unneeded)
 	collectors.Kubernetes = slices.DeleteFunc(slices.Clone(collectors.Kubernetes), unneeded)
+	if unneeded(pbs.PartJobs) {
+		collectors.PBS = nil
+	}
 	return collectors
 }
 

@@ -10,6 +10,8 @@ import (
 // href leads from the overview to the page of the most specific thing in a subject.
 func (s *server) href(to stack.Subject) string {
 	switch {
+	case to.PBSServer != "":
+		return "./backups"
 	case to.Workload != "":
 		return "./?" + url.Values{
 			"kube_cluster": {to.KubeCluster}, "namespace": {to.Namespace}, "workload_kind": {to.WorkloadKind}, "workload": {to.Workload},

@@ -93,6 +93,8 @@ func New(options Options) (http.Handler, error) {
 	mux.HandleFunc("GET /api/v1/plan", view(s.planFile))
 	mux.HandleFunc("GET /clusters/{kube_cluster}/nodes/{node}", view(s.nodeDetail))
 	mux.HandleFunc("GET /api/v1/clusters/{kube_cluster}/nodes/{node}", view(s.nodeJSON))
+	mux.HandleFunc("GET /backups", view(s.backups))
+	mux.HandleFunc("GET /api/v1/backups", view(s.backupsJSON))
 	mux.HandleFunc("GET /runbooks", limitView(runbooks.Serve))
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "Healthy") })
 	mux.HandleFunc("GET /-/ready", s.readiness)
