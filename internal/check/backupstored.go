@@ -7,6 +7,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
 // storedBackupChecks look at what the storages hold. reads are the parts that tell the jobs and their results.
@@ -51,11 +52,11 @@ func (g guest) backUpAgain(storage string) prose.Text {
 	return say("run `vzdump %d --storage %s --prune-backups keep-all=1` on %s", g.VMID, storage, peer(g.source, g.Host))
 }
 
-func (g guest) usableBackup(p *backup.Place) string {
+func usableBackups(p *backup.Place) string {
 	if !p.Usable.Known {
 		return "No usable backup of it is left there."
 	}
-	return "The newest usable one there is from " + g.hostTime(int64(p.Usable.Value)) + "."
+	return "That leaves " + words.Plural(p.Count-p.Failures, "older backup") + " there."
 }
 
 func backupMissing(r *run, g guest, p *backup.Place) {
@@ -64,7 +65,7 @@ func backupMissing(r *run, g guest, p *backup.Place) {
 	}
 	r.add(g.subjectWith(p.Storage),
 		say("%s was backed up to %s on %s, and that backup is gone. %s",
-			r.guestOnHost(g), p.Storage, g.hostTime(p.Tasks.LastGood.Start), g.usableBackup(p)),
+			r.guestOnHost(g), p.Storage, g.hostTime(p.Tasks.LastGood.Start), usableBackups(p)),
 		say("Find out whether it was pruned or deleted, or whether the storage now points elsewhere. Then %s.", g.backUpAgain(p.Storage)))
 }
 
@@ -73,8 +74,7 @@ func backupVerificationFailed(r *run, g guest, p *backup.Place) {
 		return
 	}
 	r.add(g.subjectWith(p.Storage),
-		say("%s has a damaged backup: its newest in %s, from %s, failed its verification. %s",
-			r.guestOnHost(g), p.Storage, g.hostTime(int64(p.Newest.Value)), g.usableBackup(p)),
+		say("%s has a damaged backup: its newest in %s failed its verification. %s", r.guestOnHost(g), p.Storage, usableBackups(p)),
 		say("Check the disks of the backup server, and %s.", g.backUpAgain(p.Storage)))
 }
 

@@ -130,7 +130,7 @@ func eachServerJob(look func(*run, serverJob)) func(*run) {
 
 func serverJobFailed(r *run, j serverJob) {
 	if j.Failed() {
-		r.add(j.subject, say("%s failed on %s: %s", j.name, serverTime(float64(j.Last.End)), words.FullStop(j.Last.Failure)),
+		r.add(j.subject, say("%s failed its last run: %s", j.name, words.FullStop(j.Last.Failure)),
 			say("Read the log of its task, which `proxmox-backup-manager task list --all` lists on the backup server."))
 	}
 }

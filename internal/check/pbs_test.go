@@ -22,7 +22,8 @@ func TestEachFaultOfStoredBackupsGivesOneFinding(t *testing.T) {
 		},
 		"damaged": func(_ *pvetest.Cluster, s *pbstest.State) []string {
 			s.Newest(201).Verified = "failed"
-			return []string{"warning backup_verification_failed CT 201 (dns) on pve2 has a damaged backup: its newest in pbs, from "}
+			return []string{"warning backup_verification_failed CT 201 (dns) on pve2 has a damaged backup: its newest in pbs " +
+				"failed its verification. That leaves 2 older backups there."}
 		},
 		"a guest that needs no backup": func(c *pvetest.Cluster, s *pbstest.State) []string {
 			c.Guest(101).Tags = "no-backup"
@@ -39,7 +40,7 @@ func TestEachFaultOfStoredBackupsGivesOneFinding(t *testing.T) {
 		},
 		"a job has failed, and is late": func(_ *pvetest.Cluster, s *pbstest.State) []string {
 			*s.Job("prune") = pbstest.Job{Type: "prune", ID: "week", Datastore: "main", State: "no space", End: 1798761600, Next: now - 7200}
-			return []string{"warning pbs_job_failed The prune job week of datastore main on pbs1 failed on 2027-01-01 00:00 UTC: no space. Read"}
+			return []string{"warning pbs_job_failed The prune job week of datastore main on pbs1 failed its last run: no space. Read"}
 		},
 		"a job is late": func(_ *pvetest.Cluster, s *pbstest.State) []string {
 			s.Job("gc").Next = now - 7200
