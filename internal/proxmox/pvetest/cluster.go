@@ -58,6 +58,7 @@ type Host struct {
 	// Without corosync a host seems offline to its peers, and still answers.
 	NoCorosync bool     // its pmxcfs has not reached corosync yet
 	lastView   *Cluster // what it saw when its corosync died
+	Booted     int64    // when it last booted; 0 for long ago
 }
 
 // Guest describes a guest.
@@ -136,7 +137,7 @@ const bootTime = 1_700_000_000
 
 func (c *Cluster) now() int64            { return cmp.Or(c.Time, time.Now().Unix()) }
 func (c *Cluster) sampled(h *Host) int64 { return c.now() - h.Age + h.Skew }
-func (c *Cluster) uptime(h *Host) int64  { return c.now() - h.Age - bootTime }
+func (c *Cluster) uptime(h *Host) int64  { return c.now() - h.Age - cmp.Or(h.Booted, bootTime) }
 
 func (h *Host) arc() int64 { return cmp.Or(h.ARC, h.Memory/64) }
 
