@@ -26,7 +26,7 @@ func TestPlanExitStatus(t *testing.T) {
 	}{
 		{[]string{lab}, 1, "2 of 3 hosts can go"},
 		{[]string{lab, "--host=pve2", "--host=pve3"}, 0, "2 of 2 hosts can go"},
-		{[]string{lab, "--host=pve2", "--strict"}, 1, "Not checked: kubernetes"},
+		{[]string{lab, "--host=pve2", "--strict"}, 1, "Not checked: Kubernetes"},
 		{[]string{lab, "--host=pve2", "--strict", "--accept=not_checked"}, 0, "--accept=not_checked:what=kubernetes"},
 		{[]string{"--proxmox.dir=" + t.TempDir()}, 1, "is down"},
 		{[]string{lab, "--host=pve9"}, 2, "pve1, pve2, pve3"},
@@ -40,7 +40,7 @@ func TestPlanExitStatus(t *testing.T) {
 	}
 }
 
-func TestTheGateWorksInAnyFolder(t *testing.T) {
+func TestTheLastStepWorksInAnyFolder(t *testing.T) {
 	var plan struct {
 		Rounds []struct {
 			Steps []struct{ Action, Command string }
@@ -56,9 +56,11 @@ func TestTheGateWorksInAnyFolder(t *testing.T) {
 	}
 	want := []string{"--proxmox.dir=" + here + "/testdata/cases/pve", "--proxmox.max-sample-age=0s", "--kubernetes.dump=" + here + "/testdata/cases/volume-pins-the-pod.json", "--no-collector.backup"}
 	last := plan.Rounds[0].Steps[len(plan.Rounds[0].Steps)-1]
-	args := strings.Fields(last.Command)[1:]
+	args := strings.Fields(strings.Replace(last.Command, "--wait=30m", "--wait=0s", 1))[1:]
 	t.Chdir(t.TempDir())
-	if got := execute(t, args...); got.code != 0 || !slices.Equal(args[len(args)-len(want):], want) {
+	// It has read both sources if it misses only the reboot.
+	got := execute(t, args...)
+	if !strings.Contains(got.stdout, "booted") || !strings.Contains(got.stderr, "1 finding") || !slices.Equal(args[len(args)-len(want):], want) {
 		t.Errorf("%s gives %+v", last.Command, got)
 	}
 }

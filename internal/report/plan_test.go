@@ -57,9 +57,10 @@ func withCeph(s *proxmox.Snapshot) { s.Cluster.Ceph.Exists = true }
 func TestRounds(t *testing.T) {
 	const (
 		ha, haBack = "enable_maintenance wait_ha ", " disable_maintenance wait_ha_back wait_whole"
-		reboot     = "gate reboot wait_host "
+		boot       = "note_boot reboot wait_boot wait_host "
+		reboot     = "gate " + boot
 		allMove    = ha + "migrate migrate " + reboot + "migrate_back migrate_back" + haBack
-		drained    = ha + "migrate cordon drain shutdown " + reboot + "wait_nodes uncordon migrate_back" + haBack
+		drained    = ha + "migrate cordon drain gate shutdown " + boot + "start wait_nodes uncordon migrate_back" + haBack
 	)
 	for _, tt := range []struct {
 		name     string
@@ -71,11 +72,11 @@ func TestRounds(t *testing.T) {
 		{"a node whose VM moves needs no drain", func(l *lab) { l.run("Deployment/web", 100, "worker1", "worker1") }, maybe.Yes, nil, allMove},
 		{"two members move", crowd, maybe.Yes, nil, ha + "migrate migrate migrate " + reboot + "migrate_back migrate_back migrate_back" + haBack},
 		{"a local disk", func(l *lab) { l.pin(111) }, maybe.Yes, []string{"warning plan_guest_down VM 111 … --copy-disks"}, drained},
-		{"no onboot", func(l *lab) { l.pin(111); l.Guest(111).OnBoot = false }, maybe.Yes, []string{"plan_guest_down"}, strings.Replace(drained, "wait_nodes", "start wait_nodes", 1)},
+		{"no onboot", func(l *lab) { l.pin(111); l.Guest(111).OnBoot = false }, maybe.Yes, []string{"plan_guest_down"}, drained},
 		{"a backup", func(l *lab) { l.Guest(200).Lock = "backup" }, maybe.Yes, nil, "wait_backups wait_task " + allMove},
 		{
 			"Ceph that is not read", func(l *lab) { l.after = withCeph }, maybe.Yes, nil,
-			"set_noout " + strings.NewReplacer("gate", "ask_ceph ask_ceph gate", "wait_whole", "unset_noout wait_whole").Replace(allMove),
+			"set_noout " + strings.NewReplacer("gate", "ask_ceph ask_ceph gate", "wait_whole", "unset_noout wait_ceph wait_whole").Replace(allMove),
 		},
 		{
 			"a container is drained before it restarts", func(l *lab) { l.Guest(201).Host = "pve1"; l.addNode("dns", "") }, maybe.Yes,
@@ -173,14 +174,15 @@ func command(r report.Round, action string) string {
 	return r.Steps[slices.IndexFunc(r.Steps, func(s report.Step) bool { return s.Action == action })].Command
 }
 
-func TestTheGateHasTheSourcesAndAcceptsTheCosts(t *testing.T) {
+// The drain evicts the only pod of db, so that cost does not last until the gate.
+func TestTheGateHasTheSourcesAndAcceptsOnlyWhatLasts(t *testing.T) {
 	l := newLab()
 	l.pin(111)
 	l.after = withCeph
 	l.removeNodes("worker2", "worker3")
 	l.run("StatefulSet/db", 100, "worker1")
-	const want = "exporter report --host=pve1 --strict --wait=10m " +
-		"--accept=loss_single_pod:kube_cluster=prod,namespace=shop,workload_kind=StatefulSet,workload=db --accept=not_checked:what=ceph '--config.file=/my files/a.yml'"
+	const want = "exporter report --host=pve1 --strict --wait=10m --only-guests=111 " +
+		"--accept=not_checked:pve_cluster=lab,what=ceph '--config.file=/my files/a.yml'"
 	if got := command(l.plan(t, l.planOptions(), "pve1").Rounds[0], "gate"); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -198,7 +200,7 @@ func TestPlanOptions(t *testing.T) {
 	options.Accept = []outage.Key{{Kind: outage.NotChecked}}
 	r := l.plan(t, options, "pve1").Rounds[0]
 	if !slices.ContainsFunc(r.Steps, func(s report.Step) bool {
-		return s.VMID == 111 && strings.HasSuffix(s.Command, "--online --with-local-disks")
+		return s.VMID == 111 && strings.Contains(s.Command, " --online --with-local-disks;")
 	}) {
 		t.Errorf("VM 111 should be copied: %+v", r.Steps)
 	}
@@ -235,7 +237,7 @@ func TestPrintedCommandsKeepNamesAsWords(t *testing.T) {
 	wantToFit(t, out.String())
 	_, rest, _ := strings.Cut(out.String(), "kubectl cordon")
 	arguments, _, _ := strings.Cut(rest, "\n\n")
-	if got, err := exec.CommandContext(t.Context(), "sh", "-c", "printf '[%s]'"+arguments).Output(); err != nil || string(got) != "["+name+"]" {
+	if got, err := exec.CommandContext(t.Context(), "sh", "-c", "printf '[%s]'"+arguments).Output(); err != nil || string(got) != "["+name+"][--request-timeout=2m]" {
 		t.Errorf("got %s from %s: %v", got, arguments, err)
 	}
 }
@@ -277,7 +279,7 @@ func TestAdviceIsOnlyWhatCanStillBeDone(t *testing.T) {
 				l.pin(101, 111)
 				l.Guest(101).Config["usb0"], l.Guest(111).Config["usb0"], l.Host("pve1").Maintenance = "host=1-2", "host=1-3", true
 			},
-			[]string{"until it is back. None can migrate as it is. The plan command", "wait until it is empty"},
+			[]string{"until it is back. None can migrate as it is. The plan has the steps.", "wait until it is empty"},
 		},
 	} {
 		l := newLab()
