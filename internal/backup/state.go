@@ -41,7 +41,7 @@ func (g *Guest) State() State {
 	switch {
 	case !g.BackupExpected:
 		return NotNeeded
-	case !exists && allListed:
+	case !exists && allListed, g.LeavesOutEveryDisk():
 		return None
 	case somewhere(func(p *Place) bool { return p.Missing == maybe.Yes || p.NewestFailed }):
 		return Lost
@@ -55,6 +55,15 @@ func (g *Guest) State() State {
 		return Verified
 	}
 	return Exists
+}
+
+// LeavesOutEveryDisk reports whether the guest has disks, and its backups hold only its config.
+func (g *Guest) LeavesOutEveryDisk() bool {
+	if g.Config == nil {
+		return false
+	}
+	included, excluded := g.Config.BackupDisks()
+	return included == 0 && len(excluded) > 0
 }
 
 // Newest returns the time of the backup that a restore would use, in seconds since the epoch: the newest that

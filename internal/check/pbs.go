@@ -81,7 +81,8 @@ func datastoreOffline(r *run, d datastore) {
 	}
 	fix := say("Check its disks and its mount on the backup server. `proxmox-backup-manager datastore show %s` gives its path.", d.Name)
 	if d.Maintenance != "" {
-		fix = say("When the work is done, run `proxmox-backup-manager datastore update %s --delete maintenance-mode` on the backup server.", d.Name)
+		fix = say("When the work is done, run this on the backup server: "+
+			"`proxmox-backup-manager datastore update %s --delete maintenance-mode`", d.Name)
 	}
 	r.add(d.subject, say("%s can neither take nor give backups: %s", d.name, words.FullStop(d.Fault)), fix)
 }

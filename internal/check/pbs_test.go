@@ -49,7 +49,8 @@ func TestEachFaultOfStoredBackupsGivesOneFinding(t *testing.T) {
 		"offline, and so its jobs fail": func(_ *pvetest.Cluster, s *pbstest.State) []string {
 			s.Datastores[0].Maintenance, s.Job("verify").State = "offline", "unavailable"
 			s.Datastores = append(s.Datastores, pbstest.Datastore{Name: "usb", Mount: "notmounted"})
-			return []string{"warning pbs_datastore_offline Datastore main on pbs1 can neither take nor give backups: datastore 'main' is unavailable"}
+			return []string{"warning pbs_datastore_offline Datastore main on pbs1 can neither take nor give backups: " +
+				"datastore 'main' is unavailable"}
 		},
 		"filling up": func(_ *pvetest.Cluster, s *pbstest.State) []string {
 			s.Datastores = append(s.Datastores,

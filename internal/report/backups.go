@@ -22,12 +22,13 @@ type Backups struct {
 // GuestBackups is one guest's state, and what each of its storages holds.
 type GuestBackups struct {
 	Subject
-	Name     string           `json:"name"`
-	Label    string           `json:"-"`
-	State    backup.State     `json:"state"`
-	Newest   *time.Time       `json:"newest"` // the backup that a restore would use
-	HasJob   maybe.Bool       `json:"scheduled"`
-	Storages []StorageBackups `json:"storages"`
+	Name       string           `json:"name"`
+	Label      string           `json:"-"`
+	State      backup.State     `json:"state"`
+	Newest     *time.Time       `json:"newest"` // the backup that a restore would use
+	HasJob     maybe.Bool       `json:"scheduled"`
+	OnlyConfig bool             `json:"only_config"` // its backups leave out every disk
+	Storages   []StorageBackups `json:"storages"`
 }
 
 // StorageBackups is one guest's backups in one storage.
@@ -87,7 +88,8 @@ func BackupsOf(snapshot *stack.Snapshot, enabled Enabled) *Backups {
 	for _, g := range snapshot.Backups.WorstFirst() {
 		guest := GuestBackups{
 			Subject: Subject{PVECluster: g.Source.Name, PVEHost: g.Host, VMID: g.VMID}, Label: check.GuestLabel("", g.VMID),
-			State: g.State(), Newest: unixMoment(g.Newest()), HasJob: g.BackedUp, Storages: []StorageBackups{},
+			State: g.State(), Newest: unixMoment(g.Newest()), HasJob: g.BackedUp, OnlyConfig: g.LeavesOutEveryDisk(),
+			Storages: []StorageBackups{},
 		}
 		if named {
 			guest.Name, guest.Label = g.Name, check.GuestLabel(g.Kind, g.VMID)

@@ -157,6 +157,9 @@ func backupNotes(g report.GuestBackups, now time.Time) []string {
 		notes = append(notes, "Its jobs are not known.")
 	case maybe.Yes:
 	}
+	if g.OnlyConfig {
+		notes = append(notes, "Its backups leave out every disk, so they hold only its config.")
+	}
 	for _, s := range g.Storages {
 		notes = append(notes, s.Title()+": "+strings.Join(append(taskNotes(s), storedNotes(s, now)...), " "))
 	}

@@ -31,6 +31,7 @@ func TestBackupsPageListsTheWorstFirst(t *testing.T) {
 	t.Parallel()
 	s := backupSite(t, true, func(c *pvetest.Cluster, s *pbstest.State) {
 		s.Forget(201)
+		c.Guest(202).Config = map[string]string{"scsi0": "nas:202/a.qcow2,backup=0"}
 		s.Newest(113).Verified = "failed"
 		c.Backups.Tasks[len(c.Backups.Tasks)-2].Failed = []int{112}
 		s.Newest(103).Owner = "pve@pbs!prod"
@@ -46,11 +47,12 @@ func TestBackupsPageListsTheWorstFirst(t *testing.T) {
 	if err := json.Unmarshal(s.want("/api/v1/backups", http.StatusOK, `"pbs_server": "pbs1"`).Body.Bytes(), &facts); err != nil {
 		t.Fatal(err)
 	}
-	want := "[{201 none} {113 lost} {112 behind} {101 own_host} {103 unknown} {102 verified} {202 verified} {111 not_needed} {200 not_needed}]"
+	want := "[{201 none} {202 none} {113 lost} {112 behind} {101 own_host} {103 unknown} {102 verified} {111 not_needed} {200 not_needed}]"
 	if got := fmt.Sprint(facts.Guests); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
-	s.want("/backups", http.StatusOK, "1 guest with no backup, 1 guest whose newest backup is lost", "Broken pipe", "is gone",
+	s.want("/backups", http.StatusOK, "2 guests with no backup, 1 guest whose newest backup is lost", "Broken pipe", "is gone",
+		"leave out every disk",
 		"may be those of another cluster", "Backup server pbs1", "!<b>x</b>", `!href="/`)
 }
 
