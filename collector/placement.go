@@ -93,6 +93,7 @@ func placementMetrics(c *expo.Catalog, summarize Summarizer) fill {
 			summary = &outage.Summary{}
 		} else {
 			simulated.writeTime(w, summary)
+			simulated.writeServers(w, summary)
 		}
 		for i := range s.Placement.Hosts {
 			h := &s.Placement.Hosts[i]
@@ -113,6 +114,7 @@ func placementMetrics(c *expo.Catalog, summarize Summarizer) fill {
 				writeShare(&o, k)
 				if k.PodsKnown {
 					simulated.writePods(&o, fates.Pods[k.Cluster.Source.Name])
+					simulated.writeVolumes(&o, fates.VolumesDown[k.Cluster.Source.Name])
 				}
 				if tally := opsStates[k.Cluster][h]; tally != nil {
 					writeTally(&o, gameServers, *tally)
@@ -128,7 +130,7 @@ func placementCollector(summarize Summarizer) collector {
 		declare: func(c *expo.Catalog) fill { return placementMetrics(c, summarize) },
 		proxmox: []string{
 			proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum, proxmox.PartQDevice, proxmox.PartReplication,
-			proxmox.PartCeph, proxmox.PartStorageConfig, proxmox.PartMappings, proxmox.PartHardware, proxmox.PartHARules,
+			proxmox.PartCeph, proxmox.PartStorageConfig, proxmox.PartMappings, proxmox.PartHardware, proxmox.PartHARules, proxmox.PartAddresses,
 		},
 		kubernetes: append([]string{kube.PartNodes, kube.PartPods}, kube.SchedulingParts()...),
 	}

@@ -1,7 +1,10 @@
 package collector
 
 import (
+	"strconv"
+
 	"github.com/pvestack/pvestack_exporter/internal/expo"
+	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
@@ -48,10 +51,13 @@ type simulationMetrics struct {
 	exporter                        *expo.Subject
 	time, verdict, safe, notChecked *expo.Metric
 	guests, overfill, lost, drained *expo.Metric
+
+	storage            *expo.Subject
+	server, volumeDown *expo.Metric
 }
 
 func newSimulationMetrics(c *expo.Catalog, host, share *expo.Subject) simulationMetrics {
-	exporter := c.Subject()
+	exporter, storage := c.Subject(), c.Subject("pve_cluster", "storage")
 	return simulationMetrics{
 		exporter:   exporter,
 		time:       exporter.Gauge("simulation_timestamp_seconds", "The time of the snapshot behind the simulated answers. They have no series once it is stale."),
@@ -62,12 +68,37 @@ func newSimulationMetrics(c *expo.Catalog, host, share *expo.Subject) simulation
 		overfill:   host.Gauge("host_loss_ha_overfill_bytes", "Memory that HA would send to other hosts beyond what they have free, if this host stops unprepared. No series while the fate of a guest is unknown."),
 		lost:       share.Gauge("host_loss_pods", "Pods on the host's nodes, by what becomes of them if it stops unprepared.", "fate", "reason"),
 		drained:    share.Gauge("host_drain_pods", "Pods on the host's nodes, by what becomes of them if those are drained.", "fate", "reason"),
+
+		storage: storage,
+		server: storage.Gauge("storage_server_info",
+			"The host or guest that serves a storage. The vmid is empty for the host itself. No series if the server is not known to be either.",
+			"pve_host", "vmid"),
+		volumeDown: share.Gauge("host_loss_volume_down",
+			"1 for each claim, in use or not, whose volume is meant to outlive a node and would be out of reach without this host.",
+			"namespace", "claim"),
 	}
 }
 
 func (m simulationMetrics) writeTime(w *expo.Writer, s *outage.Summary) {
 	o := m.exporter.Of(w)
 	o.Set(m.time, float64(s.Time.UnixMilli())/1000)
+}
+
+func (m simulationMetrics) writeServers(w *expo.Writer, s *outage.Summary) {
+	for _, server := range s.Servers {
+		vmid := ""
+		if server.VMID != 0 {
+			vmid = strconv.Itoa(server.VMID)
+		}
+		o := m.storage.Of(w, server.PVECluster, server.Storage)
+		o.Set(m.server, 1, server.Host, vmid)
+	}
+}
+
+func (m simulationMetrics) writeVolumes(o *expo.Object, claims []kube.Key) {
+	for _, claim := range claims {
+		o.Set(m.volumeDown, 1, claim.Namespace, claim.Name)
+	}
 }
 
 func (m simulationMetrics) writeHost(o *expo.Object, h outage.HostSummary) {

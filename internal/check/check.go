@@ -25,13 +25,15 @@ type Check struct {
 
 	CauseDoc string
 	Words    []wording // one for each type of cause; its weight gives the severity
+	Merge    *merging  // nil if each cause has a finding of its own
 }
 
 // Table returns every check, in the order in which findings of one severity are shown.
 func Table() []Check {
 	return slices.Concat(
 		sourceChecks(), quorumChecks(), hostChecks(), bootChecks(), unreadableChecks(), cephChecks(), systemChecks(), guestChecks(), haChecks(),
-		backupChecks(), pbsChecks(), storageChecks(), nodeChecks(), gameChecks(), lossChecks(), planChecks(),
+		backupChecks(), pbsChecks(), storageChecks(), nodeChecks(), redundancyChecks(), gameChecks(),
+		lossChecks(), dataLossChecks(), planChecks(),
 	)
 }
 

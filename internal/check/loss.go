@@ -37,11 +37,14 @@ func lossChecks() []Check {
 		},
 		{
 			ID: "loss_workload", Severity: Warning, Collector: "placement",
-			Run:      atRisk(workloadStops, func(r *run, c outage.WorkloadStops) bool { return r.avoidable(c.Kube) && c.Kube.TakesPods }),
+			Run:      atRisk(workloadStops, func(r *run, c outage.WorkloadStops) bool { return r.avoidable(c.Kube) && c.Kube.TakesPods && !c.Hangs }),
 			Doc:      "a workload of two or more pods serves from one host alone, though a node elsewhere takes pods",
 			CauseDoc: "a workload of two or more pods serves from there alone", Words: []wording{wordedBy(workloadStops)},
 		},
-		{ID: "loss_single_pod", CauseDoc: "a workload's only pod runs there", Words: []wording{wordedBy(onlyPodStops)}},
+		{
+			ID: "loss_single_pod", CauseDoc: "a workload's only pod runs there. Three or more that restart elsewhere share one finding",
+			Words: []wording{wordedBy(onlyPodStops)}, Merge: mergedBy(restartsByItself, onlyPodsRestart),
+		},
 		{ID: "loss_budget", CauseDoc: "fewer healthy pods would be left than a PodDisruptionBudget needs", Words: []wording{wordedBy(budgetBroken)}},
 		{ID: "loss_bare_pod", CauseDoc: "a pod with no controller runs there", Words: []wording{wordedBy(barePodStops)}},
 		{
@@ -71,13 +74,21 @@ func lossChecks() []Check {
 				wordedBy(partUnread), wordedBy(quorumUnknown), wordedBy(cephUnknown), wordedBy(hostNotOnline), wordedBy(guestsUnknown),
 				wordedBy(guestRoomUnknown), wordedBy(guestFateUnknown), wordedBy(drainMayHang), wordedBy(workloadMayStop),
 				wordedBy(nodeHostUnknown), wordedBy(controlPlaneUnknown), wordedBy(gameServersUnknown),
+				wordedBy(rookUnknown), wordedBy(drainMayBeHeld),
 			},
 		},
 		{
 			ID: NotChecked, CauseDoc: "something is not read, or not understood; the label `what` names [the gap](#gaps)",
-			Words: []wording{wordedBy(unchecked), wordedBy(partUnread), wordedBy(ruleNotUnderstood), wordedBy(nodeMayRunHere)},
+			Words: []wording{
+				wordedBy(unchecked), wordedBy(partUnread), wordedBy(ruleNotUnderstood), wordedBy(nodeMayRunHere),
+				wordedBy(serverUnknown), wordedBy(driverUnknown), wordedBy(objectMissing), wordedBy(drainMayBeHeld),
+				wordedBy(datastoreUnknown), wordedBy(controllersUnknown),
+			},
 		},
-		{ID: "drain_refused", CauseDoc: "a PodDisruptionBudget would refuse a drain of its nodes", Words: []wording{wordedBy(drainRefused)}},
+		{
+			ID: "drain_refused", CauseDoc: "a PodDisruptionBudget, or the operator that manages it, would refuse a drain of its nodes",
+			Words: []wording{wordedBy(drainRefused), wordedBy(drainWouldBeHeld)},
+		},
 		{ID: "volume_pinned", CauseDoc: "a pod cannot move, since its volume can be used only there", Words: []wording{wordedBy(volumePinned)}},
 		{ID: "other_hosts_down", CauseDoc: "other hosts are down already, or shutting down", Words: []wording{wordedBy(otherHostsDown)}},
 		{ID: "pods_waiting", CauseDoc: "pods wait for a node already", Words: []wording{wordedBy(podsWaiting)}},

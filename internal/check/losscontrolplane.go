@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/prose"
 )
 
@@ -41,6 +42,10 @@ func controlPlaneStops(r *run, c outage.ControlPlaneStops) (message, fix prose.T
 	case 2:
 		why = say("%s both run there", stopped)
 	}
+	if slices.ContainsFunc(k.ControlPlane.Stopped, func(n *placement.Node) bool { return k.Chain.Hangs(n.Guest) }) {
+		return say("%s stops %s: it would lack %s, since a storage stops too.", r.losing(k.Hosts...), r.controlPlaneName(k), stopped),
+			say("Move the members' disks to a storage that outlives the host.")
+	}
 	return say("%s stops %s: %s.", r.losing(k.Hosts...), r.controlPlaneName(k), why), r.controlPlaneFix(k)
 }
 
@@ -49,6 +54,8 @@ func (r *run) controlPlaneFix(k *outage.KubeOutcome) prose.Text {
 	switch {
 	case plane.NoAPIServer:
 		return say("Have a Ready API server on another host.")
+	case plane.AnyMember:
+		return say("Have a Ready server on another host.")
 	case len(k.Hosts) > 1:
 		return say("Take fewer hosts down at once, or move members off them first.")
 	}
@@ -72,7 +79,23 @@ func (r *run) controlPlaneFix(k *outage.KubeOutcome) prose.Text {
 	return say("No move is known to help: it takes a member that can migrate, and a usable host with free memory and no member.")
 }
 
+func datastoreUnknown(r *run, c outage.DatastoreUnknown) (message, fix prose.Text) {
+	return say("It is not known where the datastore of %s runs: no node shows an etcd.", r.controlPlaneName(c.Kube)), tagAndAccept("it", c.Key())
+}
+
+func controllersUnknown(r *run, c outage.ControllersUnknown) (message, fix prose.Text) {
+	return say("It is not known where %s runs: k0s does not show its controllers as nodes.", r.controlPlaneName(c.Kube)), tagAndAccept("one", c.Key())
+}
+
+func tagAndAccept(what string, key outage.Key) prose.Text {
+	return say("If %s runs in a guest that must not stop, give that guest the essential tag. Then accept `%s`.", what, FormatKey(key))
+}
+
 func controlPlaneUnknown(r *run, c outage.ControlPlaneUnknown) (message, fix prose.Text) {
+	if c.Kube.ControlPlane.VotersUnknown {
+		return say("Whether %s survives is not known: MicroK8s does not show which of its members vote.", r.controlPlaneName(c.Kube)),
+			say("See the datastore's master nodes with `microk8s status`.")
+	}
 	return say("Whether %s survives is not known: it would rest on a member that is not known to run elsewhere.", r.controlPlaneName(c.Kube)),
 		say("Check where each member runs, and that it does.")
 }

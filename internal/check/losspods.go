@@ -20,6 +20,9 @@ func workloadStops(r *run, c outage.WorkloadStops) (message, fix prose.Text) {
 	why := "all its pods run there"
 	fix = say("Spread them over hosts with a topology spread constraint.")
 	switch {
+	case c.Hangs:
+		why = "its pods run there, or on nodes that lose their disks"
+		fix = say("Move the disks of those nodes to a storage that outlives the host.")
 	case c.Workload.Elsewhere > 0:
 		why = "its other pods are not Ready, or are on nodes that are down"
 		fix = say("Bring those back first.")
@@ -30,11 +33,22 @@ func workloadStops(r *run, c outage.WorkloadStops) (message, fix prose.Text) {
 	case c.Drained[0].Fate == pods.Pending:
 		fix = say("They cannot move. For one of them, %s. Change that, or add a replica on another host.", whyPending(c.Drained[0]))
 	}
-	return say("%s stops %s: %s.", r.losing(c.Kube.Hosts...), r.workloadName(c.WorkloadStop), why), fix
+	message = say("%s stops %s: %s.", r.losing(c.Kube.Hosts...), r.workloadName(c.WorkloadStop), why)
+	return prose.Sentences(message, widerEffect(c.WorkloadStop)), fix
 }
 
 func onlyPodStops(r *run, c outage.OnlyPodStops) (message, fix prose.Text) {
-	return say("%s interrupts %s: its only pod runs there.", r.losing(c.Kube.Hosts...), r.workloadName(c.WorkloadStop)), r.howToMove(c.Kube, c.Drained[0])
+	where, until := "there", ""
+	fix = r.howToMove(c.Kube, c.Drained[0])
+	if c.Hangs {
+		where = "on a node that loses its disks"
+		fix = say("Move the disks of that node to a storage that outlives the host.")
+	}
+	if !r.planning() && !c.Restarts {
+		until = ", and may stay down until the host is back"
+	}
+	message = say("%s interrupts %s: its only pod runs %s%s.", r.losing(c.Kube.Hosts...), r.workloadName(c.WorkloadStop), where, until)
+	return prose.Sentences(message, widerEffect(c.WorkloadStop)), fix
 }
 
 // howToMove advises a drain only for a pod that it could move.

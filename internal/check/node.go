@@ -7,7 +7,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
-	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/words"
@@ -43,11 +42,7 @@ func controlPlaneNotReady(r *run, source *kube.Snapshot) {
 	if !r.Enabled("node") && !r.Enabled("placement") {
 		return
 	}
-	unplaced := &placement.Cluster{Source: source, Nodes: make([]placement.Node, len(source.Nodes))}
-	for i := range source.Nodes {
-		unplaced.Nodes[i].Node = &source.Nodes[i]
-	}
-	if plane := outage.NewControlPlane(unplaced); plane.Degraded() {
+	if plane := unplacedControlPlane(source); plane.Degraded() {
 		message, fix := r.withoutMajority(source, plane)
 		r.add(Subject{KubeCluster: source.Name}, message, fix)
 	}

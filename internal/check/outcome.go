@@ -69,7 +69,7 @@ func (r *run) addCauses(causes []outage.Cause) {
 	}
 	for _, row := range Table() {
 		r.check = &row
-		for _, c := range byKind[outage.Kind(row.ID)] {
+		for _, c := range r.addMerged(byKind[outage.Kind(row.ID)]) {
 			message, fix := row.Words[slices.IndexFunc(row.Words, func(w wording) bool { return w.takes(c) })].word(r, c)
 			r.addAs(r.severityOf(c), c.Key().Subject, message, fix)
 		}

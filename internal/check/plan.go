@@ -9,7 +9,10 @@ import (
 // planChecks word the causes that only maintenance has.
 func planChecks() []Check {
 	return []Check{
-		{ID: "plan_drain_refused", CauseDoc: "a PodDisruptionBudget would refuse the drain", Words: []wording{wordedBy(drainBlocked)}},
+		{
+			ID: "plan_drain_refused", CauseDoc: "a PodDisruptionBudget, or the operator that manages it, would refuse the drain",
+			Words: []wording{wordedBy(drainBlocked), wordedBy(drainHeld)},
+		},
 		{ID: "plan_guest_down", CauseDoc: "a guest cannot move, and is down for the reboot", Words: []wording{wordedBy(guestStaysDown)}},
 		{ID: "plan_guest_restart", CauseDoc: "a container stops in order to move", Words: []wording{wordedBy(guestRestarts)}},
 		{
@@ -17,7 +20,7 @@ func planChecks() []Check {
 			CauseDoc: "a guest's replication fails or is late, and its migration must first catch up",
 		},
 		{
-			ID: "plan_workload_restart", Words: []wording{wordedBy(workloadRestarts)},
+			ID: "plan_workload_restart", Words: []wording{wordedBy(workloadRestarts)}, Merge: mergedBy(restartsInDrain, workloadsRestart),
 			CauseDoc: "the drain evicts every Ready pod of a workload at once, and they start elsewhere",
 		},
 		{ID: "plan_pod_stuck", CauseDoc: "a pod is stuck terminating, so the drain does not wait for it", Words: []wording{wordedBy(podStuck)}},
@@ -48,7 +51,8 @@ func workloadRestarts(r *run, c outage.WorkloadRestarts) (message, fix prose.Tex
 	if c.Workload.Pods == 1 {
 		fix = say("It has no second replica.")
 	}
-	return say("%s is down until it has started on another node.", r.workloadName(c.WorkloadStop)), fix
+	message = say("%s is down until it has started on another node.", r.workloadName(c.WorkloadStop))
+	return prose.Sentences(message, widerEffect(c.WorkloadStop)), fix
 }
 
 func workloadMayStop(r *run, c outage.WorkloadMayStop) (message, fix prose.Text) {

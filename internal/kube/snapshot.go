@@ -65,7 +65,6 @@ type Snapshot struct {
 
 // Scheduling is what a simulation needs besides nodes and pods. A part that is not known is nil.
 type Scheduling struct {
-	Loading    bool // some of these have had no first answer
 	Budgets    map[Key]*Budget
 	Claims     map[Key]*Claim
 	Volumes    map[Key]*Volume

@@ -18,8 +18,9 @@ type assessor struct {
 // assessors is the one list of what an answer is made of, and of the parts that it rests on.
 func assessors() []assessor {
 	return []assessor{
-		hostAssessor(), quorumAssessor(), cephAssessor(), haAssessor(), haRoomAssessor(), guestAssessor(),
-		placementAssessor(), controlPlaneAssessor(), workloadAssessor(), budgetAssessor(), podRoomAssessor(), gameAssessor(),
+		hostAssessor(), quorumAssessor(), cephAssessor(), haAssessor(), haRoomAssessor(), guestAssessor(), storageAssessor(),
+		placementAssessor(), controlPlaneAssessor(), volumeAssessor(), operatorAssessor(),
+		workloadAssessor(), budgetAssessor(), podRoomAssessor(), gameAssessor(),
 	}
 }
 
@@ -31,6 +32,7 @@ type need struct {
 
 	// One of these says whether the part bears on an outcome, and so which kind of source has it.
 	// This is where evidence closes a gap: budgets do not matter to a host without pods.
+	// With neither, the part is read and never leaves a gap.
 	inProxmox    func(*ProxmoxOutcome) bool
 	inKubernetes func(*KubeOutcome) bool
 
@@ -41,6 +43,8 @@ type need struct {
 	dispensable bool
 	// ofEveryHost says that the gap is there if any host does not answer for the part, and not only one that goes.
 	ofEveryHost bool
+	// blocksPlan says that no later step would catch what this gap hides, though others with its word let a plan go on.
+	blocksPlan bool
 }
 
 func always[O ProxmoxOutcome | KubeOutcome](*O) bool { return true }
@@ -147,6 +151,7 @@ func (a *assessment) meets(n need, c PartUnread) bool {
 		return true
 	}
 	c.What = n.gap
+	c.blocks = n.blocksPlan
 	if !slices.ContainsFunc(a.Causes, func(other Cause) bool { return other.Weight() == Gap && other.Key() == c.Key() }) {
 		a.add(c)
 	}

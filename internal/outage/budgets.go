@@ -2,6 +2,7 @@ package outage
 
 import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/operator/rook"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 )
 
@@ -20,7 +21,8 @@ func budgetAssessor() assessor {
 func assessBudgets(a *assessment, k *KubeOutcome) {
 	evicted := k.Evicted()
 	refusing := func(r pods.Result) (*kube.Budget, bool) {
-		if r.Reason != pods.Budget {
+		// An operator's refusal has a cause of its own.
+		if r.Reason != pods.Budget || len(r.Budgets) == 1 && r.Budgets[0].Operator != "" {
 			return nil, false
 		}
 		return r.Budgets[0], true
@@ -38,7 +40,7 @@ func assessBudgets(a *assessment, k *KubeOutcome) {
 		return
 	}
 	for _, budget := range k.Budgets {
-		if budget.Broken() && !k.isGameBudget(budget.Budget) {
+		if budget.Broken() && !k.isGameBudget(budget.Budget) && !rook.ProtectsDaemons(budget.Budget) {
 			a.add(BudgetBroken{Kube: k, Loss: budget})
 		}
 		if budget.Stale || budget.Failed {

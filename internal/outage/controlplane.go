@@ -1,51 +1,9 @@
 package outage
 
 import (
-	"slices"
-
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 )
-
-// ControlPlane is the nodes that one cluster depends on.
-type ControlPlane struct {
-	// Members need a majority. They are the etcd nodes if any node has that role.
-	Members []*placement.Node
-	// APIServers need one of them, and are empty unless the roles are split.
-	APIServers []*placement.Node
-}
-
-// NewControlPlane finds the nodes by their roles.
-func NewControlPlane(c *placement.Cluster) *ControlPlane {
-	p := &ControlPlane{}
-	for i := range c.Nodes {
-		n := &c.Nodes[i]
-		if slices.Contains(n.Roles, "etcd") {
-			p.Members = append(p.Members, n)
-		}
-		// RKE spells it without the hyphen.
-		if slices.ContainsFunc(n.Roles, func(role string) bool { return role == "control-plane" || role == "controlplane" || role == "master" }) {
-			p.APIServers = append(p.APIServers, n)
-		}
-	}
-	if len(p.Members) == 0 {
-		p.Members, p.APIServers = p.APIServers, nil
-	}
-	return p
-}
-
-// NotReady returns the members that Kubernetes says are not Ready.
-func (p *ControlPlane) NotReady() []*placement.Node {
-	return slices.DeleteFunc(slices.Clone(p.Members), func(n *placement.Node) bool { return n.Ready() })
-}
-
-// Spare returns how many Ready members can be lost.
-func (p *ControlPlane) Spare() int {
-	return len(p.Members) - len(p.NotReady()) - (len(p.Members)/2 + 1)
-}
-
-// Degraded reports whether there are members, and no majority of them is Ready.
-func (p *ControlPlane) Degraded() bool { return len(p.Members) > 0 && p.Spare() < 0 }
 
 // ControlPlaneOutcome is what a scenario does to a control plane.
 type ControlPlaneOutcome struct {
@@ -58,6 +16,7 @@ type ControlPlaneOutcome struct {
 	MembersLost      int               // Ready or not
 	Stopped          []*placement.Node // the working nodes whose loss decides it
 	NoAPIServer      bool              // it is those that it lacks, and not members
+	VotersUnknown    bool              // it depends on which of the members vote
 }
 
 // voters are the Ready nodes of one role, by what is known of them in a scenario.
@@ -66,9 +25,9 @@ type voters struct {
 	left, bareMetal, doubtful int
 }
 
-func countVoters(nodes []*placement.Node, lost func(*placement.Node) bool) (v voters) {
+func (p *ControlPlane) countVoters(nodes []*placement.Node, lost func(*placement.Node) bool) (v voters) {
 	for _, n := range nodes {
-		if !n.Ready() {
+		if !p.counts(n) {
 			continue
 		}
 		switch {
@@ -107,13 +66,18 @@ func (p *ControlPlane) Without(lost func(*placement.Node) bool) ControlPlaneOutc
 			o.MembersLost++
 		}
 	}
-	members := countVoters(p.Members, lost)
+	members := p.countVoters(p.Members, lost)
 	o.Stopped = members.stopped
-	o.Survives, o.RestsOnBareMetal = members.atLeast(len(p.Members)/2 + 1)
+	least, enough := p.needed()
+	o.Survives, o.RestsOnBareMetal = members.atLeast(enough)
+	if possible, _ := members.atLeast(least); o.Survives == maybe.No && possible != maybe.No {
+		o.Survives = maybe.Unknown
+		o.VotersUnknown = true
+	}
 	if o.Survives == maybe.No || len(p.APIServers) == 0 {
 		return o
 	}
-	servers := countVoters(p.APIServers, lost)
+	servers := p.countVoters(p.APIServers, lost)
 	served, onBareMetal := servers.atLeast(1)
 	switch served {
 	case maybe.No:
@@ -129,7 +93,13 @@ func (p *ControlPlane) Without(lost func(*placement.Node) bool) ControlPlaneOutc
 // controlPlaneAssessor says whether each control plane keeps a majority and an API server.
 func controlPlaneAssessor() assessor {
 	return assessor{kubernetes: func(a *assessment, k *KubeOutcome) {
-		switch plane := &k.ControlPlane; {
+		plane := &k.ControlPlane
+		if plane.DatastoreUnseen && len(k.Chain.Stopped())+len(k.Nodes) > 0 {
+			a.add(DatastoreUnknown{Kube: k})
+		}
+		switch {
+		case plane.ControllersUnseen && len(k.Chain.Stopped()) > len(k.Nodes):
+			a.add(ControllersUnknown{Kube: k})
 		case len(plane.Members) == 0:
 			a.add(HostedControlPlane{Kube: k})
 		case plane.Degraded():
@@ -170,6 +140,26 @@ type ControlPlaneUnknown struct {
 
 // Key implements Cause.
 func (c ControlPlaneUnknown) Key() Key { return gapKey(LossUnknown, c.Kube.Subject(), GapControlPlane) }
+
+// DatastoreUnknown says that the control plane keeps its data in a database that may stop with the hosts.
+type DatastoreUnknown struct {
+	gap
+	Kube *KubeOutcome
+}
+
+// Key implements Cause.
+func (c DatastoreUnknown) Key() Key { return gapKey(NotChecked, c.Kube.clusterSubject(), GapDatastore) }
+
+// ControllersUnknown says that a guest which stops, and is no node, could be one of the cluster's controllers.
+type ControllersUnknown struct {
+	gap
+	Kube *KubeOutcome
+}
+
+// Key implements Cause.
+func (c ControllersUnknown) Key() Key {
+	return gapKey(NotChecked, c.Kube.clusterSubject(), GapControlPlane)
+}
 
 // HostedControlPlane says that no node is a member, so the control plane is taken to run elsewhere.
 type HostedControlPlane struct {

@@ -13,6 +13,7 @@ const (
 	GapCephState    = "ceph_state"
 	GapConfigs      = "configs"
 	GapControlPlane = "control_plane"
+	GapDatastore    = "datastore"
 	GapDrain        = "drain"
 	GapGameServers  = "gameservers"
 	GapGuestFate    = "guest_fate"
@@ -25,12 +26,16 @@ const (
 	GapKubernetes   = "kubernetes"
 	GapMappings     = "mappings"
 	GapNodes        = "nodes"
+	GapOperator     = "operator"
 	GapPlacement    = "placement"
 	GapPods         = "pods"
 	GapQDevice      = "qdevice"
 	GapQuorum       = "quorum"
+	GapReplicas     = guests.Replicas // of a guest's disks, or of a pod's volume
+	GapServer       = "server"
 	GapStatistics   = "statistics"
 	GapStorage      = "storage"
+	GapVolumeDriver = "volume_driver"
 	GapZFSCache     = "zfs_cache"
 )
 
@@ -83,7 +88,11 @@ func GapRules() []GapRule {
 		{What: GapPlacement, InLoss: Harm},
 		{What: GapControlPlane, InLoss: Harm},
 		{What: GapGameServers, InLoss: Harm, PlanGoesOn: true}, // a step waits for players
+		{What: GapDatastore, InLoss: Harm},
+		{What: GapServer, InLoss: Harm},
+		{What: GapVolumeDriver, InLoss: Harm},
 		{What: GapDrain, InLoss: Harm},
+		{What: GapOperator, InLoss: Note, PlanGoesOn: true},             // without it the drain times out
 		{What: string(pods.GapBudgets), InLoss: Harm, PlanGoesOn: true}, // the drain keeps to them, read or not
 		{What: string(pods.GapVolumes), InLoss: Harm, PlanGoesOn: true},
 		{What: string(pods.GapNamespaces), InLoss: Cost, PlanGoesOn: true},
@@ -107,10 +116,20 @@ func (o *Outcome) Hides(c Cause) Weight {
 	switch {
 	case o.Mode == Loss:
 		return rule.InLoss
-	case rule.PlanGoesOn && !failed:
+	case rule.PlanGoesOn && !failed && !stopsPlan(c):
 		return Note
 	}
 	return Harm
+}
+
+// blocksPlan is embedded in a gap that blocks a plan, though others with its word do not.
+type blocksPlan struct{}
+
+func (blocksPlan) stopsPlan() bool { return true }
+
+func stopsPlan(c Cause) bool {
+	stopper, ok := c.(interface{ stopsPlan() bool })
+	return ok && stopper.stopsPlan()
 }
 
 // Unchecked is a gap that its word describes in full.

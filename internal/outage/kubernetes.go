@@ -6,7 +6,10 @@ import (
 	"unique"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/operator"
+	"github.com/pvestack/pvestack_exporter/internal/operator/cnpg"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
+	"github.com/pvestack/pvestack_exporter/internal/outage/storage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -43,6 +46,14 @@ type KubeOutcome struct {
 	Workloads        []Workload     // those that stop; sorted
 	Games            []Games        // for each system
 	PodFates                        // empty in an estimate
+
+	// These too are empty in an estimate. Chain is there even if the pods are not known.
+	Chain     *storage.Chain
+	Volumes   *storage.Loss
+	Holds     []operator.Hold // why an operator would not let a drain end
+	Failovers []cnpg.Failover // empty in maintenance
+
+	draining bool // it is the outcome of a round
 }
 
 func newCluster(placed *placement.Cluster) *cluster {

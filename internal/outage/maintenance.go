@@ -26,9 +26,12 @@ func (m *Model) maintain(s Scenario) *Outcome {
 	for _, r := range p.Guests.Results {
 		leaving[r.Guest] = r.Fate != guests.Stops && r.Fate != guests.Restarts
 	}
+	p.Chain = m.storage().Follow(hosts, leaving)
 	for _, c := range m.clusters {
 		k := c.newOutcome(hosts, goesWith(hosts, leaving))
+		k.Chain = p.Chain
 		c.simulateDrain(k)
+		k.followOperators(Maintenance)
 		o.Kubernetes = append(o.Kubernetes, k)
 	}
 	return o

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
+	"github.com/pvestack/pvestack_exporter/internal/outage/storage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -24,6 +25,7 @@ type Model struct {
 	clusters []*cluster
 	// The simulations index a cluster when they first run, since a scrape needs neither.
 	guestSimulators map[*proxmox.Snapshot]func() *guests.Cluster
+	storage         func() *storage.Index
 }
 
 // Mode is how hosts go away.
@@ -63,6 +65,7 @@ func New(snapshot *stack.Snapshot) *Model {
 	m := &Model{
 		snapshot: snapshot, guests: map[*proxmox.Host][]*proxmox.Guest{},
 		guestSimulators: map[*proxmox.Snapshot]func() *guests.Cluster{},
+		storage:         sync.OnceValue(func() *storage.Index { return storage.New(snapshot.Placement) }),
 	}
 	for _, source := range snapshot.Proxmox {
 		if source.Cluster == nil {
@@ -84,6 +87,9 @@ func New(snapshot *stack.Snapshot) *Model {
 // Guests returns the simulation of a Proxmox cluster's guests, for questions about single moves.
 func (m *Model) Guests(source *proxmox.Snapshot) *guests.Cluster { return m.guestSimulators[source]() }
 
+// Storage returns what serves each storage and volume.
+func (m *Model) Storage() *storage.Index { return m.storage() }
+
 // Assess works out a scenario.
 func (m *Model) Assess(s Scenario) *Outcome {
 	var o *Outcome
@@ -99,11 +105,25 @@ func (m *Model) Assess(s Scenario) *Outcome {
 
 func (m *Model) lose(s Scenario) *Outcome {
 	o := m.Estimate(s.Hosts...)
+	var lost []*placement.Host
 	for _, p := range o.Proxmox {
+		lost = append(lost, p.Hosts...)
+	}
+	chain := m.storage().Follow(lost, nil)
+	for _, p := range o.Proxmox {
+		p.Chain = chain
 		p.simulateLoss(m.Guests(p.Source))
 	}
 	for i, k := range o.Kubernetes {
+		// Nodes on other hosts go too if their guests hang.
+		if reached := chain.Reached(); len(reached) > len(lost) {
+			k = m.clusters[i].newOutcome(reached, stopsWith(chain))
+			k.Hosts = lost
+			o.Kubernetes[i] = k
+		}
+		k.Chain = chain
 		m.clusters[i].simulateLoss(k, s.Earlier)
+		k.followOperators(Loss)
 	}
 	return o
 }

@@ -33,7 +33,11 @@ type PartUnread struct {
 	Failure   *health.Error
 	Host      string // the one that does not answer, if the others do
 	Collector string // the one that would read it
+
+	blocks bool // see need.blocksPlan
 }
+
+func (c PartUnread) stopsPlan() bool { return c.blocks }
 
 // Key implements Cause.
 func (c PartUnread) Key() Key {

@@ -16,6 +16,8 @@ type PodFates struct {
 	// The fates of the pods, by name, if the nodes are lost and if they are drained. Lost is empty in maintenance.
 	Lost, Drained []pods.Result
 	Budgets       []pods.BudgetLoss // those that select a pod which goes
+
+	simulated []pods.Result // Drained, before the operators have had their say
 }
 
 // nodeIndexes returns the nodes that go, as the simulator numbers them.
@@ -36,7 +38,7 @@ func (c *cluster) nodeIndexes(k *KubeOutcome) []int {
 func (c *cluster) simulateDrain(k *KubeOutcome) {
 	if k.Pods > 0 {
 		nodes := c.nodeIndexes(k)
-		k.Drained = c.simulator().Simulate(pods.Drain, nodes)
+		k.simulated = c.simulator().Simulate(pods.Drain, nodes)
 		k.Budgets = c.simulator().BudgetLosses(nodes)
 	}
 }

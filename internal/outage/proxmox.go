@@ -6,6 +6,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage/ceph"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
+	"github.com/pvestack/pvestack_exporter/internal/outage/storage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -26,6 +27,7 @@ type ProxmoxOutcome struct {
 	ZFSCache             float64 // the bytes of that free memory which ZFS holds now
 
 	Guests      *guests.Outcome // nil in an estimate
+	Chain       *storage.Chain  // what stops with all the hosts that go; nil in an estimate
 	PlainReboot guests.Reboot   // what a reboot outside maintenance does to HA's guests
 }
 

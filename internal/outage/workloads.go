@@ -25,14 +25,30 @@ func assessWorkloads(a *assessment, k *KubeOutcome) {
 			drained[Owner(r.Pod)] = append(fates, r)
 		}
 	}
+	restarts, hung := k.restartsAfterLoss(), map[string]bool{}
+	for _, n := range k.Nodes {
+		hung[n.Name] = k.Chain.Hangs(n.Guest)
+	}
 	for _, w := range k.Workloads {
-		stop := WorkloadStop{Kube: k, Workload: w, Drained: drained[w.Workload]}
+		stop := WorkloadStop{Kube: k, Workload: w, Drained: drained[w.Workload], Restarts: restarts[w.Workload]}
+		stop.Hangs = slices.ContainsFunc(stop.Drained, func(r pods.Result) bool { return hung[r.Pod.Node] })
 		if a.Mode == Maintenance {
 			a.drainWorkload(stop)
 		} else {
 			a.stopWorkload(stop)
 		}
 	}
+}
+
+// restartsAfterLoss returns the workloads that have a pod whose replacement is expected to start on another node.
+func (k *KubeOutcome) restartsAfterLoss() map[kube.Workload]bool {
+	restarts := map[kube.Workload]bool{}
+	for _, r := range k.Lost {
+		if (r.Fate == pods.Moves || r.Fate == pods.MayMove && r.Reason == "") && !k.Volumes.Strands(r.Pod) {
+			restarts[Owner(r.Pod)] = true
+		}
+	}
+	return restarts
 }
 
 func (a *assessment) stopWorkload(stop WorkloadStop) {
@@ -69,6 +85,8 @@ type WorkloadStop struct {
 	Kube     *KubeOutcome
 	Workload Workload
 	Drained  []pods.Result // the fates of its pods there in a drain
+	Restarts bool          // after a loss it comes back on another node by itself
+	Hangs    bool          // some of its pods are on other hosts, on nodes that lose their disks
 }
 
 // WorkloadStops is a workload of several pods that stops.

@@ -15,6 +15,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/label"
+	"github.com/pvestack/pvestack_exporter/internal/operator/longhorn"
 )
 
 // podState is what a pod has in common with its replicas in the same state.
@@ -59,7 +60,11 @@ func newPod(pod *corev1.Pod, state podState) *kube.Pod {
 	owner := ownerOf(pod)
 	p.Controller = controllerOf(pod, owner)
 	p.SkippedByDrain = skippedByDrain(pod, owner)
-	if kind, name := workloadOf(pod, owner); kind != "" && p.Controller != kube.DaemonSet && p.Controller != kube.Job {
+	if longhorn.IsNodeDaemon(pod.Labels) && p.Controller == kube.OtherController {
+		p.Controller = kube.FixedNode
+	}
+	noWorkload := p.Controller == kube.DaemonSet || p.Controller == kube.Job || isNodeDaemon(pod.Labels)
+	if kind, name := workloadOf(pod, owner); kind != "" && !noWorkload {
 		p.Workload = unique.Make(kube.Workload{Namespace: p.Namespace, Kind: kind, Name: name})
 	}
 	return p

@@ -109,9 +109,6 @@ func (s *Store) Snapshot(fresh func(health.Part) bool) *kube.Snapshot {
 	}
 	snapshot.Scheduling = s.scheduling.snapshot(func(part string) bool { return known(part, true) })
 	snapshot.Operators = s.operators.snapshot(func(part string) bool { return known(part, true) })
-	snapshot.Scheduling.Loading = s.simulated && slices.ContainsFunc(kube.SchedulingParts(), func(part string) bool {
-		return slices.Contains(snapshot.Pending, part)
-	})
 	s.games.fill(snapshot, known, func(namespace, name string) string {
 		if pod := s.pods.records[Key{Namespace: namespace, Name: name}]; pod != nil && snapshot.Known.Pods {
 			return pod.Node

@@ -28,12 +28,14 @@ func (c *Cluster) indexBudgets() {
 type BudgetLoss struct {
 	*kube.Budget
 	Lost, Left int // healthy pods
+
+	poolsHold bool
 }
 
 // Broken reports whether too few are left.
-func (b BudgetLoss) Broken() bool { return !b.Stale && b.Left < b.DesiredHealthy }
+func (b BudgetLoss) Broken() bool { return !b.Stale && b.Left < b.DesiredHealthy && !b.poolsHold }
 
-// BudgetLosses returns the budgets that have healthy pods on the nodes, by name.
+// BudgetLosses returns the budgets that have healthy pods on the nodes, by name. It leaves out those that an operator manages.
 func (c *Cluster) BudgetLosses(nodes []int) []BudgetLoss {
 	lost := map[*budget]int{}
 	for _, n := range nodes {
@@ -47,10 +49,29 @@ func (c *Cluster) BudgetLosses(nodes []int) []BudgetLoss {
 	}
 	var losses []BudgetLoss
 	for b, pods := range lost {
-		losses = append(losses, BudgetLoss{Budget: b.Budget, Lost: pods, Left: c.healthy(b) - pods})
+		if b.Operator == "" {
+			losses = append(losses, BudgetLoss{Budget: b.Budget, Lost: pods, Left: c.healthy(b) - pods, poolsHold: c.poolsHold(b, nodes)})
+		}
 	}
 	slices.SortFunc(losses, func(a, b BudgetLoss) int { return a.Compare(b.Key) })
 	return losses
+}
+
+// poolsHold reports whether a budget is Strimzi's, and no pool alone would lack more pods than it allows.
+// Strimzi keeps one budget over brokers and controllers, though Kafka serves while each of those has enough.
+func (c *Cluster) poolsHold(b *budget, nodes []int) bool {
+	lacking := map[kube.Workload]int{}
+	for _, p := range b.pods {
+		if !p.IsReplica() || p.Workload.Value().Kind != "StrimziPodSet" {
+			return false
+		}
+		if pool := p.Workload.Value(); !c.serves(p) || slices.Contains(nodes, int(p.node)) {
+			if lacking[pool]++; lacking[pool] > len(b.pods)-b.DesiredHealthy {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // healthy counts anew, since a budget's status takes a minute to notice a dead node.
@@ -66,7 +87,9 @@ func (c *Cluster) healthy(b *budget) int {
 
 // governing returns the budgets that the Eviction API asks about a pod.
 func (m *move) governing() []*budget {
-	if m.Terminating || m.Starting {
+	// An operator changes its own budgets during a drain, so they are judged by its rules and not here.
+	managed := !slices.ContainsFunc(m.group.budgets, func(b *budget) bool { return b.Operator == "" })
+	if m.Terminating || m.Starting || managed {
 		return nil
 	}
 	return m.group.budgets
