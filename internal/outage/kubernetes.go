@@ -21,6 +21,7 @@ type cluster struct {
 	plane     *ControlPlane
 	byHost    map[*placement.Host][]*placement.Node
 	unmatched []*placement.Node
+	harmsOnly bool // it belongs to a Sketch
 
 	// These are empty unless what each host holds is known, pods included.
 	free      kube.Resources
@@ -56,7 +57,7 @@ type KubeOutcome struct {
 	draining bool // it is the outcome of a round
 }
 
-func newCluster(placed *placement.Cluster) *cluster {
+func newCluster(placed *placement.Cluster, earlier []*cluster) *cluster {
 	c := &cluster{Cluster: placed, plane: NewControlPlane(placed), byHost: map[*placement.Host][]*placement.Node{}}
 	for i := range c.Nodes {
 		if n := &c.Nodes[i]; n.Host != nil {
@@ -66,6 +67,13 @@ func newCluster(placed *placement.Cluster) *cluster {
 		}
 	}
 	if !c.podsKnown() {
+		return c
+	}
+	if i := slices.IndexFunc(earlier, c.hasSamePods); i >= 0 {
+		c.free = earlier[i].free
+		c.games = earlier[i].games
+		c.workloads = earlier[i].workloads
+		c.simulator = earlier[i].simulator
 		return c
 	}
 	c.free = freeRoom(c.Nodes)

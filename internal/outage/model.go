@@ -61,7 +61,10 @@ type Outcome struct {
 }
 
 // New indexes a snapshot, which must have a placement.
-func New(snapshot *stack.Snapshot) *Model {
+func New(snapshot *stack.Snapshot) *Model { return newModel(snapshot, nil) }
+
+// newModel takes over from the clusters of another model what still holds.
+func newModel(snapshot *stack.Snapshot, earlier []*cluster) *Model {
 	m := &Model{
 		snapshot: snapshot, guests: map[*proxmox.Host][]*proxmox.Guest{},
 		guestSimulators: map[*proxmox.Snapshot]func() *guests.Cluster{},
@@ -79,7 +82,7 @@ func New(snapshot *stack.Snapshot) *Model {
 		}
 	}
 	for i := range snapshot.Placement.Clusters {
-		m.clusters = append(m.clusters, newCluster(&snapshot.Placement.Clusters[i]))
+		m.clusters = append(m.clusters, newCluster(&snapshot.Placement.Clusters[i], earlier))
 	}
 	return m
 }

@@ -47,6 +47,10 @@ func (c *cluster) simulateLoss(k *KubeOutcome, earlier *Outcome) {
 	if k.Pods == 0 {
 		return
 	}
+	if c.harmsOnly {
+		k.Budgets = c.simulator().BudgetLosses(c.nodeIndexes(k))
+		return
+	}
 	if earlier != nil {
 		if i := slices.IndexFunc(earlier.Kubernetes, k.hasSameInputs); i >= 0 {
 			k.PodFates = earlier.Kubernetes[i].PodFates
