@@ -172,6 +172,7 @@ func TestReadersAgree(t *testing.T) {
 					"host_reboot_required", "host_updates_pending", "host_service_running", "host_clock_*", "host_zfs_pool_*", "host_thin_pool_*", "host_disk_*",
 					"host_version_info", "host_subscription_*", "replication_last_*", "replication_next_*", "replication_consecutive_failures", "replication_duration_seconds",
 					"guest_backup_due_timestamp_seconds", "guest_backup_overdue", "host_backup_tasks_running", // API only
+					"guest_backup_storage_overdue", "storage_backup_files", // API only
 					"host_boot_timestamp_seconds", "guest_start_timestamp_seconds", // see below
 				).Values()
 			}
