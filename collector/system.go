@@ -39,7 +39,9 @@ func systemMetrics(c *expo.Catalog) fill {
 		zfsState    = host.Gauge("host_zfs_pool_state", "1, with the state of the ZFS pool, such as online, degraded or suspended.", "zpool", "state")
 		zfsDevices  = host.Gauge("host_zfs_pool_devices_with_errors", "Devices of the pool with read, write or checksum errors since the last `zpool clear`.", "zpool")
 		zfsData     = host.Gauge("host_zfs_pool_data_errors", "Errors in the pool's data that ZFS could not repair.", "zpool")
-		thin        = host.Gauge("host_thin_pool_metadata_usage_ratio", "Share of an LVM thin pool's metadata that is in use.", "thin_pool")
+		zfsAbnormal = host.Gauge("host_zfs_pool_abnormal_devices",
+			"Disks of the pool that are not online, and spares that are in use or lost.", "zpool")
+		thin = host.Gauge("host_thin_pool_metadata_usage_ratio", "Share of an LVM thin pool's metadata that is in use.", "thin_pool")
 	)
 	return eachProxmox(func(w *expo.Writer, name string, c *proxmox.Cluster) {
 		for i := range c.Hosts {
@@ -57,6 +59,9 @@ func systemMetrics(c *expo.Catalog) fill {
 				o.Named(zfsState, pool.Name, pool.State)
 				o.Reading(zfsDevices, pool.DevicesWithErrors, pool.Name)
 				o.Reading(zfsData, pool.DataErrors, pool.Name)
+				if pool.AbnormalDevices != nil {
+					o.Set(zfsAbnormal, float64(len(pool.AbnormalDevices)), pool.Name)
+				}
 			}
 			for _, pool := range s.ThinPools {
 				o.Reading(thin, pool.MetadataRatio, pool.Name)

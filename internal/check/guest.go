@@ -1,11 +1,16 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
+	"github.com/pvestack/pvestack_exporter/internal/words"
 )
+
+// guestDiskWarning is the ratio at which a container's root disk is nearly full.
+const guestDiskWarning = 0.9
 
 func guestChecks() []Check {
 	return []Check{
@@ -18,6 +23,11 @@ func guestChecks() []Check {
 			ID: "guest_not_running", Severity: Warning, Collector: "guest", Whole: true, Reads: []string{proxmox.PartConfig}, Run: eachGuest(guestNotRunning),
 			Doc: "HA or `onboot` wants it running, and it is not, unless it is hibernated, locked for a task, or on a host in maintenance",
 		},
+		{
+			ID: "guest_disk_full", Severity: Warning, Collector: "guest", Run: eachGuest(guestDiskFull),
+			Doc: fmt.Sprintf("a container's root disk is %v%% full", 100*guestDiskWarning),
+		},
+		guestPressureCheck(),
 		{ID: "guest_orphaned", Severity: Warning, Collector: "guest", Doc: "it belongs to a host that is no member of the cluster", Run: eachCluster(guestOrphaned)},
 	}
 }
@@ -69,6 +79,15 @@ func guestNotRunning(r *run, g guest) {
 		fix = say("Read its task log, and run `ha-manager status`.")
 	}
 	r.add(g.subject(), say("%s should be running but is %s.", r.guestOnHost(g), g.State), fix)
+}
+
+// guestDiskFull finds only containers, since Proxmox does not know how full a VM's disk is.
+func guestDiskFull(r *run, g guest) {
+	if used := g.Stats.DiskUsed.Div(g.Stats.DiskTotal); used.Value >= guestDiskWarning {
+		r.add(g.subject(),
+			say("%s has filled %s of its root disk of %s.", r.guestOnHost(g), words.Percent(used), words.Quantity(g.Stats.DiskTotal, words.Byte)),
+			say("Free some space in it, or grow the disk on %s: `pct resize %d rootfs +2G`", g.Host, g.VMID))
+	}
 }
 
 func guestOrphaned(r *run, source *proxmox.Snapshot) {

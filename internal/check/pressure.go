@@ -11,7 +11,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
-// Above these ratios a host is short of a resource. PvestackHostPressure has the same.
+// Above these ratios a host or a guest is short of a resource. The alerts have the same.
 const (
 	cpuPressureWarning    = 0.4
 	ioPressureWarning     = 0.4
@@ -36,6 +36,13 @@ func pressureCheck() Check {
 	}
 }
 
+func guestPressureCheck() Check {
+	return Check{
+		ID: "guest_pressure", Severity: Warning, Collector: "guest", Reads: []string{proxmox.PartGuestPressure}, Run: eachGuest(guestPressure),
+		Doc: "a guest's tasks wait for longer than the thresholds of `host_pressure`, unless that finding tells of the same resource",
+	}
+}
+
 // Contended is a resource that the guests of a host compete for.
 type Contended struct {
 	Name    string
@@ -47,17 +54,19 @@ type Contended struct {
 	stalled func(*proxmox.Pressure) maybe.Float
 	// strain says how a host that reports no pressure shows the shortage, or nothing.
 	strain func(*proxmox.HostStats) string
-	fix    string
-	isRate bool // Use takes two samples
+	// fix is for a host that is short of it, and guestFix for a guest that waits by itself.
+	fix, guestFix string
+	isRate        bool // Use takes two samples
 }
 
 // CPU is the processors of a host.
 func CPU() Contended {
 	return Contended{
 		Name: "CPU", Warning: cpuPressureWarning, Amount: words.Cores, fix: "Give the busiest guest a CPU limit, or migrate it.",
-		Use:     func(g *proxmox.Guest) maybe.Float { return g.Stats.CoresUsed() },
-		stalled: func(p *proxmox.Pressure) maybe.Float { return p.CPUSome },
-		strain:  func(s *proxmox.HostStats) string { return above(s.CPURatio, cpuUsageWarning, "uses %s of its CPUs") },
+		guestFix: "Raise its CPU limit or its number of cores, or find what is busy in it.",
+		Use:      func(g *proxmox.Guest) maybe.Float { return g.Stats.CoresUsed() },
+		stalled:  func(p *proxmox.Pressure) maybe.Float { return p.CPUSome },
+		strain:   func(s *proxmox.HostStats) string { return above(s.CPURatio, cpuUsageWarning, "uses %s of its CPUs") },
 	}
 }
 
@@ -65,9 +74,10 @@ func CPU() Contended {
 func IO() Contended {
 	return Contended{
 		Name: "I/O", Warning: ioPressureWarning, Amount: words.Bandwidth, isRate: true,
-		fix:     "Limit the busiest guest's disk bandwidth, or move its disk. A backup, a scrub or a failing disk does this too.",
-		Use:     func(g *proxmox.Guest) maybe.Float { return g.Stats.Rates.Disk },
-		stalled: func(p *proxmox.Pressure) maybe.Float { return p.IOSome },
+		fix:      "Limit the busiest guest's disk bandwidth, or move its disk. A backup, a scrub or a failing disk does this too.",
+		guestFix: "Check its disks' bandwidth limits, and whether their storage is slow.",
+		Use:      func(g *proxmox.Guest) maybe.Float { return g.Stats.Rates.Disk },
+		stalled:  func(p *proxmox.Pressure) maybe.Float { return p.IOSome },
 		strain: func(s *proxmox.HostStats) string {
 			return above(s.IOWait, ioWaitWarning, "spends %s of its CPU time waiting for I/O")
 		},
@@ -78,10 +88,11 @@ func IO() Contended {
 func Memory() Contended {
 	return Contended{
 		Name: "memory", Warning: memoryPressureWarning, fix: "Move or shrink a guest.",
-		Use:     func(g *proxmox.Guest) maybe.Float { return g.Stats.MemoryUsed },
-		Amount:  func(bytes maybe.Float) string { return words.Quantity(bytes, words.Byte) },
-		stalled: func(p *proxmox.Pressure) maybe.Float { return p.MemorySome },
-		strain:  func(*proxmox.HostStats) string { return "" }, // host_memory_full tells
+		guestFix: "Give it more memory, or find what fills its memory.",
+		Use:      func(g *proxmox.Guest) maybe.Float { return g.Stats.MemoryUsed },
+		Amount:   func(bytes maybe.Float) string { return words.Quantity(bytes, words.Byte) },
+		stalled:  func(p *proxmox.Pressure) maybe.Float { return p.MemorySome },
+		strain:   func(*proxmox.HostStats) string { return "" }, // host_memory_full tells
 	}
 }
 
@@ -109,16 +120,34 @@ func (c Contended) Busiest(cluster *proxmox.Cluster, host string) []*proxmox.Gue
 	return guests
 }
 
+// symptom says how a host shows that it is short of the resource. It is empty if the host is not.
+func (c Contended) symptom(host *proxmox.HostStats) string {
+	if pressure := c.Pressure(&host.Usage); pressure.Known {
+		return above(pressure, c.Warning, "keeps tasks waiting for "+c.Name+" %s of the time")
+	}
+	return c.strain(host)
+}
+
+// guestPressure leaves a shortage of the whole host to hostPressure, which names its cause.
+func guestPressure(r *run, g guest) {
+	for _, c := range []Contended{CPU(), IO(), Memory()} {
+		pressure := c.Pressure(&g.Stats.Usage)
+		if pressure.Value <= c.Warning || r.inMaintenance(g.source, g.Host) {
+			continue
+		}
+		if h := g.source.Cluster.Host(g.Host); h != nil && r.Enabled("host") && c.symptom(&h.Stats) != "" {
+			continue
+		}
+		r.add(g.subject(), say("%s waits for %s %s of the time.", r.guestOnHost(g), c.Name, words.Percent(pressure)), prose.Plain(c.guestFix))
+	}
+}
+
 func hostPressure(r *run, h host) {
 	if r.inMaintenance(h.source, h.Name) {
 		return
 	}
 	for _, c := range []Contended{CPU(), IO(), Memory()} {
-		symptom := c.strain(&h.Stats)
-		if pressure := c.Pressure(&h.Stats.Usage); pressure.Known {
-			symptom = above(pressure, c.Warning, "keeps tasks waiting for "+c.Name+" %s of the time")
-		}
-		if symptom != "" {
+		if symptom := c.symptom(&h.Stats); symptom != "" {
 			r.add(h.subject, say("Host %s %s.%s%s", h.name, symptom, r.busiestGuests(h, c), r.sufferingNodes(h, c)), prose.Plain(c.fix))
 		}
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -18,7 +19,10 @@ const (
 	thinMetadataWarning = 0.8
 	diskLifeWarning     = 0.1
 	filesystemWarning   = 0.9
+	smallBootPartition  = 128 << 20 // bytes
 )
+
+func bootMountpoints() []string { return []string{"/boot", "/boot/efi", "/efi"} }
 
 func systemChecks() []Check {
 	system := func(id string, severity Severity, part string, run func(*run), doc string) Check {
@@ -27,6 +31,8 @@ func systemChecks() []Check {
 	return []Check{
 		system("zfs_pool_degraded", Critical, proxmox.PartZFS, eachHost(zfsDegraded), "a ZFS pool is not online"),
 		system("zfs_errors", Warning, proxmox.PartZFS, eachHost(zfsErrors), "a ZFS pool is online, and has had errors on a device or in its data"),
+		system("zfs_device_abnormal", Warning, proxmox.PartZFS, eachHost(zfsDevicesAbnormal),
+			"a ZFS pool is online, but a disk of it is not, or a spare is in use or lost"),
 		system("thin_pool_metadata_full", Warning, proxmox.PartThinPools, eachHost(thinMetadataFull),
 			fmt.Sprintf("the metadata of an LVM thin pool is %v%% full", 100*thinMetadataWarning)),
 		system("certificate_expiring", Warning, proxmox.PartCertificates, eachCluster(certificatesExpiring),
@@ -45,7 +51,8 @@ func systemChecks() []Check {
 		},
 		{
 			ID: "guest_filesystem_full", Severity: Warning, Collector: "agent", Reads: []string{proxmox.PartAgent}, Run: eachGuest(filesystemsFull),
-			Doc: fmt.Sprintf("a file system in a VM is %v%% full", 100*filesystemWarning),
+			Doc: fmt.Sprintf("a file system in a VM is %v%% full, unless it is a boot partition of up to %d MiB",
+				100*filesystemWarning, smallBootPartition>>20),
 		},
 	}
 }
@@ -72,6 +79,22 @@ func zfsErrors(r *run, h host) {
 		if pool.State == proxmox.ZFSOnline && len(errors) > 0 {
 			r.add(h.subject, say("ZFS pool %s on %s has %s.", pool.Name, h.name, words.Join(errors, "and")), say("See the devices and files there: %s", zpoolStatus(pool)))
 		}
+	}
+}
+
+func zfsDevicesAbnormal(r *run, h host) {
+	for _, pool := range h.System.ZFSPools {
+		if pool.State != proxmox.ZFSOnline || len(pool.AbnormalDevices) == 0 {
+			continue
+		}
+		devices := list(pool.AbnormalDevices, func(d proxmox.ZFSDevice) prose.Text {
+			if d.State == "INUSE" {
+				return say("spare %s is in use", d.Name)
+			}
+			return say("%s is %s", d.Name, d.State)
+		})
+		r.add(h.subject, say("ZFS pool %s on %s is online, but %s.", pool.Name, h.name, devices),
+			say("Find the disk that failed there, and replace or detach it: %s", zpoolStatus(pool)))
 	}
 }
 
@@ -157,6 +180,10 @@ func disksWorn(r *run, h host) {
 // filesystemsFull quotes the mount point and puts it in no command, since the guest chose it.
 func filesystemsFull(r *run, g guest) {
 	for _, f := range g.Agent.Filesystems {
+		// An image such as Flatcar's sizes this partition to fit its two kernels, so it is always nearly full.
+		if f.Total <= smallBootPartition && slices.Contains(bootMountpoints(), f.Mountpoint) {
+			continue
+		}
 		if used := maybe.Of(f.Used / f.Total); used.Value >= filesystemWarning {
 			r.add(g.subject(), say("%s has filled %s of its file system %q.", r.guestOnHost(g), words.Percent(used), f.Mountpoint), say("Free some space in it, or grow its disk."))
 		}

@@ -64,6 +64,14 @@ type ZFSPool struct {
 	Name, State string // the state is in lower case
 	// Counts of the pool's devices that have had errors, and of its damaged data blocks.
 	DevicesWithErrors, DataErrors maybe.Float
+	// AbnormalDevices are the disks that are not online, and the spares that are not available. It is nil if unknown.
+	AbnormalDevices []ZFSDevice
+}
+
+// ZFSDevice is a disk of a pool.
+type ZFSDevice struct {
+	Name  string
+	State string // as `zpool status` writes it, such as FAULTED or INUSE
 }
 
 // ThinPool is an LVM thin pool.

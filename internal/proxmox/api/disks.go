@@ -57,6 +57,8 @@ func getZFSPools(ctx context.Context, q request, _ []proxmox.ZFSPool) ([]proxmox
 // zfsDevice is a line of `zpool status`. Proxmox reads a count of 1.2K as 1.2, so
 // a count says only whether there were errors.
 type zfsDevice struct {
+	Name     loose.Text   `json:"name"`
+	State    loose.Text   `json:"state"` // empty for a heading, such as "spares"
 	Read     loose.Number `json:"read"`
 	Write    loose.Number `json:"write"`
 	Checksum loose.Number `json:"cksum"`
@@ -75,6 +77,18 @@ func (d zfsDevice) withErrors() int {
 	return n
 }
 
+// appendAbnormal adds the disks that are not in their normal state. A pool stays online when
+// it loses a cache device or a spare, and when a spare has taken over from a disk.
+func (d zfsDevice) appendAbnormal(found []proxmox.ZFSDevice) []proxmox.ZFSDevice {
+	if len(d.Children) == 0 && d.State != "" && d.State != "ONLINE" && d.State != "AVAIL" {
+		return append(found, proxmox.ZFSDevice{Name: string(d.Name), State: string(d.State)})
+	}
+	for _, child := range d.Children {
+		found = child.appendAbnormal(found)
+	}
+	return found
+}
+
 func getZFSErrors(ctx context.Context, q request, pool *proxmox.ZFSPool) error {
 	status, err := getObject[struct {
 		zfsDevice
@@ -84,6 +98,10 @@ func getZFSErrors(ctx context.Context, q request, pool *proxmox.ZFSPool) error {
 		return err
 	}
 	pool.DevicesWithErrors = maybe.Of(float64(status.withErrors())).If(len(status.Children) > 0)
+	if len(status.Children) > 0 {
+		// A spare that has taken over is listed twice.
+		pool.AbnormalDevices = byName(status.appendAbnormal([]proxmox.ZFSDevice{}), func(d proxmox.ZFSDevice) string { return d.Name })
+	}
 	count, _, _ := strings.Cut(string(status.Errors), " data errors") // "3 data errors, use '-v' for a list"
 	pool.DataErrors = proxmox.ParseNumber(count).Or(maybe.Of(0).If(count == "No known"))
 	return nil

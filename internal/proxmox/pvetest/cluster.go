@@ -72,6 +72,7 @@ type Guest struct {
 	Memory, MemoryUsed int64
 	Traffic            int64 // the first of its four counters; 0 leaves them undefined
 	Pressure           float64
+	DiskFull           float64 // the share of a container's root disk that is in use; 0 for a quarter
 	UUID               string
 	Pool, Tags, Lock   string
 	OnBoot, Protection bool

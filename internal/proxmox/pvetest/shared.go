@@ -71,7 +71,7 @@ func (s *Storage) enabledOn(host string) bool {
 
 func (g *Guest) diskUsed() int64 {
 	if g.kind() == "lxc" && !g.stopped() {
-		return diskSize / 4
+		return int64(cmp.Or(g.DiskFull, 0.25) * diskSize)
 	}
 	return 0
 }
