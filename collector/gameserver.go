@@ -19,6 +19,11 @@ func gameServerMetrics(c *expo.Catalog) fill {
 		transitions = set.Counter("gameservers_transitions_total", "Entries into a state since the exporter's first list, a new server's first state included.", "state")
 		replicas    = set.Gauge("gameserverset_replicas", "Replicas that the set wants and has. No series for a count that its status lacks.", "status")
 
+		ready = set.Histogram("gameservers_ready_duration_seconds",
+			"Time from a game server's creation until it is first Ready, for servers added since the exporter's first list.", kruise.StartupBounds())
+		networkReady = set.Histogram("gameservers_network_ready_duration_seconds",
+			"Time from a game server's creation until its network is first Ready, for the same servers.", kruise.StartupBounds())
+
 		info     = server.Gauge("gameserver_info", "A game server. The node is its pod's, and empty without one.", "set", "node")
 		state    = server.Gauge("gameserver_state", "1, with the game server's state and ops state.", "state", "ops_state")
 		changed  = server.Gauge("gameserver_state_change_timestamp_seconds", "When the exporter saw the server enter its state. No series if that was before its first list.")
@@ -41,7 +46,11 @@ func gameServerMetrics(c *expo.Catalog) fill {
 			writeTally(&o, opsStates, s.OpsStates)
 			writeTally(&o, networks, s.NetworkStates)
 			writeTally(&o, transitions, s.Transitions)
-			o.Reading(added, maybe.Of(s.Added).If(k.Known.GameServers))
+			if k.Known.GameServers {
+				o.Set(added, s.Added)
+				o.Histogram(ready, startupHistogram(&s.Ready))
+				o.Histogram(networkReady, startupHistogram(&s.NetworkReady))
+			}
 			for j := range s.Servers {
 				g := &s.Servers[j]
 				o := server.Of(w, k.Name, g.Namespace, g.Name)
@@ -53,6 +62,10 @@ func gameServerMetrics(c *expo.Catalog) fill {
 			}
 		}
 	})
+}
+
+func startupHistogram(s *kruise.Startups) expo.Histogram {
+	return expo.Histogram{Count: s.Count, Sum: s.Seconds, Buckets: s.Buckets[:]}
 }
 
 func writeTally(o *expo.Object, m *expo.Metric, counts label.Tally) {

@@ -43,7 +43,8 @@ type Metric struct {
 	Type       dto.MetricType
 	Labels     []string // the subject's, then its own
 
-	index   int // in the catalog
+	bounds  []float64 // of a histogram's buckets, without +Inf
+	index   int       // in the catalog
 	subject *Subject
 	labels  []labelID
 	places  []int // where each label goes when they are sorted by name
@@ -80,6 +81,13 @@ func (s *Subject) Gauge(name, help string, labels ...string) *Metric {
 // Counter declares a counter with the subject's labels and those given.
 func (s *Subject) Counter(name, help string, labels ...string) *Metric {
 	return s.declare(dto.MetricType_COUNTER, name, help, labels)
+}
+
+// Histogram declares a histogram with the subject's labels. Bounds are its buckets' upper ends, from the lowest, without +Inf.
+func (s *Subject) Histogram(name, help string, bounds []float64) *Metric {
+	m := s.declare(dto.MetricType_HISTOGRAM, name, help, nil)
+	m.bounds = bounds
+	return m
 }
 
 func (s *Subject) declare(kind dto.MetricType, name, help string, labels []string) *Metric {

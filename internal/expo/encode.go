@@ -19,6 +19,7 @@ type Encoding interface {
 	pairEncoding
 	appendHead(out []byte, w *Writer, m *Metric) []byte
 	appendSample(out []byte, w *Writer, m *Metric, labels []pairID, value float64) []byte
+	appendHistogram(out []byte, w *Writer, m *Metric, labels []pairID, h Histogram) []byte
 }
 
 // EncodingOf returns the fast writer's encoding of a format, or nil if it has none.
@@ -49,7 +50,11 @@ func (w *Writer) encode(out io.Writer, encoding Encoding) error {
 			buffer = encoding.appendHead(buffer, w, m)
 		}
 		for i, value := range samples.values {
-			buffer = encoding.appendSample(buffer, w, m, samples.labels(m, i), value)
+			if samples.histograms != nil {
+				buffer = encoding.appendHistogram(buffer, w, m, samples.labels(m, i), samples.histograms[i])
+			} else {
+				buffer = encoding.appendSample(buffer, w, m, samples.labels(m, i), value)
+			}
 			if len(buffer) < flushSize {
 				continue
 			}

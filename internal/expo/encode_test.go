@@ -25,10 +25,12 @@ func sampleScrape(texts []string, values []float64) Scrape {
 	c := NewCatalog("test_")
 	thing, sparse, bare := c.Subject("z", "a"), c.Subject("left", "right").Sparse(), c.Subject()
 	var (
-		gauge   = thing.Gauge("gauge", "A \"help\" with a \\ and a\nline end.", "m")
-		counter = thing.Counter("counter_total", "A counter.")
-		either  = sparse.Gauge("either", "One label or none.")
-		alone   = bare.Gauge("alone", "No label.")
+		gauge      = thing.Gauge("gauge", "A \"help\" with a \\ and a\nline end.", "m")
+		counter    = thing.Counter("counter_total", "A counter.")
+		either     = sparse.Gauge("either", "One label or none.")
+		alone      = bare.Gauge("alone", "No label.")
+		spread     = thing.Histogram("spread", "A histogram.", []float64{0.5, 1, 2e6})
+		bareSpread = bare.Histogram("bare_spread", "A histogram with no label.", []float64{1})
 	)
 	thing.Gauge("never", "No sample.")
 	return c.Scrape(func(w *Writer) {
@@ -36,6 +38,9 @@ func sampleScrape(texts []string, values []float64) Scrape {
 			o := thing.Of(w, text, strconv.Itoa(i))
 			o.Set(gauge, values[i%len(values)], text)
 			o.Set(counter, values[(i+1)%len(values)])
+			if n := uint64(i); i%500 == 0 {
+				o.Histogram(spread, Histogram{Count: n * n * n, Sum: values[i%len(values)], Buckets: []uint64{0, n, n * n}})
+			}
 		}
 		for _, labels := range [][]string{{"", ""}, {"l", ""}, {"", "r"}} {
 			o := sparse.Of(w, labels...)
@@ -43,6 +48,7 @@ func sampleScrape(texts []string, values []float64) Scrape {
 		}
 		o := bare.Of(w)
 		o.Set(alone, values[0])
+		o.Histogram(bareSpread, Histogram{Count: 3, Sum: 4.5, Buckets: []uint64{2}})
 	})
 }
 

@@ -41,13 +41,26 @@ func (s Scrape) Collect(metrics chan<- prometheus.Metric) {
 			for _, id := range samples.labels(m, i) {
 				labels = append(labels, string(w.encoded(id)))
 			}
-			metric := prometheus.MustNewConstMetric(m.desc, kind, value, labels...)
+			var metric prometheus.Metric
+			if samples.histograms != nil {
+				metric = constHistogram(m, samples.histograms[i], labels)
+			} else {
+				metric = prometheus.MustNewConstMetric(m.desc, kind, value, labels...)
+			}
 			if m.subject.sparse {
 				metric = sparseMetric{metric}
 			}
 			metrics <- metric
 		}
 	}
+}
+
+func constHistogram(m *Metric, h Histogram, labels []string) prometheus.Metric {
+	buckets := make(map[float64]uint64, len(m.bounds))
+	for i, bound := range m.bounds {
+		buckets[bound] = h.Buckets[i]
+	}
+	return prometheus.MustNewConstHistogram(m.desc, h.Count, h.Sum, buckets, labels...)
 }
 
 // bareValues is for a registry, which encodes by itself.

@@ -3,6 +3,7 @@ package expo
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -10,7 +11,7 @@ import (
 // Text is the text format, version 0.0.4.
 type Text struct{}
 
-// appendPair ends with a comma, which appendSample turns into the last brace.
+// appendPair ends with a comma, which endLine turns into the last brace.
 func (Text) appendPair(out []byte, name, value string) []byte {
 	out = append(append(out, name...), `="`...)
 	return append(appendEscaped(out, value, true), `",`...)
@@ -22,10 +23,34 @@ func (Text) appendHead(out []byte, _ *Writer, m *Metric) []byte {
 }
 
 func (Text) appendSample(out []byte, w *Writer, m *Metric, labels []pairID, value float64) []byte {
-	out = append(append(out, m.Name...), '{')
+	return endLine(startLine(out, w, m.Name, "", labels), value)
+}
+
+func (Text) appendHistogram(out []byte, w *Writer, m *Metric, labels []pairID, h Histogram) []byte {
+	appendBucket := func(bound float64, count uint64) {
+		out = append(startLine(out, w, m.Name, "_bucket", labels), `le="`...)
+		out = append(appendValue(out, bound), `",`...)
+		out = endLine(out, float64(count))
+	}
+	for i, bound := range m.bounds {
+		appendBucket(bound, h.Buckets[i])
+	}
+	appendBucket(math.Inf(1), h.Count)
+	out = endLine(startLine(out, w, m.Name, "_sum", labels), h.Sum)
+	return endLine(startLine(out, w, m.Name, "_count", labels), float64(h.Count))
+}
+
+// startLine writes a sample's name and labels, and leaves the braces open.
+func startLine(out []byte, w *Writer, name, suffix string, labels []pairID) []byte {
+	out = append(append(append(out, name...), suffix...), '{')
 	for _, id := range labels {
 		out = append(out, w.encoded(id)...)
 	}
+	return out
+}
+
+// endLine closes the braces, or takes them away if they are empty, and writes the value.
+func endLine(out []byte, value float64) []byte {
 	if last := len(out) - 1; out[last] == ',' {
 		out = append(out[:last], "} "...)
 	} else {

@@ -30,6 +30,15 @@ const noPair pairID = 0
 type samples struct {
 	values []float64
 	pairs  []pairID // for each value, one for each of the metric's labels, sorted by name
+
+	histograms []Histogram // for each value, if the metric is a histogram
+}
+
+// Histogram is the observations of one object.
+type Histogram struct {
+	Count   uint64
+	Sum     float64
+	Buckets []uint64 // for each of the metric's bounds, the observations that are no greater
 }
 
 // labels returns the pairs of one sample.
@@ -99,6 +108,16 @@ func (o *Object) Set(m *Metric, value float64, labels ...string) {
 	}
 }
 
+// Histogram writes the series of a histogram. Its buckets must not change during the scrape.
+func (o *Object) Histogram(m *Metric, h Histogram) {
+	if len(h.Buckets) != len(m.bounds) {
+		panic("expo: wrong buckets for " + m.Name)
+	}
+	o.Set(m, float64(h.Count))
+	s := &o.w.samples[m.index]
+	s.histograms = append(s.histograms, h)
+}
+
 // Reading writes a sample if the value is known.
 func (o *Object) Reading(m *Metric, value maybe.Float, labels ...string) {
 	if value.Known {
@@ -144,6 +163,7 @@ func (w *Writer) release() {
 		s := &w.samples[i]
 		used, room = used+len(s.values), room+cap(s.values)
 		s.values, s.pairs = s.values[:0], s.pairs[:0]
+		s.histograms = nil // they would keep a snapshot alive
 	}
 	clear(w.recent)
 	if used >= room/4 {

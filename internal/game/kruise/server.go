@@ -28,7 +28,9 @@ type Server struct {
 	DeletionPriority, UpdatePriority maybe.Float
 	StateChanged                     time.Time // when we saw it; zero if that was before the first list
 
-	uid string
+	uid     string
+	created time.Time
+	awaited awaited
 }
 
 // Replicas are a set's counts. Those that its status lacks are unknown.
@@ -66,9 +68,9 @@ type ServerObject struct {
 }
 
 // Record returns what is kept of the object.
-func (o *ServerObject) Record(namespace, name, uid string, labels map[string]string) *Server {
+func (o *ServerObject) Record(namespace, name, uid string, created time.Time, labels map[string]string) *Server {
 	return &Server{
-		Namespace: label.Shared(namespace), Name: name, Set: label.Shared(labels[SetLabel]), uid: uid,
+		Namespace: label.Shared(namespace), Name: name, Set: label.Shared(labels[SetLabel]), uid: uid, created: created,
 		State:            label.Text(cmp.Or(o.Status.CurrentState, "Unknown")),
 		OpsState:         label.Text(cmp.Or(o.Spec.OpsState, "None")),
 		NetworkState:     label.Text(o.Status.NetworkStatus.CurrentNetworkState),

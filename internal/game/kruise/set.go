@@ -24,6 +24,7 @@ type Set struct {
 	States, OpsStates, NetworkStates label.Tally
 	Transitions                      label.Tally // entries into each state since the first list
 	Added                            float64     // servers since the first list
+	Ready, NetworkReady              Startups    // of those servers
 }
 
 // Sets keeps each set's members and counters.
@@ -46,6 +47,8 @@ type setState struct {
 	servers     map[*Server]bool
 	added       float64
 	transitions label.Tally
+
+	ready, networkReady Startups
 }
 
 func (all *Sets) set(k key) *setState {
@@ -67,6 +70,12 @@ func (all *Sets) ServerChanged(before, after *Server, baseline bool) {
 		s := all.set(key{after.Namespace, after.Set})
 		s.servers[after] = true
 		added := before == nil || before.uid != after.uid
+		if !added {
+			after.awaited = before.awaited
+			s.timeStartup(after, all.now)
+		} else if !baseline {
+			after.awaited = awaitedOf(after)
+		}
 		switch {
 		case baseline:
 		case added || before.State != after.State:
@@ -118,6 +127,7 @@ func (all *Sets) Snapshot(serversKnown, setsKnown bool, nodeOf func(namespace, p
 
 func (s *setState) fill(set *Set, nodeOf func(namespace, pod string) string) {
 	set.Added, set.Transitions = s.added, slices.Clone(s.transitions)
+	set.Ready, set.NetworkReady = s.ready, s.networkReady
 	set.States, set.OpsStates, set.NetworkStates = label.NewTally(States()), label.NewTally(OpsStates()), label.NewTally(networkStates())
 	states, opsStates, networkStates := len(set.States), len(set.OpsStates), len(set.NetworkStates)
 	set.Servers = make([]Server, 0, len(s.servers))

@@ -72,7 +72,7 @@ func reduceKruiseServer(o Object) (*metav1.ObjectMeta, *kruise.Server, error) {
 		kruise.ServerObject
 	}
 	err := o.decodeJSON(&server)
-	return &server.ObjectMeta, server.Record(server.Namespace, server.Name, string(server.UID), server.Labels), err
+	return &server.ObjectMeta, server.Record(server.Namespace, server.Name, string(server.UID), server.CreationTimestamp.Time, server.Labels), err
 }
 
 func reduceKruiseSet(o Object) (*metav1.ObjectMeta, *kruise.SetRecord, error) {
