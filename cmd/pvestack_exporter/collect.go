@@ -17,7 +17,7 @@ import (
 const minLastRead = 2 * time.Second
 
 func (a *app) collect(ctx context.Context) error {
-	snapshot, err := a.loadedSnapshot(ctx, func(health.Progress) {})
+	snapshot, err := a.loadWithProgress(ctx)
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,11 @@ func (a *app) collect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := expo.EncodeFamilies(a.stdout, expfmt.NewFormat(expfmt.TypeTextPlain), families); err != nil {
+	out := a.stdout
+	if isTerminal(out) {
+		out = &printableLines{out: out} // a label can hold any text
+	}
+	if err := expo.EncodeFamilies(out, expfmt.NewFormat(expfmt.TypeTextPlain), families); err != nil {
 		return err
 	}
 	if !snapshot.Healthy() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -20,6 +21,20 @@ func isTerminal(w io.Writer) bool {
 
 func wantsColor(terminal bool, getenv func(string) string) bool {
 	return terminal && getenv("NO_COLOR") == "" && getenv("TERM") != "dumb"
+}
+
+// printableLines replaces control characters, and passes on only whole lines, so that no character is cut in two.
+type printableLines struct {
+	out     io.Writer
+	partial []byte
+}
+
+func (p *printableLines) Write(data []byte) (int, error) {
+	p.partial = append(p.partial, data...)
+	end := bytes.LastIndexByte(p.partial, '\n') + 1
+	_, err := io.WriteString(p.out, words.PrintableLines(string(p.partial[:end])))
+	p.partial = p.partial[end:]
+	return len(data), err
 }
 
 // console is stderr, shared by the log and a line of progress.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,11 +54,11 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 		f.answered = true
 		app.UsageWriter(io.Discard)
 	})
-	app.HelpFlag.Short('h')
+	setUpHelp(app)
 
-	app.Command("serve", "Serve metrics over HTTP.").Default()
+	app.Command("serve", "Serve metrics and pages over HTTP.").Default()
 	collect := app.Command("collect", "Print one scrape and exit: 0, or 1 if a part is down.")
-	report := app.Command("report", "Print what is wrong, what to do about it, and what stands on what.")
+	report := app.Command("report", "Print what is wrong, what to do about it, and what stands on what. Exit 1 if a part is down.")
 	plan := app.Command("plan", "Print the steps to reboot each host in turn, and run none. Exit 0, or 1 if a host cannot go.")
 	for _, command := range []*kingpin.CmdClause{collect, report, plan} {
 		command.Flag("timeout", "How long to wait for the sources.").Default("1m").DurationVar(&f.timeout)
@@ -88,6 +89,10 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 	app.Flag("log.level", "Least severe level to log: debug, info, warn or error.").Default("info").EnumVar(&f.logLevel, "debug", "info", "warn", "error")
 	app.Flag("log.format", "Format of the log: logfmt or json.").Default("logfmt").EnumVar(&f.logFormat, "logfmt", "json")
 
+	if slices.Contains(args, "--help-man") {
+		f.answered = true
+		return f, writeManPage(app)
+	}
 	var err error
 	f.command, err = app.Parse(args)
 	f.nodeDetail = f.nodeDetail || f.sources.demo && !nodeDetailGiven
@@ -95,7 +100,7 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 	case f.answered:
 		return f, nil
 	case err != nil:
-		return nil, err
+		return nil, withHint(err, app.Model(), args)
 	case !metricsPathForm.MatchString(f.metricsPath) || f.metricsPath == "/pve" || strings.HasPrefix(f.metricsPath, "/api/"):
 		return nil, errors.New("--web.telemetry-path must be a path such as /metrics that no other route has")
 	case f.maxRequests < 0:

@@ -75,7 +75,7 @@ type app struct {
 	assessments    *assessment.Keeper // only serve renews them
 	onlySummary    *outage.Summary    // of the one scrape of collect
 	stdout, stderr io.Writer
-	console        *console // stderr of report and plan; nil for the others
+	console        *console // stderr of every command but serve
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
@@ -92,7 +92,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 
 	a := &app{flags: f, stdout: stdout, stderr: stderr}
-	if f.command == "report" || f.command == "plan" {
+	if f.command != "serve" {
 		a.console = &console{out: stderr, terminal: isTerminal(stderr)}
 		a.stderr = a.console
 	}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
@@ -73,9 +75,31 @@ func (a *app) nodeReport(snapshot *stack.Snapshot) (*report.NodeReport, error) {
 	}
 	facts, err := report.ForNode(snapshot, a.checkOptions(), kubeCluster, name)
 	if errors.Is(err, report.ErrNoSuchNode) {
-		return nil, usageError{err}
+		return nil, usageError{withHostHint(err, snapshot, name)}
 	}
 	return facts, err
+}
+
+// withHostHint is for a host that was given as --node, since Proxmox calls its hosts nodes.
+func withHostHint(err error, snapshot *stack.Snapshot, name string) error {
+	for _, source := range snapshot.Proxmox {
+		if source.Last != nil && source.Last.Host(name) != nil {
+			return fmt.Errorf("%w; --node is for Kubernetes nodes, and %s is a Proxmox host: give --host=%[2]s", err, name)
+		}
+	}
+	return err
+}
+
+// withNodeHint is for a Kubernetes node that was given as --host.
+func withNodeHint(err error, snapshot *stack.Snapshot, names []string) error {
+	for _, source := range snapshot.Kubernetes {
+		for _, name := range names {
+			if _, notAHost := outage.Find(snapshot, name); notAHost != nil && source.Node(name) != nil {
+				return fmt.Errorf("%w; --host is for Proxmox hosts, and %s is a Kubernetes node: give --node=%[2]s", err, name)
+			}
+		}
+	}
+	return err
 }
 
 func (a *app) nextSnapshot(ctx context.Context) (*stack.Snapshot, error) {

@@ -100,6 +100,10 @@ func (r *reportFlags) failure(facts *report.Report) error {
 	if n := check.Count(facts.Findings, failOn); failOn != "" && n > 0 {
 		return fmt.Errorf("%s at or above %s", words.Plural(n, "finding"), failOn)
 	}
+	isDown := func(f report.Finding) bool { return f.Check == check.SourceDown && !f.Accepted }
+	if failOn == "" && slices.ContainsFunc(facts.Findings, isDown) {
+		return errors.New("a part is down, so the report is incomplete")
+	}
 	return nil
 }
 
@@ -148,7 +152,7 @@ func (a *app) awaitYes(ctx context.Context, snapshot *stack.Snapshot, deadline t
 	for {
 		facts, err := a.newReport(snapshot)
 		if err != nil {
-			return nil, usageError{err}
+			return nil, usageError{withNodeHint(err, snapshot, a.flags.report.hosts)}
 		}
 		failure, left := a.flags.report.failure(facts), time.Until(deadline)
 		if failure == nil || left <= 0 {
