@@ -13,6 +13,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
+	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/demo"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
@@ -26,7 +27,8 @@ type routes struct{ http.Handler }
 func newRoutes(t *testing.T, e *stacktest.Exporter) routes {
 	t.Helper()
 	handler, err := server.New(server.Options{
-		Sources: e.Sources, Collectors: e.Collectors, Own: prometheus.NewRegistry(), MetricsPath: "/metrics", MaxRequests: 1, Programs: programs, Logger: slog.New(slog.DiscardHandler),
+		Sources: e.Sources, Collectors: e.Collectors, Assessments: keeper(t, e.Sources, e.Collectors, check.Options{Enabled: func(string) bool { return true }}),
+		Own: prometheus.NewRegistry(), MetricsPath: "/metrics", MaxRequests: 1, Programs: programs, Logger: slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
 		t.Fatal(err)
