@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
@@ -59,13 +60,13 @@ func TestNeedsFollowTheCollectors(t *testing.T) {
 	}{
 		{[]string{"storage"}, stack.Needs{Proxmox: []string{"status", "storage"}}},
 		{[]string{"events", "node"}, stack.Needs{Kubernetes: []string{kube.PartNodes, kube.PartPods, kube.PartEvents}}},
-		{[]string{"placement"}, stack.Needs{Proxmox: []string{"status", "config", "ha", "quorum", "ceph", "storage_config", "mappings", "hardware", "ha_rules"}, Kubernetes: append([]string{"nodes", "pods", "budgets", "claims", "volumes", "csinodes", "namespaces"}, kube.BackingParts()...), Placement: true}},
+		{[]string{"placement"}, stack.Needs{Proxmox: []string{"status", "config", "ha", "quorum", "qdevice", "replication", "ceph", "storage_config", "mappings", "hardware", "ha_rules"}, Kubernetes: append([]string{"nodes", "pods", "budgets", "claims", "volumes", "csinodes", "namespaces"}, kube.BackingParts()...), Placement: true}},
 	} {
 		set, err := all().Filter(test.collect, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(test.want, set.Needs()); diff != "" {
+		if diff := cmp.Diff(test.want, set.Needs(), cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%v: %s", test.collect, diff)
 		}
 	}

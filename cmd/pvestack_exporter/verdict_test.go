@@ -51,24 +51,29 @@ func TestReportAndMetricsGiveOneAnswer(t *testing.T) {
 
 func TestStrictAndAccept(t *testing.T) {
 	const db = "--accept=loss_single_pod:namespace=default,workload=db"
+	const noBudgets = "--accept=not_checked:what=budgets"
 	for _, tt := range []struct {
 		args      []string
 		code      int
 		firstLine string
 	}{
-		{nil, 1, "Can a be rebooted now? Only at a cost. Not checked: budgets."},
-		{[]string{db}, 0, "Yes, with what you accept. Not checked: budgets."},
-		{[]string{"--accept=loss_single_pod"}, 0, "Yes"},
-		{[]string{"--accept=loss_single_pod:workload=other"}, 1, "Only at a cost."},
-		{[]string{"--accept=loss_single_pod:namespace=default,workload=other"}, 1, "Only at a cost."},
-		{[]string{"--accept=loss_workload"}, 1, "Only at a cost."},
-		{[]string{db, "--strict"}, 1, "cannot be known"},
-		{[]string{"--strict", "--fail-on=critical"}, 1, "Only at a cost."},
-		{[]string{db, "--strict", "--accept=not_checked:what=ceph"}, 1, "cannot be known"},
-		{[]string{db, "--strict", "--accept=not_checked:what=budgets"}, 0, "Yes"},
-		{[]string{db, "--host=b"}, 1, "Can a and b be rebooted now? No."},
-		{[]string{db, "--host=a"}, 0, "Can a be rebooted now? Yes"},
-		{[]string{"--wait=1ms"}, 1, "Only at a cost."},
+		// The dump has no budgets, and one could make this a no.
+		{nil, 1, "Can a be rebooted now? That cannot be known, so take it as no. Not checked: disruption budgets."},
+		{[]string{db}, 1, "cannot be known"},
+		{[]string{"--fail-on=critical"}, 1, "cannot be known"},
+		{[]string{db, "--accept=not_checked:what=ceph"}, 1, "cannot be known"},
+
+		{[]string{noBudgets}, 1, "Can a be rebooted now? Only at a cost."},
+		{[]string{noBudgets, "--fail-on=critical"}, 0, "Only at a cost."},
+		{[]string{noBudgets, "--wait=1ms"}, 1, "Only at a cost."},
+		{[]string{noBudgets, db}, 0, "Yes, with what you accept."},
+		{[]string{noBudgets, db, "--strict"}, 0, "Yes"},
+		{[]string{noBudgets, "--accept=loss_single_pod"}, 0, "Yes"},
+		{[]string{noBudgets, "--accept=loss_single_pod:workload=other"}, 1, "Only at a cost."},
+		{[]string{noBudgets, "--accept=loss_single_pod:namespace=default,workload=other"}, 1, "Only at a cost."},
+		{[]string{noBudgets, "--accept=loss_workload"}, 1, "Only at a cost."},
+		{[]string{noBudgets, db, "--host=b"}, 1, "Can a and b be rebooted now? No."},
+		{[]string{noBudgets, db, "--host=a"}, 0, "Can a be rebooted now? Yes"},
 
 		{[]string{"--accept=loss_single"}, 2, "there is no check"},
 		{[]string{"--accept=loss_single_pod:"}, 2, "must be LABEL=VALUE"},
@@ -84,7 +89,7 @@ func TestStrictAndAccept(t *testing.T) {
 }
 
 // What is skipped could be the very pod, budget or guest that says no.
-func TestBadInputIsNoStrictYes(t *testing.T) {
+func TestBadInputIsNoYes(t *testing.T) {
 	for name, tt := range map[string]struct{ file, good, bad string }{
 		"budget": {"budget-allows-none.json", `"minAvailable": 2`, `"minAvailable": 2.0`},
 		"pods":   {"budget-allows-none.json", `"containers": [`, `"containers": [7, `},
@@ -102,10 +107,10 @@ func TestBadInputIsNoStrictYes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := execute(t, "report", "--host=a", "--strict",
+		got := execute(t, "report", "--host=a",
 			"--proxmox.dir="+dir+"/pve", "--proxmox.max-sample-age=0s", "--kubernetes.dump="+dir+"/budget-allows-none.json")
 		first, _, _ := strings.Cut(got.stdout, "\n\n")
-		if got.code != 1 || !strings.Contains(first, "cannot be known") || !strings.Contains(first, "bad_input") {
+		if got.code != 1 || !strings.Contains(first, "cannot be known") || !strings.Contains(first, "could not be parsed") {
 			t.Errorf("%s: got exit %d and %q", name, got.code, first)
 		}
 	}
@@ -115,6 +120,7 @@ func TestRebootAsJSON(t *testing.T) {
 	var got struct {
 		Reboot struct {
 			Hosts      []string
+			Answer     string
 			Safe       *bool
 			NotChecked []string `json:"not_checked"`
 			Pods       []map[string]*string
@@ -135,8 +141,8 @@ func TestRebootAsJSON(t *testing.T) {
 	if diff := cmp.Diff([]map[string]*string{pod}, got.Reboot.Pods); diff != "" {
 		t.Error(diff)
 	}
-	if r := got.Reboot; r.Safe != nil || !slices.Equal(r.Hosts, []string{"a"}) || !slices.Equal(r.NotChecked, []string{"budgets"}) ||
-		!got.Findings[0].Accepted || got.Findings[1].Accepted || got.Findings[1].What != "budgets" {
+	if r := got.Reboot; r.Answer != "unknown" || r.Safe != nil || !slices.Equal(r.Hosts, []string{"a"}) || !slices.Equal(r.NotChecked, []string{"budgets"}) ||
+		got.Findings[0].Accepted || got.Findings[0].What != "budgets" || !got.Findings[1].Accepted {
 		t.Errorf("got:\n%s", out)
 	}
 }

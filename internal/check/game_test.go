@@ -27,10 +27,13 @@ func gameCase(t *testing.T, name string, oldNew ...string) *stacktest.Exporter {
 			t.Fatalf("the dump has no %s", oldNew[i])
 		}
 	}
-	files := stacktest.Files(map[string]string{"dump.json": strings.NewReplacer(oldNew...).Replace(string(data))})
+	files := stacktest.Files(map[string]string{
+		"dump.json":    strings.NewReplacer(oldNew...).Replace(string(data)),
+		"budgets.json": `{"apiVersion": "policy/v1", "kind": "PodDisruptionBudgetList", "items": []}`,
+	})
 	return stacktest.Start(t, &config.Config{
 		Proxmox:    []config.Proxmox{{Dir: "testdata/games/agones-allocated/pve", MaxSampleAge: new(config.Duration(0))}},
-		Kubernetes: []config.Kubernetes{{Dumps: config.List{"dump.json"}, FS: files}},
+		Kubernetes: []config.Kubernetes{{Dumps: config.List{"dump.json", "budgets.json"}, FS: files}},
 	})
 }
 
@@ -58,6 +61,7 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 		occupied  = `placement_occupied_gameservers{pve_host="a",system="agones"} `
 		players   = "\n" + `placement_players{pve_host="a"} `
 		unknown   = "loss_unknown Whether players are on 1 Agones server on a is not known. "
+		notRead   = "loss_unknown Not checked: whether game servers have players. Kubernetes source kubernetes has no agones_gameservers"
 		budget    = `{"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "agones-gameserver-safe-to-evict-false", "namespace": "default"},
 			"spec": {"maxUnavailable": "0%", "selector": {"matchLabels": {"agones.dev/safe-to-evict": "false"}}},
 			"status": {"currentHealthy": 1, "desiredHealthy": 1, "disruptionsAllowed": 0, "expectedPods": 1}},`
@@ -89,10 +93,10 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 		"the status names no node": {[]string{allocated, allocated + `, "nodeName": ""}, "x": {"y": 1`}, maybe.No, "loss_gameservers", occupied + "1"},
 		"not in the dump": {
 			[]string{`"agones.dev/v1"`, `"other.example/v1"`},
-			maybe.Unknown, unknown + "Turn on the agones collector, or add gameservers.agones.dev to the dump.",
+			maybe.Unknown, notRead,
 			occupied + "absent",
 		},
-		"only the other system is in the dump": {[]string{`"agones.dev/v1"`, `"game.kruise.io/v1alpha1"`}, maybe.Unknown, unknown + "Turn on", occupied + "absent"},
+		"only the other system is in the dump": {[]string{`"agones.dev/v1"`, `"game.kruise.io/v1alpha1"`}, maybe.Unknown, notRead, occupied + "absent"},
 		"unreadable":                           {[]string{allocated, `"state": 7`}, maybe.Unknown, unknown + "Their objects are missing", occupied + "absent"},
 		"a later state":                        {[]string{allocated, `"state": "Migrating"`}, maybe.Unknown, unknown, occupied + "absent"},
 	} {

@@ -24,7 +24,9 @@ func (c *Cluster) HAAgentStopped(h *Host) bool {
 	if c.HA == nil || c.HA.Resources == 0 || !h.Up() {
 		return false
 	}
-	return h.LRM.Mode == "restart" || c.HA.Timestamp.Sub(h.LRM.Timestamp.Float).Value > maxAgentSilence
+	// An agent that is as far behind as the host's statistics may only have a slow clock.
+	lagsBehind := func(clock maybe.Float) bool { return clock.Sub(h.LRM.Timestamp.Float).Value > maxAgentSilence }
+	return h.LRM.Mode == "restart" || lagsBehind(c.HA.Timestamp) && (!h.SampleTime.Known || lagsBehind(h.SampleTime))
 }
 
 // HAArmed reports whether HA has guests, and acts on them.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/game/kruise"
+	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -48,7 +49,10 @@ func TestFindings(t *testing.T) {
 		{"no move to another cluster", func(l *lab) {
 			l.keepHosts(2)
 			l.QDevice, l.others = "Connected", []*pvetest.Cluster{pvetest.Large(3, 3)}
-			l.after = func(s *proxmox.Snapshot) { s.Cluster.Quorum.Device.Connected = maybe.Yes }
+			l.after = func(s *proxmox.Snapshot) {
+				s.Cluster.Quorum.Device.Connected = maybe.Yes
+				s.Cluster.Quorum.Device.GetsVote = map[string]bool{"pve1": true, "pve2": true}
+			}
 		}, []string{"Losing lab/pve1 … No move is known to help"}},
 		{"one member", func(l *lab) { l.removeNodes("cp2", "cp3") }, []string{"warning loss_control_plane … cp1 runs there. No move helps: it takes three members"}},
 		{"two hosts", func(l *lab) { l.keepHosts(2) }, []string{"warning loss_quorum Losing pve1 or pve2 … QDevice", "info loss_control_plane … it takes three hosts"}},
@@ -168,17 +172,18 @@ func TestReboot(t *testing.T) {
 		{"HA down", func(l *lab) { l.after = func(s *proxmox.Snapshot) { fail(s.Parts, proxmox.PartHA) } }, maybe.Unknown, []string{"critical source_down"}},
 		{"votes not known", func(l *lab) { l.after = func(s *proxmox.Snapshot) { s.Cluster.Quorum = nil } }, maybe.Unknown, []string{"critical loss_unknown … quorum"}},
 		{"Kubernetes down, its data not yet stale", func(l *lab) { fail(l.kube.Parts) }, maybe.Unknown, []string{"critical source_down"}},
-		{"dump without pods", func(l *lab) { l.kube.Known.Pods, l.kube.Parts = false, l.kube.Parts[:1] }, maybe.Unknown, []string{"critical loss_unknown … lacks its nodes or its pods"}},
+		{"dump without pods", func(l *lab) { l.kube.Known.Pods, l.kube.Parts = false, l.kube.Parts[:1] }, maybe.Unknown, []string{"critical loss_unknown … has no pods"}},
 		{"game servers not read", func(l *lab) {
 			l.kube.Known.GameServers = false
+			l.kube.Parts = slices.DeleteFunc(l.kube.Parts, func(p health.Part) bool { return p.Name == kube.PartGameServers })
 			l.run("GameServerSet/arena", 100, "worker1", "worker2")
-		}, maybe.Unknown, []string{"critical loss_unknown Whether players are on 1 OpenKruiseGame server on pve1"}},
+		}, maybe.Unknown, []string{"critical loss_unknown Not checked: whether game servers have players"}},
 		{"pending node", func(l *lab) { l.after = pending }, maybe.Unknown, []string{"critical loss_unknown Node worker3"}},
 		{"mismatched node", mismatch, maybe.Unknown, []string{"critical loss_unknown Node worker3"}},
 		{"ambiguous node", func(l *lab) { l.Guest(200).UUID = pvetest.UUID(113) }, maybe.Unknown, []string{"critical loss_unknown Node worker3"}},
 		{"member Ready in a stopped guest", func(l *lab) { l.Guest(102).State = "stopped" }, maybe.Unknown, []string{"critical loss_unknown Whether the control plane survives"}},
 		{"old statistics here", func(l *lab) { l.Host("pve1").Age = 600 }, maybe.Unknown, []string{"critical loss_unknown The state of VM 101"}},
-		{"old statistics elsewhere", func(l *lab) { l.Host("pve2").Age = 600 }, maybe.Unknown, []string{"critical loss_unknown … room for the HA guests"}},
+		{"old statistics elsewhere", func(l *lab) { l.Host("pve2").Age = 600 }, maybe.Unknown, []string{"warning loss_unknown … room for the HA guests"}},
 		{"host offline", func(l *lab) { l.Host("pve1").Offline = true }, maybe.Unknown, []string{"critical loss_unknown Host pve1 is offline"}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

@@ -157,7 +157,7 @@ func about(hosts ...string) report.Question { return report.Question{Hosts: host
 
 func (l *lab) report(t *testing.T) *report.Report {
 	t.Helper()
-	return report.New(assessment.New(l.snapshot(t), l.options(), nil))
+	return report.New(assessment.New(l.snapshot(t), check.Options{Enabled: l.enabled}, nil))
 }
 
 // wantFindings takes one text for each finding, in order, that is part of

@@ -101,7 +101,7 @@ func TestNamesStayText(t *testing.T) {
 			t.Errorf("a control character got through: %.40q", out[i:])
 		}
 	}
-	var decoded struct{ Findings []report.Finding }
+	var decoded struct{ Findings []report.Subject }
 	if err := json.Unmarshal([]byte(encoded), &decoded); err != nil || decoded.Findings[0].PVECluster != name {
 		t.Errorf("JSON should keep the name as it is: %v, %+v", err, decoded)
 	}

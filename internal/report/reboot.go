@@ -35,6 +35,9 @@ type Question struct {
 
 // ForHosts reports what losing some hosts together would cost.
 func ForHosts(snapshot *stack.Snapshot, options check.Options, q Question) (*Report, error) {
+	if len(snapshot.Proxmox) == 0 {
+		return nil, errors.New("this needs a Proxmox source; give --proxmox.dir or --proxmox.url")
+	}
 	if snapshot.Placement == nil {
 		return nil, errors.New("this needs the placement collector; leave out --no-collector.placement")
 	}

@@ -198,12 +198,12 @@ func TestEveryViewGivesOneVerdict(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		texts := []string{"Can " + host + " be rebooted now? " + want.Reboot.Sentence}
+		texts := []string{"Can " + host + " be rebooted now? " + html.EscapeString(want.Reboot.Sentence)}
 		for _, f := range want.Findings {
 			texts = append(texts, html.EscapeString(f.Message.String()))
 		}
 		s.want("/?pve_host="+host, http.StatusOK, texts...)
-		s.want("/", http.StatusOK, `pve_host=`+host+`">Can it be rebooted now? <b>`+want.Reboot.Sentence+"</b>")
+		s.want("/", http.StatusOK, `pve_host=`+host+`">Can it be rebooted now? <b>`+html.EscapeString(want.Reboot.Sentence)+"</b>")
 
 		var got struct{ Reboot json.RawMessage }
 		if err := json.Unmarshal(s.want("/api/v1/stack?pve_cluster=demo&pve_host="+host, http.StatusOK).Body.Bytes(), &got); err != nil {

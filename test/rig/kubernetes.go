@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -144,6 +145,13 @@ func (k *Kubernetes) Kill(t testing.TB) {
 	t.Helper()
 	k.args = strings.Fields(Output(t, exec.Command("ps", "-ww", "-o", "args=", "-p", strconv.Itoa(k.pid))))
 	k.Signal(t, syscall.SIGKILL)
+	// The process holds its port until the kernel has taken it apart, and Restart needs that port.
+	Eventually(t, time.Minute, func() error {
+		if listens(strings.TrimPrefix(k.Config.Host, "https://")) {
+			return errors.New("the API server still listens")
+		}
+		return nil
+	})
 }
 
 // Restart starts a killed API server again, and waits until it is ready.

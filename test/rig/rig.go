@@ -4,6 +4,7 @@ package rig
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -53,8 +54,7 @@ func FreeAddress(t testing.TB) string {
 		if err != nil {
 			continue
 		}
-		if l, err := net.Listen("tcp", address); err == nil {
-			l.Close()
+		if !listens(address) {
 			t.Cleanup(func() { claim.Close() })
 			return address
 		}
@@ -62,6 +62,15 @@ func FreeAddress(t testing.TB) string {
 	}
 	t.Fatal("no port is free")
 	return ""
+}
+
+// listens asks by connecting. A listener of its own would live on for a moment in any process that another test is just starting.
+func listens(address string) bool {
+	conn, err := net.Dial("tcp", address)
+	if err == nil {
+		conn.Close()
+	}
+	return !errors.Is(err, syscall.ECONNREFUSED)
 }
 
 // Must ends the test on an error.

@@ -72,17 +72,17 @@ func TestAssess(t *testing.T) {
 	}{
 		"noout is only a warning": {func(_ *pvetest.Cluster, c *pvetest.Ceph) { c.NoOut = true }, "pve1", maybe.Yes, nil},
 		"a scrub is clean":        {groups("active+clean+scrubbing+deep"), "pve1", maybe.Yes, nil},
-		"backfill":                {groups("active+remapped+backfilling"), "pve1", maybe.No, []string{"groups: 1 of Ceph's 32 placement groups is not clean (1 active+remapped+backfilling); bring back"}},
+		"backfill":                {groups("active+remapped+backfilling"), "pve1", maybe.No, []string{"groups: 1 of Ceph's 32 placement groups is not clean (1 active+remapped+backfilling); Bring back"}},
 		"clean, but off its rule": {groups("active+clean+remapped"), "pve1", maybe.No, []string{"groups"}},
 		"clean, but damaged":      {groups("active+clean+inconsistent"), "pve1", maybe.No, []string{"groups"}},
 		"clean, but stale":        {groups("stale+active+clean"), "pve1", maybe.No, []string{"groups"}},
 		"a host without daemons":  {pve3Offline, "pve4", maybe.Yes, nil},
 		"the host that is down":   {pve3Offline, "pve3", maybe.Yes, nil},
 		"another host is down": {pve3Offline, "pve1", maybe.No, []string{
-			"groups", "monitors: 1 of Ceph's 3 monitors would be left, which is no majority; bring back mon.pve3 first",
+			"groups", "monitors: 1 of Ceph's 3 monitors would be left, which is no majority; Bring back mon.pve3 first",
 		}},
 		"two hosts": {nil, "pve1 pve2", maybe.No, []string{
-			"monitors", "min_size: Ceph pool vms can be left with 1 of 3 copies, below its min_size of 2; stop one host at a time",
+			"monitors", "min_size: Ceph pool vms can be left with 1 of 3 copies, below its min_size of 2; Stop one host at a time",
 		}},
 		"an OSD is down, and the groups do not show it yet": {
 			func(_ *pvetest.Cluster, c *pvetest.Ceph) {
@@ -93,17 +93,17 @@ func TestAssess(t *testing.T) {
 		},
 		"a dead OSD that is out holds nothing": {func(_ *pvetest.Cluster, c *pvetest.Ceph) { c.OSDs[5].Down, c.OSDs[5].Out = true, true }, "pve1", maybe.Yes, nil},
 		"two monitors": {func(_ *pvetest.Cluster, c *pvetest.Ceph) { c.Monitors = c.Monitors[:2] }, "pve1", maybe.No, []string{
-			"monitors: 1 of Ceph's 2 monitors would be left, which is no majority; run this on hosts that have no monitor",
+			"monitors: 1 of Ceph's 2 monitors would be left, which is no majority; Run this on hosts that have no monitor",
 		}},
 		"no copy to spare": {
 			func(_ *pvetest.Cluster, c *pvetest.Ceph) {
 				c.Pools = append(c.Pools, pvetest.CephPool{Name: "scratch", Size: 2, MinSize: 2})
 			},
 			"pve1", maybe.No,
-			[]string{"min_size: Ceph pool scratch can be left with 1 of 2 copies, below its min_size of 2; give pool scratch a size above"},
+			[]string{"min_size: Ceph pool scratch can be left with 1 of 2 copies, below its min_size of 2; Give pool scratch a size above"},
 		},
 		"copies share a host": {func(_ *pvetest.Cluster, c *pvetest.Ceph) { c.Pools[0].Rule = "by_osd" }, "pve1", maybe.No, []string{
-			"min_size: Ceph pool vms can be left with 1 of 3 copies, below its min_size of 2; give pool vms a CRUSH rule",
+			"min_size: Ceph pool vms can be left with 1 of 3 copies, below its min_size of 2; Give pool vms a CRUSH rule",
 		}},
 		"the only metadata server": {func(_ *pvetest.Cluster, c *pvetest.Ceph) { c.MetadataServers = []string{"pve1"} }, "pve1", maybe.No, []string{
 			"metadata_server: CephFS would have no standby to take over from mds.pve1",
@@ -115,7 +115,7 @@ func TestAssess(t *testing.T) {
 				c.Rules["replicated_rule"] = "take default; choosemsr 3 type host; emit"
 			},
 			"pve2", maybe.Unknown,
-			[]string{"unknown: the CRUSH rule of Ceph pool vms is not understood; ask Ceph itself: ceph osd ok-to-stop 2 3"},
+			[]string{"unknown: the CRUSH rule of Ceph pool vms is not understood; Ask Ceph itself: ceph osd ok-to-stop 2 3"},
 		},
 		"a rule for a type that the tree lacks": {
 			func(_ *pvetest.Cluster, c *pvetest.Ceph) {
@@ -161,7 +161,6 @@ func wantOutcome(t *testing.T, got ceph.Outcome, want maybe.Bool, reasons ...str
 	for i, r := range got.Reasons {
 		clause, fix := check.CephReason(r)
 		ok = ok && strings.HasPrefix(fmt.Sprintf("%s: %s; %s", kindOf(r), clause, fix), reasons[i])
-		t.Logf("%s; %s", clause, fix)
 	}
 	if !ok {
 		t.Errorf("got %+v\nwant %v and %q", got, want.Float(), reasons)

@@ -84,7 +84,7 @@ func TestWhyAndRemedy(t *testing.T) {
 			guests: one(ha(vm(100, "a", "cores", "16"))), change: func(c *pvetest.Cluster) { c.Host("b").CPUs = 8 },
 		},
 		// The host that only lacks a copy says more than the one that lacks the storage.
-		"its disk scsi0 is on the local storage zfs. Pass --copy-disks, or move the disk to shared storage.": {
+		"its disk scsi0 is on the local storage zfs. Plan with --copy-disks, or move the disk to shared storage.": {
 			guests: one(vm(100, "a", "scsi0", "zfs:vm-100-disk-0")), change: func(c *pvetest.Cluster) { c.Storages[1].Hosts = []string{"a", "c"} },
 		},
 		"it needs 8 GiB, and c has 6 GiB left. Free memory there.": {
@@ -150,7 +150,7 @@ func TestWhatIsNotReadIsSaid(t *testing.T) {
 	for refused, want := range map[string]string{
 		"nothing":              "100 stuck ha_rule; 101 migrates b; 102 stops local_disk",
 		"/storage?":            "100 stuck ha_rule; 101 migrates b; 102 stops local_disk",
-		"/cluster/ha/rules":    "100 migrates b; 101 migrates c; 102 stops local_disk; not checked ha_rules",
+		"/cluster/ha/rules":    "100 migrates b; 101 migrates c; 102 stops local_disk", // the part itself is the gap
 		"/b/status":            "100 stuck ha_rule; 101 migrates c; 102 stops local_disk",
 		"?snapshot=":           "100 stuck ha_rule; 101 migrates b; 102 stops local_disk",
 		"/101/snapshot":        "100 stuck ha_rule; 101 migrates b; 102 stops local_disk; not checked snapshots",

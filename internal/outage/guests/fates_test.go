@@ -11,13 +11,14 @@ import (
 )
 
 type scenario struct {
-	guests    []pvetest.Guest
-	change    func(*pvetest.Cluster)
-	options   guests.Options
-	loss      string // the summary of a loss of host a
-	drain     string // and of its maintenance
-	onlyAPI   bool   // the files cannot tell, and say so in notChecked
-	unchecked string
+	fromReplica bool // HA may start a guest from one
+	guests      []pvetest.Guest
+	change      func(*pvetest.Cluster)
+	options     guests.Options
+	loss        string // the summary of a loss of host a
+	drain       string // and of its maintenance
+	onlyAPI     bool   // the files cannot tell, and say so in notChecked
+	unchecked   string
 }
 
 func (s scenario) cluster() *pvetest.Cluster {
@@ -68,7 +69,7 @@ func hardwareScenarios() map[string]scenario {
 		},
 		"snapshot of a local disk": {guests: snapshotted(vm(100, "a", "scsi0", localDisk), nil), options: copyDisks, drain: "100 stops local_disk"},
 		"snapshot of a replica":    {guests: snapshotted(vm(100, "a", "scsi0", localDisk), nil), change: replicateTo("c"), drain: "100 migrates c"},
-		"replica where HA goes":    {guests: one(ha(vm(100, "a", "scsi0", localDisk))), change: replicateTo("b"), loss: "100 restarts b"},
+		"replica where HA goes":    {guests: one(ha(vm(100, "a", "scsi0", localDisk))), change: replicateTo("b"), loss: "100 restarts b", fromReplica: true},
 		"replica elsewhere":        {guests: one(ha(vm(100, "a", "scsi0", localDisk))), change: replicateTo("c"), loss: "100 stuck local_disk", drain: "100 migrates b"},
 		"disk left out of the replica": {
 			guests: one(ha(vm(100, "a", "scsi0", localDisk+",replicate=0"))), change: replicateTo("b"), loss: "100 stuck local_disk",
@@ -211,7 +212,7 @@ func placementScenarios() map[string]scenario {
 		"dynamic, with one host": {guests: one(ha(vm(100, "a"))), change: dynamic(withRules(strict("a,c"))), loss: "100 restarts c"},
 		"dynamic, may overfill":  {guests: one(ha(vm(100, "a"))), change: dynamic(used(1, 60)), loss: "100 restarts b|c; not checked ha_targets"},
 		"dynamic, may miss the replica": {
-			guests: one(ha(vm(100, "a", "scsi0", "zfs:vm-100-disk-0"))), change: dynamic(replicateTo("b")), loss: "100 unknown b|c",
+			guests: one(ha(vm(100, "a", "scsi0", "zfs:vm-100-disk-0"))), change: dynamic(replicateTo("b")), loss: "100 unknown b|c", fromReplica: true,
 		},
 		"dynamic, together": {
 			guests: []pvetest.Guest{ha(vm(100, "a")), ha(vm(101, "a"))}, change: dynamic(withRules(affinity("positive", "vm:100,vm:101"))),
@@ -238,6 +239,9 @@ func TestFatesFromBothReaders(t *testing.T) {
 					continue
 				}
 				for o, want := range map[*guests.Outcome]string{loss: s.loss, drain: s.drain} {
+					if reader == "files" && o == loss && s.fromReplica {
+						want += "; not checked replicas" // the files do not say whether a job has ever run
+					}
 					if got := summary(o); want != "" && got != want {
 						t.Errorf("%s:\ngot  %s\nwant %s", reader, got, want)
 					}

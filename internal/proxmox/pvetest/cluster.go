@@ -42,6 +42,7 @@ type Host struct {
 	Maintenance        bool
 	HAState            string // overrides the one that follows from the above
 	AgentMode          string // of its HA agent; empty for active
+	AgentAge           int64  // how long before its last statistics its HA agent has stopped, in seconds
 	Age                int64  // of its statistics, in seconds
 	Silent             bool   // its statistics, and its guests', have expired
 	Votes              int    // 0 for 1

@@ -120,7 +120,7 @@ func (c *Cluster) managerStatus() object {
 }
 
 func (c *Cluster) lrmStatus(h *Host) object {
-	return object{"timestamp": c.sampled(h), "mode": cmp.Or(h.AgentMode, "active"), "state": "wait_for_agent_lock"}
+	return object{"timestamp": c.sampled(h) - h.AgentAge, "mode": cmp.Or(h.AgentMode, "active"), "state": "wait_for_agent_lock"}
 }
 
 func hostAddress(index int) string { return fmt.Sprintf("192.0.2.%d", index+1) }
