@@ -26,13 +26,15 @@ func acceptedMetrics(c *expo.Catalog, summarize Summarizer) fill {
 			labels = append(labels, name)
 		}
 	}
-	finding := c.Subject(labels...).Sparse()
-	accepted := finding.Gauge("accepted_finding", "1 for each finding that --accept names, so that its alert can stay silent. It has only the labels that apply.")
+	exporter := c.Subject().Sparse()
+	accepted := exporter.Gauge("accepted_finding",
+		"1 for each finding that --accept names, so that its alert can stay silent. It has only the labels that apply.", labels...)
 	return func(w *expo.Writer, s *stack.Snapshot) {
 		summary := summarize(s)
 		if summary == nil {
 			return
 		}
+		o := exporter.Of(w)
 		for _, key := range summary.Accepted {
 			values := []string{string(key.Kind)}
 			for name, value := range key.Labels() {
@@ -40,8 +42,7 @@ func acceptedMetrics(c *expo.Catalog, summarize Summarizer) fill {
 					values = append(values, value)
 				}
 			}
-			o := finding.Of(w, values...)
-			o.Set(accepted, 1)
+			o.Set(accepted, 1, values...)
 		}
 	}
 }

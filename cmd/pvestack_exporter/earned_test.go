@@ -177,7 +177,7 @@ func TestAcceptInTheConfigFileHoldsForEveryCommand(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "config.yml")
 	write := func(accept string) []string {
-		text := fmt.Sprintf("proxmox: [{dir: %q, max_sample_age: 0s}]\nkubernetes: [{dump: [%q]}]\naccept:\n%s",
+		text := fmt.Sprintf("proxmox: [{dir: %q, max_sample_age: 0s}]\nkubernetes: [{dumps: [%q]}]\naccept:\n%s",
 			cases+"/pve", cases+"/other-replica-not-ready.json", accept)
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)

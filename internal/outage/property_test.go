@@ -200,9 +200,11 @@ func TestAGateSaysYesOnTheEmptiedStackAndNotOnceASourceFails(t *testing.T) {
 		s := newRandomStack(d)
 		snapshot := reading{server: pvetest.NewServer(t, s.pve), dump: s.dump()}.snapshot(t)
 		options := plan.Options{Options: check.Options{Enabled: collector.OnByDefault, PodNames: d.oneIn(2)}, CopyDisks: d.oneIn(3)}
-		if d.oneIn(3) {
-			// The gate must not pass these on whole.
-			options.Accept = []outage.Key{{Kind: outage.SourceDown}, {Kind: "loss_workload"}, {Kind: "loss_ha_stuck"}}
+		if d.oneIn(2) {
+			// The gate must accept only what these match now, and not all that they could.
+			for _, kind := range []outage.Kind{outage.SourceDown, "loss_workload", "loss_ha_stuck", "loss_quorum", "loss_ceph", "loss_control_plane"} {
+				options.Accept = append(options.Accept, outage.Key{Kind: kind})
+			}
 		}
 		p, err := plan.New(t.Context(), snapshot, options)
 		if err != nil {

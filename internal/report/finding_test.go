@@ -183,7 +183,14 @@ func TestReboot(t *testing.T) {
 		{"ambiguous node", func(l *lab) { l.Guest(200).UUID = pvetest.UUID(113) }, maybe.Unknown, []string{"critical loss_unknown Node worker3"}},
 		{"member Ready in a stopped guest", func(l *lab) { l.Guest(102).State = "stopped" }, maybe.Unknown, []string{"critical loss_unknown Whether the control plane survives"}},
 		{"old statistics here", func(l *lab) { l.Host("pve1").Age = 600 }, maybe.Unknown, []string{"critical loss_unknown The state of VM 101"}},
-		{"old statistics elsewhere", func(l *lab) { l.Host("pve2").Age = 600 }, maybe.Unknown, []string{"warning loss_unknown … room for the HA guests"}},
+		{"old statistics elsewhere", func(l *lab) { l.Host("pve2").Age = 600 }, maybe.Unknown, []string{"warning loss_unknown … room for the HA guests", "warning not_checked … free memory"}},
+		{"members in containers that are named otherwise", func(l *lab) {
+			for i := 1; i <= 3; i++ {
+				g := l.Guest(100 + i)
+				g.Kind, g.Name, g.UUID = "lxc", fmt.Sprint("box", i), ""
+				l.kube.Node(fmt.Sprint("cp", i)).System.SystemUUID = ""
+			}
+		}, maybe.Unknown, []string{"critical not_checked Node cp1 could run on pve1", "Node cp2", "Node cp3"}},
 		{"host offline", func(l *lab) { l.Host("pve1").Offline = true }, maybe.Unknown, []string{"critical loss_unknown Host pve1 is offline"}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -220,5 +227,29 @@ func TestRebootNeedsOneHost(t *testing.T) {
 		if r, err := report.ForHosts(snapshot, l.options(), about(host)); err != nil || r.Reboot.Safe != want {
 			t.Errorf("%s: got %+v, %v", host, r, err)
 		}
+	}
+}
+
+// The pod on the other host is not Ready, so the workload is down both on paper and once the host is gone.
+func TestOneRuleForWhatServes(t *testing.T) {
+	l := newLab()
+	l.run("Deployment/web", 100, "worker2", "worker3")
+	worker2 := l.kube.Node("worker2")
+	worker2.Allocation.Pods[0].Ready = false
+	worker2.Allocation = kube.NewAllocation(worker2.Allocation.Pods)
+	has := func(r *report.Report, id string) bool {
+		return slices.ContainsFunc(r.Findings, func(f report.Finding) bool {
+			return f.Check == id && f.Severity == check.Critical && f.Workload == "web" && f.PVEHost == "pve3"
+		})
+	}
+	onPaper, err := report.ForHosts(l.snapshot(t), l.options(), about("pve3"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	before := has(onPaper, "loss_workload")
+	l.Host("pve3").Offline = true
+	l.notReady("worker3")
+	if after := has(l.report(t), "host_offline_workload"); !before || !after {
+		t.Errorf("critical before the loss: %v, and after it: %v", before, after)
 	}
 }

@@ -39,3 +39,13 @@ func TestJSONThatCannotBeWrittenIsAnError(t *testing.T) {
 		t.Errorf("got %d %q", reply.Code, reply.Body)
 	}
 }
+
+func TestPagesTakeNoSlotOfAScrape(t *testing.T) {
+	s := &server{Options: Options{MaxRequests: 1, Logger: slog.New(slog.DiscardHandler)}}
+	page, scrape := s.newLimit(scrapeTimeout), s.newLimit(scrapeTimeout)
+	scraped := false
+	page(scrape(func(http.ResponseWriter, *http.Request) { scraped = true }))(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil))
+	if !scraped {
+		t.Error("the scrape was refused")
+	}
+}
