@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -52,7 +53,7 @@ func TestHardwareInEachSpelling(t *testing.T) {
 		},
 		Bridges: []string{"vmbr1"}, CPU: proxmox.GuestCPU{Sockets: 2, Model: "EPYC", ExtraFlags: true}, Machine: "pc-q35-9.2+pve1",
 	}}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(proxmox.Network{})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -116,7 +116,8 @@ snaptime: 200
 	if !cmp.Equal(bad, skipped{6, 7}) {
 		t.Errorf("skipped lines %v", bad)
 	}
-	if diff := cmp.Diff(proxmox.GuestConfig{Name: "web", UUID: "ab-cd", OnBoot: maybe.Yes, Memory: maybe.Of(4 << 30)}, file.config); diff != "" {
+	want := proxmox.GuestConfig{Name: "web", UUID: "ab-cd", OnBoot: maybe.Yes, Memory: maybe.Of(4 << 30)}
+	if diff := cmp.Diff(want, file.config, cmpopts.IgnoreUnexported(proxmox.Network{})); diff != "" {
 		t.Error(diff)
 	}
 	if want := (proxmox.Snapshots{Count: maybe.Of(2), Oldest: maybe.Of(200)}); file.snapshots != want {
