@@ -22,6 +22,7 @@ func TestImportsRunOneWay(t *testing.T) {
 			{"internal/placement", "internal/backup"},
 			{"internal/stack"},
 			{"internal/outage"},
+			{"internal/advice"},
 			{"internal/prose"}, // so that an outcome cannot hold a sentence
 			{"collector", "internal/check"},
 			{"internal/plan", "internal/assessment"},

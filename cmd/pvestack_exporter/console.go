@@ -43,7 +43,7 @@ type console struct {
 	terminal bool
 
 	mu    sync.Mutex
-	shown time.Duration // how long loading had taken when progress was last shown
+	shown time.Duration // how long the task had taken when progress was last shown
 	open  int           // the width of the line of progress that is on the terminal
 }
 
@@ -58,9 +58,25 @@ func (c *console) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// progress rewrites one line on a terminal, and elsewhere adds one now and then.
-// A small stack loads before the first.
+// progress shows how far loading has come.
 func (c *console) progress(p health.Progress, took time.Duration) {
+	line := fmt.Sprintf("Loading the sources: %v", took.Truncate(time.Second))
+	if p.Pending > 0 {
+		line += ", " + words.Plural(p.Pending, "lookup") + " to go"
+	}
+	c.show(took, line)
+}
+
+// restart begins the progress of another task.
+func (c *console) restart() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.shown = 0
+}
+
+// show rewrites one line on a terminal, and elsewhere adds one now and then.
+// A small task ends before the first.
+func (c *console) show(took time.Duration, line string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	every := 2 * time.Second
@@ -71,10 +87,6 @@ func (c *console) progress(p health.Progress, took time.Duration) {
 		return
 	}
 	c.shown = took
-	line := fmt.Sprintf("Loading the sources: %v", took.Truncate(time.Second))
-	if p.Pending > 0 {
-		line += ", " + words.Plural(p.Pending, "lookup") + " to go"
-	}
 	if !c.terminal {
 		fmt.Fprintln(c.out, line)
 		return

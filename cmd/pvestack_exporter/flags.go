@@ -30,6 +30,7 @@ type flags struct {
 	timeout    time.Duration
 	report     reportFlags
 	plan       planFlags
+	advise     adviseFlags
 	repeated   []string // in the commands of a plan
 
 	web                 *web.FlagConfig
@@ -60,11 +61,13 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 	collect := app.Command("collect", "Print one scrape and exit: 0, or 1 if a part is down.")
 	report := app.Command("report", "Print what is wrong, what to do about it, and what stands on what. Exit 1 if a part is down.")
 	plan := app.Command("plan", "Print the steps to reboot each host in turn, and run none. Exit 0, or 1 if a host cannot go.")
-	for _, command := range []*kingpin.CmdClause{collect, report, plan} {
+	advise := app.Command("advise", "Print the fewest moves after which any host can fail, and make none. Exit 0, or 1 if no moves do.")
+	for _, command := range []*kingpin.CmdClause{collect, report, plan, advise} {
 		command.Flag("timeout", "How long to wait for the sources.").Default("1m").DurationVar(&f.timeout)
 	}
 	f.report.register(report)
 	f.plan.register(plan)
+	f.advise.register(advise)
 	app.Action(func(parsed *kingpin.ParseContext) error {
 		f.repeated = repeatedFlags(parsed)
 		return nil
@@ -106,7 +109,7 @@ func parseFlags(args []string, stdout io.Writer) (*flags, error) {
 	case f.maxRequests < 0:
 		return nil, errors.New("--web.max-requests must not be negative")
 	}
-	if err := cmp.Or(f.report.validate(), f.plan.validate()); err != nil {
+	if err := cmp.Or(f.report.validate(), f.plan.validate(), f.advise.validate()); err != nil {
 		return nil, err
 	}
 	if err := web.Validate(*f.web.WebConfigFile); err != nil {

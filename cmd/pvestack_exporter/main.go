@@ -104,6 +104,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	switch f.command {
 	case "plan":
 		a.needs = report.Needs(a.needs, report.PlanParts())
+	case "advise":
+		a.needs = report.Needs(a.needs, report.HostParts())
 	case "report":
 		a.needs = report.Needs(a.needs, f.report.parts())
 		if f.report.node.given {
@@ -130,6 +132,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return a.report(ctx)
 	case "plan":
 		return a.plan(ctx)
+	case "advise":
+		return a.advise(ctx)
 	default:
 		return a.serve(ctx)
 	}

@@ -43,7 +43,7 @@ func (a *app) checkOptions() check.Options {
 	return check.Options{
 		Enabled:  a.flags.enabled,
 		PodNames: a.flags.command != "serve" || a.flags.nodeDetail,
-		Terms:    outage.Terms{Strict: a.flags.report.strict || a.flags.plan.strict, Accept: a.settings.Load().accept},
+		Terms:    outage.Terms{Strict: a.flags.report.strict || a.flags.plan.strict || a.flags.advise.strict, Accept: a.settings.Load().accept},
 	}
 }
 

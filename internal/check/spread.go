@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/advice"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
-	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
 // memberMove is the migration of a control-plane member's guest.
@@ -18,58 +17,38 @@ type memberMove struct {
 	anyMember bool // each of the host's members could take its place
 }
 
-// movesThatSpread returns moves of members off the one host that goes, after which the control plane survives
-// the loss of that host and of each target. It tries them on paper, and returns nil if it finds none.
+// movesThatSpread returns the fewest moves of members off the one host that goes, after which the control
+// plane survives the loss of any host, and no loss does a new harm. It returns nil if advice finds none.
 func (r *run) movesThatSpread(k *outage.KubeOutcome) []memberMove {
-	var moves []memberMove
-	crowded := k.Hosts[0]
-	members := slices.Clone(k.ControlPlane.Stopped)
-	for paper := r.Snapshot; !survivesWithout(paper, k, crowded); {
-		move, after := tryMembers(paper, k, members)
-		if after == nil {
-			return nil
-		}
-		moves = append(moves, move)
-		members = slices.DeleteFunc(members, func(n *placement.Node) bool { return n == move.member })
-		paper = after
+	members := k.ControlPlane.Stopped
+	moves := r.movesOf(k, members)
+	var chosen []*placement.Node
+	for _, m := range moves {
+		chosen = append(chosen, m.member)
+	}
+	staying := slices.DeleteFunc(slices.Clone(members), func(n *placement.Node) bool { return slices.Contains(chosen, n) })
+	for i := range moves {
+		moves[i].anyMember = !slices.ContainsFunc(staying, func(other *placement.Node) bool {
+			instead := r.movesOf(k, slices.Replace(slices.Clone(chosen), i, i+1, other))
+			return !slices.EqualFunc(moves, instead, func(a, b memberMove) bool { return a.target == b.target })
+		})
 	}
 	return moves
 }
 
-// tryMembers returns a move that Proxmox would take, to the emptiest host that can then be lost itself, and the stack after it.
-func tryMembers(paper *stack.Snapshot, k *outage.KubeOutcome, members []*placement.Node) (memberMove, *stack.Snapshot) {
-	source := paper.Placement.Host(k.Hosts[0].Source.Name, k.Hosts[0].Name).Source
-	simulator := guests.NewCluster(source.Cluster)
-	var targets []*placement.Host
-	for i := range paper.Placement.Hosts {
-		if h := &paper.Placement.Hosts[i]; h.Source == source {
-			targets = append(targets, h)
+// movesOf searches among the moves of some members, and sorts what it finds by target.
+func (r *run) movesOf(k *outage.KubeOutcome, members []*placement.Node) []memberMove {
+	var movable []*proxmox.Guest
+	for _, n := range members {
+		if n.Guest != nil { // else it is the host itself
+			movable = append(movable, n.Guest)
 		}
 	}
-	slices.SortStableFunc(targets, func(a, b *placement.Host) int { return cmp.Compare(b.FreeMemory().Value, a.FreeMemory().Value) })
-	for _, target := range targets {
-		movable := slices.DeleteFunc(slices.Clone(members), func(n *placement.Node) bool {
-			if n.Guest == nil { // it is the host itself
-				return true
-			}
-			result := simulator.CanMove(source.Cluster.Guest(n.Guest.VMID), target.Name, guests.Options{CopyDisks: true})
-			return !result.Moves()
-		})
-		if len(movable) == 0 {
-			continue
-		}
-		after, err := paper.With(stack.MoveGuest{PVECluster: source.Name, VMID: movable[0].Guest.VMID, To: target.Name})
-		if err == nil && survivesWithout(after, k, target) {
-			return memberMove{member: movable[0], target: target, anyMember: len(movable) == len(members)}, after
-		}
+	var moves []memberMove
+	for _, m := range advice.Mend(r.Snapshot, r.model(), outage.ControlPlaneStops{Kube: k}, movable) {
+		i := slices.IndexFunc(members, func(n *placement.Node) bool { return n.Guest == m.Guest })
+		moves = append(moves, memberMove{member: members[i], target: r.Placement.Host(m.Source.Name, m.To)})
 	}
-	return memberMove{}, nil
-}
-
-// survivesWithout reports whether k's control plane would survive the loss of a host in another snapshot.
-func survivesWithout(paper *stack.Snapshot, k *outage.KubeOutcome, host *placement.Host) bool {
-	clusters := paper.Placement.Clusters
-	cluster := &clusters[slices.IndexFunc(clusters, func(c placement.Cluster) bool { return c.Source.Name == k.Cluster.Source.Name })]
-	lost := paper.Placement.Host(host.Source.Name, host.Name)
-	return outage.NewControlPlane(cluster).Without(func(n *placement.Node) bool { return n.Host == lost }).Survives == maybe.Yes
+	slices.SortStableFunc(moves, func(a, b memberMove) int { return cmp.Compare(a.target.Name, b.target.Name) })
+	return moves
 }

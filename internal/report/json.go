@@ -41,7 +41,7 @@ func moment(t time.Time) *time.Time {
 
 // WriteJSON writes a report or a node's detail. A parser gets every name as it
 // is, and a terminal gets no control character.
-func WriteJSON[T *Backups | *Report | *Plan | *NodeReport | *NodeDetail](w io.Writer, facts T) error {
+func WriteJSON[T *Advice | *Backups | *Report | *Plan | *NodeReport | *NodeDetail](w io.Writer, facts T) error {
 	data, err := json.MarshalIndent(facts, "", "  ")
 	if err != nil {
 		return err

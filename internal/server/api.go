@@ -74,7 +74,7 @@ func (s *server) nodeJSON(w http.ResponseWriter, r *http.Request) {
 }
 
 // sendJSON replies with the facts, or with why there are none.
-func sendJSON[T *report.Backups | *report.Report | *report.Plan | *report.NodeDetail](
+func sendJSON[T *report.Advice | *report.Backups | *report.Report | *report.Plan | *report.NodeDetail](
 	s *server, w http.ResponseWriter, facts T, err error,
 ) {
 	if err != nil {

@@ -62,6 +62,8 @@ func (s *server) front(w http.ResponseWriter, r *http.Request) {
 		draw, maxAge = func(v *view) (page, error) { return v.node(query.Get("kube_cluster"), query.Get("node")) }, samplePeriod
 	case query.Get("workload") != "":
 		draw = (*view).workload
+	case query.Has("advice"):
+		draw = (*view).advicePage
 	case query.Has("plan"):
 		draw = (*view).patchDay
 	case query.Get("pve_host") != "":

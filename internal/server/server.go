@@ -91,6 +91,7 @@ func New(options Options) (http.Handler, error) {
 	mux.HandleFunc("GET /{$}", view(s.front))
 	mux.HandleFunc("GET /api/v1/stack", view(s.stackJSON))
 	mux.HandleFunc("GET /api/v1/plan", view(s.planFile))
+	mux.HandleFunc("GET /api/v1/advice", view(s.adviceFile))
 	mux.HandleFunc("GET /clusters/{kube_cluster}/nodes/{node}", view(s.nodeDetail))
 	mux.HandleFunc("GET /api/v1/clusters/{kube_cluster}/nodes/{node}", view(s.nodeJSON))
 	mux.HandleFunc("GET /backups", view(s.backups))

@@ -111,8 +111,13 @@ func takeMemory(h *proxmox.Host, g *proxmox.Guest) {
 }
 
 func releaseMemory(h *proxmox.Host, g *proxmox.Guest) {
-	if g.HoldsMemory() == maybe.Yes {
-		used := min(g.Stats.MemoryOnHost.Or(g.Stats.MemoryUsed).Value, g.Stats.MemoryTotal.Value, h.Stats.MemoryUsed.Value)
-		h.Stats.MemoryUsed = h.Stats.MemoryUsed.Sub(maybe.Of(used))
+	h.Stats.MemoryUsed = h.Stats.MemoryUsed.Sub(maybe.Of(min(MemoryFreedBy(g), h.Stats.MemoryUsed.Value)))
+}
+
+// MemoryFreedBy returns the bytes that a host is sure to gain when the guest leaves it or stops.
+func MemoryFreedBy(g *proxmox.Guest) float64 {
+	if g.HoldsMemory() != maybe.Yes {
+		return 0
 	}
+	return min(g.Stats.MemoryOnHost.Or(g.Stats.MemoryUsed).Value, g.Stats.MemoryTotal.Value)
 }

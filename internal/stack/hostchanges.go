@@ -45,6 +45,9 @@ func (a AddHost) apply(d *draft) error {
 	}
 	a.addStorages(c)
 	setVotes(c, func(votes map[string]int) { votes[a.Name] = 1 })
+	if getsVote := c.GetsDeviceVote(a.Like); getsVote != maybe.Unknown && c.Quorum != nil && c.Quorum.Device != nil {
+		c.Quorum.Device.GetsVote[a.Name] = getsVote == maybe.Yes
+	}
 	c.Sort()
 	return nil
 }
@@ -100,5 +103,38 @@ func setVotes(c *proxmox.Cluster, change func(votes map[string]int)) {
 	maps.Copy(votes, quorum.Votes)
 	change(votes)
 	quorum.Votes = votes
+	if quorum.Device != nil {
+		device := *quorum.Device
+		device.GetsVote = map[string]bool{}
+		maps.Copy(device.GetsVote, quorum.Device.GetsVote)
+		// The algorithm lms gives the device one vote less than there are hosts.
+		if device.Votes > 1 {
+			device.Votes = max(len(votes)-1, 1)
+		}
+		quorum.Device = &device
+	}
 	c.Quorum = &quorum
+}
+
+// AddHARule gives a cluster one more HA rule.
+type AddHARule struct {
+	PVECluster string
+	Rule       proxmox.HARule
+}
+
+func (a AddHARule) apply(d *draft) error {
+	c, err := d.cluster(a.PVECluster)
+	if err != nil {
+		return err
+	}
+	if c.HARules == nil {
+		return fmt.Errorf("the HA rules of %s are not known", a.PVECluster)
+	}
+	if slices.ContainsFunc(c.HARules.Rules, func(r proxmox.HARule) bool { return r.ID == a.Rule.ID }) {
+		return fmt.Errorf("%s has an HA rule %q already", a.PVECluster, a.Rule.ID)
+	}
+	rules := *c.HARules
+	rules.Rules = append(slices.Clip(rules.Rules), a.Rule)
+	c.HARules = &rules
+	return nil
 }

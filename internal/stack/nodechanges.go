@@ -1,7 +1,7 @@
 package stack
 
 import (
-	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/game"
@@ -13,17 +13,11 @@ import (
 type DrainNode struct{ KubeCluster, Node string }
 
 func (n DrainNode) apply(d *draft) error {
-	source, err := d.kubernetes(n.KubeCluster)
+	source, node, err := d.node(n.KubeCluster, n.Node)
 	if err != nil {
 		return err
 	}
-	node := source.Node(n.Node)
-	if node == nil {
-		return fmt.Errorf("%s has no node %q", n.KubeCluster, n.Node)
-	}
-	record := *node.NodeRecord
-	record.Unschedulable = true
-	node.NodeRecord = &record
+	node.Unschedulable = true
 	if node.Allocation != nil {
 		evicted := func(p *kube.Pod) bool { return !p.Pinned() && p.Controller != kube.FixedNode }
 		node.Allocation = kube.NewAllocation(slices.DeleteFunc(slices.Clone(node.Allocation.Pods), evicted))
@@ -35,5 +29,20 @@ func (n DrainNode) apply(d *draft) error {
 			set.Servers = slices.DeleteFunc(slices.Clone(set.Servers), onNode)
 		}
 	}
+	return nil
+}
+
+// SetZone sets a node's zone label.
+type SetZone struct{ KubeCluster, Node, Zone string }
+
+func (z SetZone) apply(d *draft) error {
+	_, node, err := d.node(z.KubeCluster, z.Node)
+	if err != nil {
+		return err
+	}
+	labels := maps.Collect(node.Labels.All)
+	labels[kube.ZoneLabel] = z.Zone
+	node.Labels = kube.NewLabels(labels)
+	node.Zone = z.Zone
 	return nil
 }

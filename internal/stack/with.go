@@ -90,3 +90,17 @@ func (d *draft) kubernetes(name string) (*kube.Snapshot, error) {
 	}
 	return d.Kubernetes[i], nil
 }
+
+// node returns a node whose record can be changed, and its cluster.
+func (d *draft) node(kubeCluster, name string) (*kube.Snapshot, *kube.Node, error) {
+	source, err := d.kubernetes(kubeCluster)
+	if err != nil {
+		return nil, nil, err
+	}
+	node := source.Node(name)
+	if node == nil {
+		return nil, nil, fmt.Errorf("%s has no node %q", kubeCluster, name)
+	}
+	node.NodeRecord = new(*node.NodeRecord)
+	return source, node, nil
+}
