@@ -7,6 +7,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/poll"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
 
 // errNotWanted ends a call whose object has gone since it was scheduled.
@@ -32,6 +33,7 @@ type lookup[O any] struct {
 type call struct {
 	endpoint   endpoint
 	revision   uint64
+	guest      *proxmox.Guest // nil if the lookup is not for one
 	store      func()
 	incomplete bool
 }
@@ -45,7 +47,7 @@ func (l *lookup[O]) Call(ctx context.Context) error {
 	if wanted {
 		q.host, q.guest = q.cluster.Host(l.object.host), q.cluster.Guest(l.object.vmid)
 	}
-	c := &call{endpoint: q.endpoint, revision: l.object.revision}
+	c := &call{endpoint: q.endpoint, revision: l.object.revision, guest: q.guest}
 	l.call = c
 	q.incomplete = &c.incomplete
 	r.mu.Unlock()
@@ -61,7 +63,7 @@ func (l *lookup[O]) Call(ctx context.Context) error {
 func (l *lookup[O]) Done(ctx context.Context, err error) poll.Outcome {
 	r, c := l.object.reader, l.call
 	l.call = nil
-	if errors.Is(err, errNotWanted) || err != nil && r.endpointFailed(ctx, c.endpoint, err) {
+	if errors.Is(err, errNotWanted) || err != nil && (r.endpointFailed(ctx, c.endpoint, err) || r.guestLeft(ctx, c.guest, err)) {
 		return poll.Repeat
 	}
 	r.mu.Lock()
@@ -144,4 +146,18 @@ func (r *reader) endpointFailed(ctx context.Context, e endpoint, err error) bool
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.current != e
+}
+
+// guestLeft reads the status again after a host has refused a call about a guest, and reports whether the guest has
+// migrated or been removed since the last read. That is no failure.
+func (r *reader) guestLeft(ctx context.Context, asked *proxmox.Guest, err error) bool {
+	if asked == nil || !refusedWith(err, "Configuration file") {
+		return false
+	}
+	cluster := r.refresh(ctx).Cluster
+	if cluster == nil {
+		return false
+	}
+	now := cluster.Guest(asked.VMID)
+	return now == nil || now.Host != asked.Host
 }
