@@ -82,7 +82,7 @@ func playersDropped(r *run, c outage.PlayersDropped) (message, fix prose.Text) {
 			players = "at least " + players
 		}
 	}
-	servers := r.of(c.Kube.Cluster.Source, prose.Plain(words.Plural(games.Occupied, "occupied game server")))
+	servers := r.of(c.Kube.Cluster.Source, prose.Plain(words.Plural(games.Occupied, "occupied "+games.System.Title+" server")))
 	return say("%s drops %s of %s.", r.losing(c.Kube.Hosts...), players, servers),
 		say("Wait until no %s server there is in %s.", games.System.Title, games.System.OccupiedState)
 }

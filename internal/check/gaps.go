@@ -93,7 +93,7 @@ func NotCheckedSentence(gaps []string) string {
 }
 
 func waitForSources() prose.Text {
-	return say("Wait until it has loaded, or give the command a longer `--timeout`.")
+	return say("Ask again once it has loaded. On the command line, give a longer `--timeout`.")
 }
 
 func unchecked(r *run, c outage.Unchecked) (message, fix prose.Text) {

@@ -238,7 +238,8 @@ func (b obstacle) localDisk() (why, remedy prose.Text) {
 	case guests.LocalSnapshot:
 		return say("its %s has a snapshot on the local storage %s", b.volume(), b.Volume.Storage), say("Delete its snapshots.")
 	case guests.NeedsCopy:
-		return say("its %s is on the local storage %s", b.volume(), b.Volume.Storage), say("Plan with `--copy-disks`, or move the disk to shared storage.")
+		return say("its %s is on the local storage %s", b.volume(), b.Volume.Storage),
+			say("Move the disk to shared storage, or plan on the command line with `--copy-disks`.")
 	case guests.NoReplica:
 		return say("its %s is on the local storage %s, and %s has no replica", b.volume(), b.Volume.Storage, b.target()),
 			say("Move the disk to shared storage, or replicate it to every host that HA may choose.")

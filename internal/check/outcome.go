@@ -59,7 +59,15 @@ func Obstacle(snapshot *stack.Snapshot, options Options, o *outage.Outcome) *Fin
 		return 0
 	}
 	worst := rank(slices.MaxFunc(open, func(a, b outage.Cause) int { return rank(a) - rank(b) }))
-	return &Causes(snapshot, options, o, slices.DeleteFunc(open, func(c outage.Cause) bool { return rank(c) < worst }))[0]
+	findings := Causes(snapshot, options, o, slices.DeleteFunc(open, func(c outage.Cause) bool { return rank(c) < worst }))
+	first := &findings[0]
+	// Each system of game servers has a finding of its own, under one key.
+	for _, f := range findings[1:] {
+		if f.Key() == first.Key() {
+			first.Message = prose.Sentences(first.Message, f.Message)
+		}
+	}
+	return first
 }
 
 func (r *run) addCauses(causes []outage.Cause) {

@@ -29,6 +29,7 @@ type GuestConfig struct {
 	Protection       bool
 	Memory           maybe.Float // bytes
 	Balloon          maybe.Float // bytes; unknown if there is no floor
+	BalloonOff       bool        // it has no balloon device
 	Agent            bool        // the QEMU guest agent is enabled
 	Created          maybe.Float // seconds since the epoch; only VMs made on PVE 7.1 or later have it
 	StartOrder       maybe.Float // guests start by it, those without one last, and stop in reverse
@@ -75,6 +76,7 @@ func (c *GuestConfig) Set(key, value string) (err error) {
 		c.Memory, err = mebibytes(key, cmp.Or(property(value, "current"), value))
 	case "balloon":
 		c.Balloon, err = mebibytes(key, value)
+		c.BalloonOff = value == "0"
 	case "smbios1":
 		c.UUID = strings.Clone(strings.ToLower(property(value, "uuid")))
 	case "agent":

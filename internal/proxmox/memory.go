@@ -14,6 +14,16 @@ func (g *Guest) HoldsMemory() maybe.Bool {
 	return maybe.Is(!g.Template && g.State != Stopped)
 }
 
+// MemoryIsWholeProcess reports whether the guest is a VM that gives no balloon statistics, so that Proxmox shows the size of
+// its process as its memory. The balloon driver never reports all memory as used, nor exactly what the host counts.
+func (g *Guest) MemoryIsWholeProcess() bool {
+	s := &g.Stats
+	if g.Kind != QEMU || s.MemoryUsed.Value == 0 {
+		return false
+	}
+	return g.Config != nil && g.Config.BalloonOff || s.MemoryUsed == s.MemoryOnHost || s.MemoryRatio().Value >= 1
+}
+
 // promisedMemory returns the bytes that the guest's host must be able to give.
 // A container's memory is a limit, not a promise.
 func (g *Guest) promisedMemory() float64 {

@@ -100,7 +100,7 @@ func (c *Contention) Waits() []Wait {
 
 // WithoutPressure says what to go by instead of Waits.
 func (c *Contention) WithoutPressure() string {
-	const why = "Pressure is not known; it takes PVE 9. Go by the host's CPU use"
+	const why = "Proxmox reports no pressure for this host now. Go by the host's CPU use"
 	if c.HostIOWait.Known {
 		return why + ", and its iowait of " + words.Percent(c.HostIOWait) + "."
 	}

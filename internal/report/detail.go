@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 	"unique"
@@ -27,6 +28,9 @@ type NodeDetail struct {
 	Images     []Image     `json:"images"`
 	Pods       []Pod       `json:"pods"`
 	Events     []Event     `json:"events"` // newest first
+
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"` // but for those that are very long or may hold a secret
 }
 
 // System is what the kubelet says of its machine.
@@ -126,6 +130,7 @@ func describe(kubeCluster string, n *kube.Node) *NodeDetail {
 		Taints:    convert(n.Taints, func(t kube.Taint) Taint { return Taint(t) }),
 		Addresses: convert(n.Addresses, func(a kube.Address) Address { return Address(a) }),
 		Images:    convert(n.Images, func(i kube.Image) Image { return Image(i) }),
+		Labels:    maps.Collect(n.DetailLabels.All), Annotations: maps.Collect(n.Annotations.All),
 	}
 	if n.Allocation != nil {
 		d.Pods = convert(n.Allocation.Pods, func(p *kube.Pod) Pod {

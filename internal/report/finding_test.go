@@ -165,7 +165,7 @@ func TestReboot(t *testing.T) {
 		{"backup under way", func(l *lab) { l.Guest(200).Lock = "backup" }, maybe.No, []string{"warning loss_guest_task … backup lock of VM 200"}},
 		{"players", func(l *lab) {
 			l.kube.Games = kruise.Neutral([]kruise.Set{{Servers: []kruise.Server{{Node: "worker1", OpsState: "Allocated"}, {Node: "worker1", OpsState: "None"}, {Node: "worker2", OpsState: "Allocated"}}}})
-		}, maybe.No, []string{"critical loss_gameservers … 1 occupied game server."}},
+		}, maybe.No, []string{"critical loss_gameservers … 1 occupied OpenKruiseGame server."}},
 
 		{"Proxmox down", func(l *lab) { l.after = proxmoxDown; l.kube = nil }, maybe.Unknown, []string{"critical source_down"}},
 		{"Proxmox never read", func(l *lab) { l.after = func(s *proxmox.Snapshot) { proxmoxDown(s); s.Last = nil }; l.kube = nil }, maybe.Unknown, []string{"critical source_down"}},

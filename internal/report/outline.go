@@ -48,9 +48,20 @@ type Row struct {
 	Rows        []Row
 	More        string // sums up the rows that are left out
 
+	// WholeProcess says that a VM's memory is that of its process, as WholeProcessNote explains.
+	WholeProcess bool
+
 	// Only a host has these.
 	Verdict     *Reboot // nil unless the whole stack is looked at
 	NeedsReboot bool
+}
+
+// WholeProcessNote explains a row that is marked "no balloon".
+const WholeProcessNote = "Without balloon statistics, a VM's memory is the size of its process, and says nothing of how much is free in it."
+
+// Guest returns the subject of the guest that a node's row names.
+func (r Row) Guest() Subject {
+	return Subject{PVECluster: r.PVECluster, PVEHost: r.PVEHost, VMID: r.VMID}
 }
 
 // Bar is how full something is.
@@ -80,7 +91,7 @@ func (r *Report) Outline(limits Limits) *Outline {
 		o.Proxmox = r.appendSection(o.Proxmox, t.pveSection(&r.PVEClusters[i]))
 	}
 	for i := range r.KubeClusters {
-		o.Kube = r.appendSection(o.Kube, t.kubeSection(&r.KubeClusters[i], limits.Nodes))
+		o.Kube = r.appendSection(o.Kube, t.kubeSection(&r.KubeClusters[i], limits.Nodes, r.allNodes))
 	}
 	return o
 }
@@ -112,6 +123,7 @@ func (r *Report) Focus(on Subject) {
 		r.narrowed = true
 	default:
 		r.PVEClusters, r.KubeClusters = nil, slices.DeleteFunc(r.KubeClusters, func(c KubeCluster) bool { return c.Name != on.KubeCluster })
+		r.allNodes = true
 	}
 }
 

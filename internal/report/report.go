@@ -33,6 +33,7 @@ type Report struct {
 	Verdicts map[outage.HostKey]*Reboot `json:"-"`
 
 	narrowed bool // to one host, so its counts are not the clusters'
+	allNodes bool // it shows no hosts, so a Kubernetes cluster lists the nodes that are in guests too
 }
 
 // Finding is drawn as its check gives it.
@@ -71,6 +72,8 @@ type Guest struct {
 	Template maybe.Bool `json:"template"`
 	State    Word       `json:"state"`
 	Usage
+
+	wholeProcess bool
 }
 
 // Usage is what a host or a guest has and uses.
@@ -204,7 +207,10 @@ func (b *builder) guest(g *proxmox.Guest) Guest {
 	if !b.on.guest {
 		return Guest{VMID: g.VMID}
 	}
-	return Guest{VMID: g.VMID, Name: Word(g.Name), Kind: Word(g.Kind), Template: maybe.Is(g.Template), State: Word(g.State), Usage: usage(&g.Stats.Usage)}
+	return Guest{
+		VMID: g.VMID, Name: Word(g.Name), Kind: Word(g.Kind), Template: maybe.Is(g.Template), State: Word(g.State),
+		Usage: usage(&g.Stats.Usage), wholeProcess: g.MemoryIsWholeProcess(),
+	}
 }
 
 func usage(u *proxmox.Usage) Usage {

@@ -172,7 +172,11 @@ func (t *terminal) row(r *Row, branch, trunk string) {
 	case r.VMID == 0 && r.Severity == "":
 		style = t.bold
 	}
-	t.line(t.faint.Render(branch) + cell(style, strings.TrimSpace(r.Label+" "+r.Name), nameWidth-lipgloss.Width(branch)) +
+	name := strings.TrimSpace(r.Label + " " + r.Name)
+	if r.WholeProcess {
+		name += " (no balloon)"
+	}
+	t.line(t.faint.Render(branch) + cell(style, name, nameWidth-lipgloss.Width(branch)) +
 		cell(lipgloss.Style{}, r.State, stateWidth) + t.gauge(r.CPU, block, ink, cpuWidth) + t.gauge(r.Memory, block, ink, memoryWidth))
 	for i := range r.Rows {
 		if i == len(r.Rows)-1 && r.More == "" {

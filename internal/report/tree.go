@@ -86,7 +86,7 @@ func (t *tree) pveSection(c *PVECluster) Section {
 	return s
 }
 
-func (t *tree) kubeSection(c *KubeCluster, limit int) Section {
+func (t *tree) kubeSection(c *KubeCluster, limit int, withMatched bool) Section {
 	if c.Nodes == nil {
 		return Section{Name: c.Name, Summary: "nodes not known"}
 	}
@@ -101,6 +101,13 @@ func (t *tree) kubeSection(c *KubeCluster, limit int) Section {
 		s.Summary += ", none unmatched"
 	case len(s.Rows) > 0 && s.Rows[0].Note != "":
 		s.Summary += fmt.Sprintf(", %d unmatched", len(s.Rows))
+	}
+	for i := range c.Nodes {
+		if p := c.Nodes[i].Placement; p != nil && withMatched {
+			row := t.nodeRow(c.Name, &c.Nodes[i])
+			row.PVECluster, row.PVEHost, row.VMID = p.PVECluster, p.PVEHost, int(p.VMID)
+			s.Rows = append(s.Rows, row)
+		}
 	}
 	s.Rows, s.More = trim(s.Rows, limit, "node", "Ready")
 	slices.SortStableFunc(s.Rows, func(a, b Row) int { return cmp.Compare(a.Note, b.Note) })
@@ -119,7 +126,7 @@ func (h *HostStatus) Row() Row {
 
 // Row returns the guest as a row with no nodes.
 func (g *Guest) Row() Row {
-	row := Row{Label: g.Label(), Name: string(g.Name), State: string(g.State)}
+	row := Row{Label: g.Label(), Name: string(g.Name), State: string(g.State), WholeProcess: g.wholeProcess}
 	row.CPU, row.Memory = g.bars()
 	return row
 }

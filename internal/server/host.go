@@ -3,7 +3,7 @@ package server
 import (
 	"fmt"
 	"net/http"
-	"slices"
+	"strconv"
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
@@ -16,6 +16,7 @@ type hostPage struct {
 	frame
 	*report.Outline
 	Host            report.Subject
+	Moved           string         // says that the guest of the link has moved here, or is gone
 	Verdict         *report.Reboot // nil without placement
 	Round           *round         // so too
 	Reasons, Others findings
@@ -25,14 +26,14 @@ type hostPage struct {
 func (hostPage) template() string { return "host.html" }
 
 func (v *view) host() (page, error) {
-	host, err := findHost(v.Snapshot, v.query.Get("pve_cluster"), v.query.Get("pve_host"))
+	host, moved, err := v.askedHost()
 	if err != nil {
 		return nil, err
 	}
 	// The risks of losing each host are left out, since the verdict has this one's.
 	facts := report.Describe(v.Snapshot, v.Assessment.Options.Enabled, check.StackWith(v.Snapshot, v.Assessment.Options, nil))
 	facts.Focus(host)
-	p := hostPage{frame: v.frame("Host "+host.PVEHost, "api/v1/stack"), Host: host, Sources: facts.Sources}
+	p := hostPage{frame: v.frame("Host "+host.PVEHost, "api/v1/stack"), Host: host, Moved: moved, Sources: facts.Sources}
 	if v.Snapshot.Placement != nil {
 		loss, err := v.loss(hostName(host))
 		if err != nil {
@@ -45,16 +46,42 @@ func (v *view) host() (page, error) {
 		p.Round = &newRounds(report.NewPlan(rounds, *v.Programs()))[0]
 		p.JSON += "?" + hostQuery(host)
 		p.Verdict = loss.Reboot
-		p.Reasons = focused(loss.Findings)
-		told := map[outage.Key]bool{}
-		for i := range loss.Findings {
-			told[loss.Findings[i].Key()] = true
-		}
-		facts.Findings = slices.DeleteFunc(facts.Findings, func(f report.Finding) bool { return told[f.Key()] })
+		p.Reasons = reasons(loss.Findings)
+		facts.Findings = without(facts.Findings, loss.Findings)
 	}
 	p.Outline = facts.Outline(report.Limits{Findings: focusedFindings})
 	p.Others = listed(p.Outline)
 	return p, nil
+}
+
+// askedHost returns the host that the guest vmid is on now, or else pve_host. So a link to a guest outlasts a migration.
+func (v *view) askedHost() (host report.Subject, moved string, err error) {
+	pveCluster, name, vmid := v.query.Get("pve_cluster"), v.query.Get("pve_host"), v.query.Get("vmid")
+	id, _ := strconv.Atoi(vmid)
+	var found []report.Subject
+	for _, source := range v.Snapshot.Proxmox {
+		if source.Last == nil || pveCluster != "" && pveCluster != source.Name || source.Last.Guest(id) == nil {
+			continue
+		}
+		g := source.Last.Guest(id)
+		found = append(found, report.Subject{PVECluster: source.Name, PVEHost: g.Host})
+		if name != "" && name != g.Host {
+			moved = fmt.Sprintf("%s has moved here from %.63s.", check.GuestLabel(g.Kind, id), name)
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0], moved, nil
+	case len(found) > 1:
+		message := fmt.Sprintf("more than one cluster has a guest %d; give pve_cluster too", id)
+		return host, "", &refusal{status: http.StatusBadRequest, message: message, name: vmid}
+	case name == "":
+		return host, "", notFound("guest", vmid)
+	case id != 0:
+		moved = fmt.Sprintf("Guest %d is no longer known.", id)
+	}
+	host, err = findHost(v.Snapshot, pveCluster, name)
+	return host, moved, err
 }
 
 // loss reports on hosts that stop together. For one host alone the assessment has the outcome.

@@ -100,6 +100,10 @@ func allPods(source *kube.Snapshot) iter.Seq[*kube.Pod] {
 // any case. One that has a word as its name or VMID comes first, and then the shortest.
 func (all index) search(query string) []entry {
 	terms := strings.Fields(strings.ToLower(query))
+	for i := range terms {
+		terms[i] = strings.Trim(terms[i], `(),.:"'`) // as in "VM 101 (cp1)", pasted from a finding
+	}
+	terms = slices.DeleteFunc(terms, func(term string) bool { return term == "" })
 	var exact, others []entry
 	for _, e := range all {
 		text := strings.ToLower(e.Kind + " " + e.Name)

@@ -20,8 +20,8 @@ func (s *server) href(to stack.Subject) string {
 		return nodePath(to.KubeCluster, to.Node)
 	case to.Node != "":
 		return "./?" + url.Values{"kube_cluster": {to.KubeCluster}, "node": {to.Node}}.Encode()
-	case to.VMID != 0:
-		return fmt.Sprintf("./?%s#guest-%d", hostQuery(to), to.VMID)
+	case to.VMID != 0 && to.PVEHost != "":
+		return fmt.Sprintf("./?%s&vmid=%d#guest-%[2]d", hostQuery(to), to.VMID)
 	case to.PVEHost != "":
 		return "./?" + hostQuery(to)
 	case to.PVECluster != "":

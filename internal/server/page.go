@@ -66,7 +66,7 @@ func (s *server) front(w http.ResponseWriter, r *http.Request) {
 		draw = (*view).advicePage
 	case query.Has("plan"):
 		draw = (*view).patchDay
-	case query.Get("pve_host") != "":
+	case query.Get("pve_host") != "" || query.Get("vmid") != "":
 		draw = (*view).host
 	}
 	s.respond(w, r, maxAge, draw)
@@ -178,7 +178,8 @@ type workloadPage struct {
 	frame
 	spread
 	Workload report.Subject
-	Findings findings
+	// Reboots is what stands in the way of a reboot of its hosts, and Findings is the rest.
+	Reboots, Findings findings
 }
 
 func (workloadPage) template() string { return "workload.html" }
@@ -197,9 +198,10 @@ func (v *view) workload() (page, error) {
 	}
 	workload, facts := matches[0], report.New(v.Assessment)
 	facts.Focus(workload.Subject)
+	reboots := v.rebootFindings(workload.Subject)
 	return workloadPage{
 		frame: v.frame(workload.Kind+" "+workload.Name, ""), Workload: workload.Subject,
-		spread: spreadOf(v.Snapshot, v.index(), workload.Subject), Findings: focused(facts.Findings),
+		spread: spreadOf(v.Snapshot, v.index(), workload.Subject), Reboots: reasons(reboots), Findings: focused(without(facts.Findings, reboots)),
 	}, nil
 }
 

@@ -103,7 +103,7 @@ func TestPagesKeepDetailToNodeDetail(t *testing.T) {
 	s.want("/api/v1"+pageOfWorker2, http.StatusOK, "cilium-", "victim process", `"provider_id": "proxmox://demo/112"`, `"pve_host": "pve-b"`)
 	s.want("/clusters/kubernetes/nodes/gpu1", http.StatusOK, "normal for bare metal", "no, cordoned", "nvidia.com/gpu")
 	s.want("/?pve_cluster=demo&pve_host=pve-c", http.StatusOK, "valheim", "CT 120", "!checkout", "!VM 200")
-	s.want("/?kube_cluster=kubernetes", http.StatusOK, "gpu1", "!VM 200")
+	s.want("/?kube_cluster=kubernetes", http.StatusOK, "gpu1", "worker2", "in guest 112 on pve-b", "!VM 200")
 	for _, target := range []string{
 		"/nowhere", "/?pve_cluster=demo&pve_host=pve-z", "/?kube_cluster=other",
 		"/clusters/kubernetes/nodes/nobody", "/api/v1/clusters/kubernetes/nodes/nobody", "/api/v1/clusters/other/nodes/worker2",
@@ -228,16 +228,17 @@ func TestNamesThatTwoClustersHave(t *testing.T) {
 	s := newPageSite(t, c, true)
 	s.want("/?pve_host=pve-a", http.StatusBadRequest, "pve_cluster=one&amp;pve_host=pve-a", "pve_cluster=two&amp;pve_host=pve-a")
 	s.want("/api/v1/stack?pve_host=pve-a", http.StatusBadRequest, "give pve_cluster too")
-	s.want("/?pve_cluster=two", http.StatusOK, `pve_cluster=two&amp;pve_host=pve-b#guest-204">CT 204 (wiki)</a>`, `pve_host=pve-b">two/pve-b</a>`, "!pve_cluster=one&amp;pve_host")
+	s.want("/?pve_cluster=two", http.StatusOK, `pve_cluster=two&amp;pve_host=pve-b&amp;vmid=204#guest-204">CT 204 (wiki)</a>`, `pve_host=pve-b">two/pve-b</a>`, "!pve_cluster=one&amp;pve_host")
 }
 
 func TestSearch(t *testing.T) {
 	s := newPageSite(t, demo.Config("", ""), false)
 	for query, want := range map[string][]string{
 		"PVE-B":        {"pve-b host", "!pve-a"},
-		"+postgres+":   {"pve_host=pve-a#guest-200"},
+		"+postgres+":   {"pve_host=pve-a&amp;vmid=200#guest-200"},
 		"vm+112":       {"worker2 VM 112", "!worker2 node"},
 		"worker2":      {"worker2 VM 112", "worker2 node"},
+		"VM+101+(cp1)": {"cp1 VM 101", "!cp1 node"},
 		"checkout":     {"shop/checkout Deployment"},
 		"games/":       {"games/valheim GameServerSet"},
 		"cilium":       {"No host, guest, node or workload"},

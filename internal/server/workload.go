@@ -18,7 +18,7 @@ type spread struct {
 // nodePods is a node, and how many of a workload's pods it has.
 type nodePods struct {
 	entry
-	Pods int
+	Pods, NotReady int
 }
 
 // spreadOf counts a workload's pods or, if those are not known as its own, a set's game servers.
@@ -28,11 +28,15 @@ func spreadOf(snapshot *stack.Snapshot, names index, workload stack.Subject) spr
 		return spread{}
 	}
 	source, byNode := snapshot.Kubernetes[i], map[string]int{}
+	notReady := map[string]int{}
 	wanted := kube.Workload{Namespace: workload.Namespace, Kind: workload.WorkloadKind, Name: workload.Workload}
 	handle := unique.Make(wanted)
 	for pod := range allPods(source) {
 		if pod.Workload == handle {
 			byNode[pod.Node]++
+			if !pod.Ready {
+				notReady[pod.Node]++
+			}
 		}
 	}
 	for _, set := range source.Games {
@@ -46,7 +50,7 @@ func spreadOf(snapshot *stack.Snapshot, names index, workload stack.Subject) spr
 	result := spread{Waiting: byNode[""]}
 	for _, e := range names {
 		if e.KubeCluster == source.Name && e.Node != "" && byNode[e.Node] > 0 {
-			result.Nodes = append(result.Nodes, nodePods{e, byNode[e.Node]})
+			result.Nodes = append(result.Nodes, nodePods{e, byNode[e.Node], notReady[e.Node]})
 		}
 	}
 	slices.SortStableFunc(result.Nodes, func(a, b nodePods) int {

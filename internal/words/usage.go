@@ -4,6 +4,9 @@ import "github.com/pvestack/pvestack_exporter/internal/maybe"
 
 // Cores writes CPU usage, which is too unsteady to deserve the places of a request.
 func Cores(used maybe.Float) string {
+	if used.Value > 0 && used.Value < 0.005 {
+		return "<0.01 cores"
+	}
 	places := 1
 	if used.Value < 1 {
 		places = 2

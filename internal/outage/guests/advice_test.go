@@ -84,7 +84,7 @@ func TestWhyAndRemedy(t *testing.T) {
 			guests: one(ha(vm(100, "a", "cores", "16"))), change: func(c *pvetest.Cluster) { c.Host("b").CPUs = 8 },
 		},
 		// The host that only lacks a copy says more than the one that lacks the storage.
-		"its disk scsi0 is on the local storage zfs. Plan with --copy-disks, or move the disk to shared storage.": {
+		"its disk scsi0 is on the local storage zfs. Move the disk to shared storage, or plan on the command line with --copy-disks.": {
 			guests: one(vm(100, "a", "scsi0", "zfs:vm-100-disk-0")), change: func(c *pvetest.Cluster) { c.Storages[1].Hosts = []string{"a", "c"} },
 		},
 		"it needs 8 GiB, and c has 6 GiB left. Free memory there.": {
