@@ -1,183 +1,261 @@
-// Package maintenance follows a printed plan, with the real kubectl, scheduler and controllers.
+// Package maintenance follows printed plans and runs their scripts, with the real kubectl, scheduler
+// and controllers. The Proxmox hosts are a stand-in, which has the delays and races of real ones.
 package maintenance
 
 import (
+	"cmp"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
-// With these set, the test binary is a program of a Proxmox host, and has the test answer for it.
+// How long things take, in seconds on the stand-in's clock.
 const (
-	answerVariable = "PVESTACK_TEST_HOSTS"
-	hostVariable   = "PVESTACK_TEST_HOST"
+	migrationTime = 20
+	shutdownTime  = 15 // of a guest
+	backupTime    = 40
+	stoppingTime  = 20 // of a host, which still answers meanwhile
+	firmwareTime  = 30
+	startingTime  = 15 // from when ssh answers until the host has quorum and starts its guests
+	upgradeTime   = 30
 )
 
-func TestMain(m *testing.M) {
-	address := os.Getenv(answerVariable)
-	if address == "" {
-		os.Exit(m.Run())
-	}
-	command := strings.Join(append([]string{filepath.Base(os.Args[0])}, os.Args[1:]...), " ")
-	resp, err := http.PostForm(address, url.Values{"host": {os.Getenv(hostVariable)}, "command": {command}})
-	if err != nil {
-		fmt.Println(err)
-		os.Exit(1)
-	}
-	_, err = io.Copy(os.Stdout, resp.Body)
-	resp.Body.Close()
-	if err != nil || resp.StatusCode != http.StatusOK {
-		os.Exit(1)
-	}
-}
-
-// hosts carry out Proxmox's commands on a pvetest cluster. What takes time there
-// goes one step further each time that somebody asks about it.
+// hosts stand in for the machines of a pvetest cluster. Their clock moves only when a command sleeps or takes time.
+// Whatever would do harm on real hosts fails the test.
 type hosts struct {
 	t       *testing.T
 	server  *pvetest.Server
-	kubelet *rig.Kubelet
+	kubelet *rig.Kubelet // nil without Kubernetes
+	dir     string       // for the programs, and the home of each machine
 	env     []string
 
-	away     map[int]string // HA's guests that have left a host for its maintenance
-	rebooted []string
+	// The rest is used only within locked.
+	cluster  *pvetest.Cluster
+	now      int
+	events   []event
+	machines map[string]*machine
+	ha       manager
+	sessions []*session
+	tasks    []*task
+	history  []string // such as "stop 111" and "reboot pve1"
+
+	ownName string // of the machine that the script runs on
+	// onCommand, if it is set, sees each command before it is carried out.
+	onCommand func(command string)
+	// hold, if onCommand sets it, keeps that command from ending until it is closed.
+	hold <-chan struct{}
+	// sshFault, if it is set, says how a session goes wrong.
+	sshFault func() sshFault
+	// rebootDelay is how long a reboot stays queued. If it is negative, the reboot never comes.
+	rebootDelay int
 }
 
-func startHosts(t *testing.T, server *pvetest.Server, kubelet *rig.Kubelet) *hosts {
-	t.Helper()
-	h := &hosts{t: t, server: server, kubelet: kubelet, away: map[int]string{}}
-	answers := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		server.Update(func(s *pvetest.State) {
-			out, ok := h.run(s.Cluster, r.FormValue("host"), r.FormValue("command"))
-			if !ok {
-				t.Errorf("on host %q, %q is refused: %s", r.FormValue("host"), r.FormValue("command"), out)
-				w.WriteHeader(http.StatusBadRequest)
-			}
-			fmt.Fprint(w, out)
-		})
-	}))
-	t.Cleanup(answers.Close)
+type machine struct {
+	boots int
+	state string // as systemctl is-system-running prints it, or "off"
+}
 
-	dir := t.TempDir()
-	self, err := os.Executable()
-	rig.Must(t, err)
-	for _, program := range []string{"qm", "pct", "ha-manager", "pvesh", "pvecm", "ceph", "hostname", "reboot"} {
-		rig.Must(t, os.Symlink(self, filepath.Join(dir, program)))
+type event struct {
+	at     int
+	happen func()
+}
+
+// task is a task of Proxmox that is under way.
+type task struct {
+	kind, host string
+	vmid       int
+}
+
+func startHosts(t *testing.T, c *pvetest.Cluster) *hosts {
+	t.Helper()
+	h := &hosts{t: t, server: pvetest.NewServer(t, c), ownName: "laptop", cluster: c, machines: map[string]*machine{}}
+	h.ha = manager{hosts: h, homes: map[int]string{}, maintenance: map[string]bool{}, arrived: map[int]int{}}
+	for i := range c.Hosts {
+		h.machines[c.Hosts[i].Name] = &machine{state: "running"}
+		c.Hosts[i].HAState = "online"
 	}
-	rig.Must(t, os.Symlink(rig.WriteScript(t, "true"), filepath.Join(dir, "sleep")))
-	rig.Must(t, os.Symlink(rig.Tool(t, "kubectl"), filepath.Join(dir, "kubectl")))
-	h.env = []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "HOME=" + dir, answerVariable + "=" + answers.URL}
+	for _, g := range c.Guests {
+		if g.Lock == "backup" {
+			h.backUp(g.VMID)
+		}
+	}
+	h.installPrograms()
 	return h
 }
 
-func (h *hosts) run(c *pvetest.Cluster, host, command string) (string, bool) {
-	args := strings.Fields(command)
-	switch {
-	case host == "":
-		return "this runs only on a host", false
-	case args[0] == "qm" || args[0] == "pct":
-		return h.runOnGuest(c, host, args)
-	}
-	switch ceph := c.Health.Ceph; command {
-	case "hostname -s":
-		return host + "\n", true
-	case "pvesh get /nodes/" + host + "/tasks --source active --typefilter vzdump --output-format json":
-		if i := slices.IndexFunc(c.Guests, func(g pvetest.Guest) bool { return g.Host == host && g.Lock == "backup" }); i >= 0 {
-			c.Guests[i].Lock = ""
-			return `[{"type":"vzdump"}]` + "\n", true
-		}
-		return "[]\n", true
-	case "ceph osd set-group noout " + host:
-		ceph.NoOutHosts = append(ceph.NoOutHosts, host)
-	case "ceph osd unset-group noout " + host:
-		ceph.NoOutHosts = slices.DeleteFunc(ceph.NoOutHosts, func(name string) bool { return name == host })
-	case "ha-manager crm-command node-maintenance enable " + host:
-		c.Host(host).Maintenance = true
-	case "ha-manager crm-command node-maintenance disable " + host:
-		c.Host(host).Maintenance = false
-	case "ha-manager status":
-		return h.haStatus(c), true
-	case "reboot":
-		if slices.ContainsFunc(c.Guests, func(g pvetest.Guest) bool { return g.Host == host && g.State != "stopped" }) || !slices.Contains(ceph.NoOutHosts, host) {
-			return "a guest still runs, or noout is not set", false
-		}
-		h.rebooted = append(h.rebooted, host)
-		c.StopHost(host)
-	case "pvecm status":
-		return h.boot(c, host), true
-	default:
-		return "no such command", false
-	}
-	return "", true
+func (h *hosts) locked(do func()) {
+	h.server.Update(func(*pvetest.State) { do() })
 }
 
-func (h *hosts) boot(c *pvetest.Cluster, host string) string {
-	if !c.Host(host).Offline {
-		return "Quorate:          Yes\n"
-	}
-	c.StartHost(host)
-	for _, g := range c.Guests {
-		if g.Host == host && g.Pool == "k8s" && g.State != "stopped" {
-			h.kubelet.Revive(h.t, g.Name)
-		}
-	}
-	return "Quorate:          No\n"
+func (h *hosts) harm(format string, args ...any) {
+	h.t.Errorf("at %d s: %s", h.now, fmt.Sprintf(format, args...))
 }
 
-func (h *hosts) haStatus(c *pvetest.Cluster) string {
-	var status strings.Builder
-	for i := range c.Guests {
-		g := &c.Guests[i]
-		if g.HA == "" {
-			continue
-		}
-		fmt.Fprintf(&status, "service vm:%d (%s, started)\n", g.VMID, g.Host)
-		if home := h.away[g.VMID]; home != "" && !c.Host(home).Maintenance {
-			c.Migrate(g.VMID, home)
-			delete(h.away, g.VMID)
-		} else if c.Host(g.Host).Maintenance && g.Lock == "" {
-			h.away[g.VMID] = g.Host
-			c.Migrate(g.VMID, "pve2")
-		}
-	}
-	return status.String()
+func (h *hosts) record(what string, subject any) {
+	h.history = append(h.history, fmt.Sprint(what, " ", subject))
 }
 
-func (h *hosts) runOnGuest(c *pvetest.Cluster, host string, args []string) (string, bool) {
-	vmid, _ := strconv.Atoi(args[2])
-	g, verb, options := c.Guest(vmid), args[1], strings.Join(args[3:], " ")
-	if g == nil || g.Host != host || (g.Kind == "lxc") != (args[0] == "pct") {
-		return "no such guest here", false
-	}
-	switch live := map[string]string{"qm": "--online", "pct": "--restart"}[args[0]]; {
-	case verb == "config":
-		return map[bool]string{true: "lock: " + g.Lock + "\n"}[g.Lock != ""], true
-	case g.Lock != "" || g.HA != "":
-		return "it is locked, or HA's", false
-	case verb == "migrate" && options == args[3]+" "+live && g.Config["scsi0"] != localDisk(vmid) && g.Config["usb0"] == "":
-		c.Migrate(vmid, args[3])
-	case verb == "shutdown" && g.State != "stopped":
-		c.StopGuest(vmid)
-		if g.Pool == "k8s" {
-			h.kubelet.Kill(h.t, g.Name)
-		}
-	case verb == "start" && g.State == "stopped":
-		c.StartGuest(vmid)
-	default:
-		return "that does not apply to this guest", false
-	}
-	return "", true
+func (h *hosts) after(seconds int, happen func()) {
+	h.events = append(h.events, event{at: h.now + seconds, happen: happen})
 }
 
-func localDisk(vmid int) string { return fmt.Sprintf("local-zfs:vm-%d-disk-0,size=32G", vmid) }
+func (h *hosts) advanceTo(moment int) {
+	for h.now < moment {
+		h.now++
+		isDue := func(e event) bool { return e.at <= h.now }
+		for i := slices.IndexFunc(h.events, isDue); i >= 0; i = slices.IndexFunc(h.events, isDue) {
+			due := h.events[i]
+			h.events = slices.Delete(h.events, i, i+1)
+			due.happen()
+		}
+		h.ha.tick()
+	}
+}
+
+// runTask holds a guest's lock, if one is given, until the task ends.
+func (h *hosts) runTask(g *pvetest.Guest, kind, lock string, seconds int, end func()) {
+	running := &task{kind: kind, host: g.Host, vmid: g.VMID}
+	h.tasks = append(h.tasks, running)
+	g.Lock = cmp.Or(lock, g.Lock)
+	h.after(seconds, func() {
+		h.tasks = slices.DeleteFunc(h.tasks, func(other *task) bool { return other == running })
+		if lock != "" {
+			g.Lock = ""
+		}
+		end()
+	})
+}
+
+func (h *hosts) backUp(vmid int) {
+	h.runTask(h.cluster.Guest(vmid), "vzdump", "backup", backupTime, func() {})
+}
+
+func (h *hosts) migrate(g *pvetest.Guest, target string, arrived func()) {
+	h.runTask(g, "qmigrate", "migrate", migrationTime, func() {
+		if state := h.machines[target].state; state != "running" {
+			h.harm("guest %d is sent to %s, which is %s", g.VMID, target, state)
+		}
+		h.cluster.Migrate(g.VMID, target)
+		arrived()
+	})
+}
+
+func isRunning(g *pvetest.Guest) bool { return g.State != "stopped" }
+
+func (h *hosts) stopGuest(g *pvetest.Guest) {
+	if !isRunning(g) {
+		return
+	}
+	h.record("stop", g.VMID)
+	h.cluster.StopGuest(g.VMID)
+	if h.kubelet != nil && g.Pool == "k8s" {
+		h.kubelet.Kill(h.t, g.Name)
+	}
+}
+
+func (h *hosts) startGuest(g *pvetest.Guest) {
+	if isRunning(g) {
+		return
+	}
+	h.record("start", g.VMID)
+	h.cluster.StartGuest(g.VMID)
+	if h.kubelet != nil && g.Pool == "k8s" {
+		h.kubelet.Revive(h.t, g.Name)
+	}
+}
+
+func (h *hosts) guestsOn(host string) []*pvetest.Guest {
+	var guests []*pvetest.Guest
+	for i := range h.cluster.Guests {
+		if g := &h.cluster.Guests[i]; g.Host == host {
+			guests = append(guests, g)
+		}
+	}
+	return guests
+}
+
+func (h *hosts) wantEmpty(host, during string) {
+	for _, g := range h.guestsOn(host) {
+		if isRunning(g) {
+			h.harm("guest %d runs on %s during its %s", g.VMID, host, during)
+		}
+	}
+}
+
+// reboot only queues the shutdown.
+func (h *hosts) reboot(host string) {
+	m := h.machines[host]
+	if h.rebootDelay < 0 || m.state == "stopping" {
+		return
+	}
+	for name, other := range h.machines {
+		if other.state != "running" {
+			h.harm("%s reboots while %s is %s", host, name, other.state)
+		}
+	}
+	h.record("reboot", host)
+	m.state = "stopping"
+	h.after(h.rebootDelay+stoppingTime, func() { h.powerCycle(host) })
+}
+
+func (h *hosts) powerCycle(host string) {
+	h.wantEmpty(host, "reboot")
+	if !slices.Contains(h.cluster.Health.Ceph.NoOutHosts, host) {
+		h.harm("%s goes down without noout", host)
+	}
+	if h.ha.hasServices() && h.cluster.Host(host).HAState != "maintenance" {
+		h.harm("%s goes down outside HA maintenance, and can be fenced", host)
+	}
+	m := h.machines[host]
+	m.state = "off"
+	m.boots++
+	h.cluster.StopHost(host)
+	h.after(firmwareTime, func() { m.state = "starting" })
+	h.after(firmwareTime+startingTime, func() {
+		m.state = "running"
+		h.cluster.Host(host).Offline = false
+		// A real boot takes minutes, so each seems ten later than the one before.
+		h.cluster.Host(host).Booted = time.Now().Add(-24*time.Hour + time.Duration(m.boots)*10*time.Minute).Unix()
+		for _, g := range h.guestsOn(host) {
+			if g.OnBoot && !isManaged(g) {
+				h.startGuest(g)
+			}
+		}
+	})
+}
+
+// settledState lets every command and task end, and describes the hosts then.
+func (h *hosts) settledState() (state string) {
+	h.t.Helper()
+	h.awaitLogouts()
+	h.locked(func() {
+		h.advanceTo(h.now + 600)
+		state = h.describe()
+	})
+	return state
+}
+
+// describe lists all that a round may change and must put back.
+func (h *hosts) describe() string {
+	var state string
+	for _, g := range h.cluster.Guests {
+		state += fmt.Sprintf("guest %d on %s: %s, HA %q\n", g.VMID, g.Host, statusOf(&g), g.HA)
+	}
+	for _, host := range h.cluster.Hosts {
+		state += fmt.Sprintf("host %s: %s, HA %s\n", host.Name, h.machines[host.Name].state, host.HAState)
+	}
+	return state + fmt.Sprintln("noout:", h.cluster.Health.Ceph.NoOutHosts)
+}
+
+// takeHistory returns what has happened since it was last called.
+func (h *hosts) takeHistory() (history []string) {
+	h.locked(func() {
+		history = h.history
+		h.history = nil
+	})
+	return history
+}

@@ -37,6 +37,10 @@ func (w writer) maintenance(a plan.Maintenance) Step {
 		verb, state = "enable", "maintenance"
 	}
 	hasState := line(`pvesh get /cluster/ha/status/manager_status --output-format json | grep -qF \"%s\":\"%s\"`, w.host, state)
+	if !a.Enable {
+		// The host's agent enters maintenance before the manager shows it, so "online" alone can be from before.
+		hasState += " && ! ha-manager status | grep -F " + doubleQuoted("lrm "+w.host+" (maintenance")
+	}
 	s.Command = w.limited(requestUntil(line("ha-manager crm-command node-maintenance %s %s", verb, w.host), hasState))
 	return s
 }

@@ -9,9 +9,10 @@ import (
 
 const (
 	// bootFile keeps the ID of the boot that a round is to end. It is in root's home on the host, until the host is back.
-	bootFile   = "~/.pvestack-boot-id"
-	bootID     = "sysctl -n kernel.random.boot_id"
-	onSameBoot = `grep -qsx "$(` + bootID + `)" ` + bootFile
+	bootFile = "~/.pvestack-boot-id"
+	bootID   = "sysctl -n kernel.random.boot_id"
+	// onNewBoot fails if the boot's ID cannot be read, as can happen while the host shuts down.
+	onNewBoot = `boot=$(` + bootID + `) && ! grep -qsx "$boot" ` + bootFile
 
 	// hasNoOSD lets a command for Ceph fail on a host that is no part of it.
 	hasNoOSD = ` || ! systemctl is-active --quiet "ceph-osd@*"`
@@ -93,18 +94,23 @@ func (w writer) noteBoot() Step {
 	return Step{Name: "note_boot", Message: prose.Plain("Note the present boot, to tell it from the next."), Command: w.limited(bootID + " > " + bootFile)}
 }
 
-// reboot fails in the wrong terminal, and does nothing once the host has booted again.
+// reboot fails in the wrong terminal, and does nothing once the host is shutting down or has booted again.
 func (w writer) reboot(a plan.Reboot) Step {
 	return Step{
 		Name: "reboot", Message: prose.Plain("Reboot, if no guest runs here."),
-		Command: w.limited(line(`[ "$(hostname -s)" = %s ] || exit`, w.host), "if "+onSameBoot, "then "+isEmpty(a.Leaves)+" && reboot", "fi"),
+		Command: w.limited(
+			line(`[ "$(hostname -s)" = %s ] || exit`, w.host),
+			onNewBoot+" && exit",
+			"systemctl is-system-running | grep -x stopping && exit",
+			isEmpty(a.Leaves)+" && reboot",
+		),
 	}
 }
 
 func (w writer) waitBoot() Step {
 	return Step{
 		Name: "wait_boot", Message: prose.Plain("Log in again, and wait for the new boot. If the session drops, log in once more."),
-		Command: w.limited("while " + onSameBoot + "; do sleep 5; done"),
+		Command: w.limited(until(onNewBoot)),
 	}
 }
 

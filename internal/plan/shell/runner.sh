@@ -31,23 +31,29 @@ refuse_inside() {
 	done
 }
 
-# The lock is a link to the process that holds it. The script of a later round runs under its caller's.
+refuse_if_held() {
+	holder=$(readlink "$1") && kill -0 "$holder" 2>/dev/null || return 0
+	fail "Another run is under way, as process $holder. If that is no such script, remove $1."
+}
+
+# A lock is a link to the process that holds it. The script of a later round has its own, since it can outlive its caller.
 take_lock() {
-	[ -z "${PVESTACK_OUTER_SCRIPT:-}" ] || return 0
-	if ! ln -s $$ "$state/lock" 2>/dev/null; then
-		holder=$(readlink "$state/lock")
-		! kill -0 "$holder" 2>/dev/null || fail "Another run is under way, as process $holder. If that is no such script, remove $state/lock."
-		rm -f "$state/lock"
-		ln -s $$ "$state/lock" 2>/dev/null
+	lock=$state/${PVESTACK_OUTER_SCRIPT:+round-}lock
+	refuse_if_held "$state/round-lock"
+	if ! ln -s $$ "$lock" 2>/dev/null; then
+		refuse_if_held "$lock"
+		rm -f "$lock"
+		ln -s $$ "$lock" 2>/dev/null
 		sleep 1 # of two runs that clear a dead one's lock at once, only the later keeps it
-		[ "$(readlink "$state/lock")" = $$ ] || fail "Another run has just begun."
+		[ "$(readlink "$lock")" = $$ ] || fail "Another run has just begun."
 	fi
-	trap 'rm -f "$state/lock"' EXIT
+	trap 'rm -f "$lock"' EXIT
 }
 
 interrupted() {
-	[ -z "$child" ] || kill "$child" 2>/dev/null
 	[ -z "$ticker" ] || kill "$ticker" 2>/dev/null
+	[ -z "$child" ] || { kill "$child" && wait "$child"; } 2>/dev/null
+	[ -z "${PVESTACK_OUTER_SCRIPT:-}" ] || exit 1
 	fail "Interrupted. To go on: sh $script    To take back what was done: sh $script undo"
 }
 
@@ -61,27 +67,45 @@ await() {
 	return "$status"
 }
 
-# over_ssh HOST COMMAND gives 255 only if the session failed. Proxmox's tools exit with 255 too.
+# over_ssh HOST COMMAND gives 255 only if the session failed, or a shutdown ended the command with a signal.
+# Proxmox's tools exit with 255 too.
 over_ssh() {
 	case $1 in -*) fail "ssh would take the host's name $1 for an option." ;; esac
-	await sh -c "exec $ssh_command \"\$@\"" ssh "$1" "$2; status=\$?; [ \$status -ne 255 ] || status=1; exit \$status"
+	await sh -c "exec $ssh_command \"\$@\"" ssh "$1" "$2; status=\$?; case \$status in 255) exit 1 ;; 129 | 143) exit 255 ;; esac; exit \$status"
 }
 
 # reach STEP ACTION HOST tries each host's ssh before anything is changed.
 reach() {
 	[ -n "$3" ] || return 0
 	case " $reached " in *" $3 "*) return 0 ;; esac
-	over_ssh "$3" true || fail "Cannot log in to $3 with: $ssh_command. Nothing has been changed. To use another command, set PVESTACK_SSH."
+	attempts=3
+	until over_ssh "$3" true; do
+		attempts=$((attempts - 1))
+		[ "$attempts" -gt 0 ] || fail "Cannot log in to $3 with: $ssh_command. Nothing has been changed." \
+			"To use another command, set PVESTACK_SSH."
+	done
 	reached="$reached $3"
 }
 
 # Every command can run twice, so a session that drops is opened again until the step's time is up.
-run_command() {
-	[ -n "$run_on" ] || { await sh -c "$command"; return; }
-	until over_ssh "$run_on" "$command"; do
+on_host() {
+	until over_ssh "$run_on" "$1"; do
 		[ "$status" -eq 255 ] && [ $(($(date +%s) - began)) -lt "$limit" ] || return "$status"
 		await sleep 5
 	done
+}
+
+# A command goes on without its session. So one that changes something holds a lock on the host, on root's home.
+changes_host() { [ -n "$run_on" ] && [ "$action" = "${action#wait_}" ]; }
+
+run_command() {
+	if changes_host; then
+		on_host "flock -o ~ $command"
+	elif [ -n "$run_on" ]; then
+		on_host "$command"
+	else
+		await sh -c "$command"
+	fi
 }
 
 tick() {
@@ -107,9 +131,10 @@ run_step() {
 
 stop_at_failure() {
 	[ "$result" -ne 124 ] || say "  Its $limit s are up."
+	[ "$result" -ne 255 ] || [ -z "$run_on" ] || say "  $run_on has not been in reach for $limit s."
 	say "Step $number has failed, with status $result. Its command: $command"
-	say "Nothing has been taken back. What is still to be put back:"
-	each_step list_undo
+	say "Nothing is taken back unless you ask. What undo would do:"
+	say "$(each_step list_undo | grep . || echo '  Nothing.')"
 	fail "To go on from this step: sh $script    To take back what was done: sh $script undo"
 }
 
@@ -127,7 +152,7 @@ each_step() {
 }
 
 gate_has_expired() {
-	! has "begun [0-9]* reboot" && [ $(($(date +%s) - $(sed -n "s/^done $number gate //p" "$journal/events" | tail -n 1))) -gt "$gate_life" ]
+	! has "done [0-9]* reboot" && [ $(($(date +%s) - $(sed -n "s/^done $number gate //p" "$journal/events" | tail -n 1))) -gt "$gate_life" ]
 }
 
 go_on() {
@@ -135,7 +160,16 @@ go_on() {
 }
 
 is_due_in_undo() { [ "$undoes" -ne 0 ] && has "begun $undoes" && ! has "done $number"; }
-list_undo() { if is_due_in_undo; then say "  - $message"; fi; }
+list_undo() { if is_due_in_undo; then printf '  - %s\n' "$message"; fi; }
+
+# let_end waits for the command of a step that was interrupted, which could else redo what is taken back.
+let_end() {
+	changes_host && has "begun $number" && ! has "done $number" || return 0
+	say "Waiting until step $number has ended on $run_on."
+	began=$(date +%s)
+	on_host 'flock ~ true' || fail "$run_on is not in reach. To try again: sh $script undo"
+}
+
 take_back() { if is_due_in_undo; then run_step; fi; }
 
 # run_round NUMBER [undo] runs the script of a later round.
@@ -151,7 +185,8 @@ later() {
 		say "Planning the round of $2 anew."
 		if ! await sh -c "$planner --output=script" >"$journal/round-$1.sh"; then
 			await sh -c "$planner" >&2
-			fail "$2 has not been touched, and the rounds before it are complete. To try again: sh $script"
+			say "$2 has not been touched, and the rounds before it are complete."
+			fail "To try again: sh $script    To accept a new cost, make a new plan for the hosts that are left."
 		fi
 	fi
 	run_round "$1" "$mode"
@@ -170,6 +205,7 @@ if has finished; then
 	say "The round of $round_name is complete."
 elif [ "$mode" = undo ]; then
 	! has begun || note undoing
+	each_step let_end
 	each_step take_back
 	say "What the round of $round_name had done is taken back. Make a new plan to try again."
 	exit 0

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/plan"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -62,7 +63,7 @@ func WriteScript(w io.Writer, p *plan.Plan, programs Programs) error {
 	s.line("round_name=%s", words.Shell(rounds[0].Name))
 	s.line("step_count=%d", len(rounds[0].Steps))
 	s.line("left_out=%s", words.Shell(strings.Join(leftOut, ", ")))
-	s.firstRound(Steps(p, &rounds[0], programs))
+	s.firstRound(p, &rounds[0], programs)
 	s.laterRounds(p, rounds[1:], programs)
 	s.whatStops(rounds)
 	digest := sha256.Sum256([]byte(s.String()))
@@ -105,13 +106,23 @@ func (s *script) header(p *plan.Plan) {
 	}
 }
 
-func (s *script) firstRound(steps []Step) {
+// sshName returns a host's name, with its cluster's before it if another cluster has such a host too.
+// The bare name could lead ssh to the wrong one.
+func sshName(p *plan.Plan, r *plan.Round, host string) string {
+	if _, err := outage.Find(p.Snapshot, host); host != "" && err != nil {
+		return r.Target.PVECluster + "/" + host
+	}
+	return host
+}
+
+func (s *script) firstRound(p *plan.Plan, r *plan.Round, programs Programs) {
 	s.line("")
 	s.line("# Each step has its number, its action, its host ('' is this machine), its timeout in seconds,")
 	s.line("# and the number of the step that it takes back. Then come its message and its command.")
 	s.line("first_round() {")
-	for i, step := range steps {
-		s.line("\tstep %d %s %s %.0f %d <<'END'", i+1, step.Name, words.Shell(step.RunOn), step.Timeout.Seconds(), step.Undoes)
+	for i, step := range Steps(p, r, programs) {
+		host := words.Shell(sshName(p, r, step.RunOn))
+		s.line("\tstep %d %s %s %.0f %d <<'END'", i+1, step.Name, host, step.Timeout.Seconds(), step.Undoes)
 		s.line("%s", step.Message)
 		s.line("%s", step.Command)
 		s.line("END")
