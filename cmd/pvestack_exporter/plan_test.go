@@ -2,7 +2,9 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -88,6 +90,78 @@ func TestWholeNamesWhatIsNotBack(t *testing.T) {
 	} {
 		if got := execute(t, append([]string{"report", "--whole"}, tt.args...)...); got.code != tt.code {
 			t.Errorf("%v: got %+v, want exit %d", tt.args, got, tt.code)
+		}
+	}
+}
+
+// drainsOf returns the drains of the first round, and all that the plan says.
+func drainsOf(t *testing.T, flags ...string) (drains []string, text string) {
+	t.Helper()
+	got := execute(t, append([]string{"plan", "--output=json"}, flags...)...)
+	var plan struct {
+		Rounds []struct {
+			Steps []struct{ Action, Command string }
+		}
+	}
+	if err := json.Unmarshal([]byte(got.stdout), &plan); err != nil || got.code != 0 {
+		t.Fatalf("%v: %+v", err, got)
+	}
+	for _, step := range plan.Rounds[0].Steps {
+		if step.Action == "drain" {
+			drains = append(drains, step.Command)
+		}
+	}
+	return drains, got.stdout
+}
+
+func TestThePlansDrainCanEnd(t *testing.T) {
+	const drain = "kubectl drain w1 --ignore-daemonsets "
+	for _, tt := range []struct{ dump, want, says string }{
+		{"pod-stuck-terminating", drain + "--timeout=15m --skip-wait-for-delete-timeout=", "default/web-0 should have ended"},
+		{"kruise-daemonset-emptydir", drain + "--timeout=15m --delete-emptydir-data", "What pods keep in an emptyDir is lost."},
+		{"grace-longer-than-the-drain", drain + "--timeout=75m", `"timeout_seconds": 4500`}, // the pod may take an hour
+	} {
+		drains, text := drainsOf(t, "--host=a", "--proxmox.dir=testdata/plan/pve", "--proxmox.max-sample-age=0s",
+			"--kubernetes.dump=testdata/plan/"+tt.dump+".json")
+		if len(drains) != 1 || !strings.HasPrefix(drains[0], tt.want) || !strings.Contains(text, tt.says) {
+			t.Errorf("%s: got %q, want %q and %q in:\n%s", tt.dump, drains, tt.want, tt.says, text)
+		}
+	}
+}
+
+func TestThePlansDrainsNameTheirClusters(t *testing.T) {
+	dir := t.TempDir()
+	write := func(name, text string) string {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return filepath.Join(dir, name)
+	}
+	const node = `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "w1"},
+		"status": {"nodeInfo": {"systemUUID": %q}, "conditions": [{"type": "Ready", "status": "True"}]}}`
+	cluster := pvetest.Small()
+	config := "kubernetes:\n"
+	for i, name := range []string{"blue", "green"} {
+		guest := cluster.Guest(101 + 10*i)
+		guest.Config = map[string]string{"usb0": "host=1-2"}
+		config += fmt.Sprintf("  - {name: %s, dumps: [%q]}\n", name, write(name+".json", fmt.Sprintf(node, guest.UUID)))
+	}
+	config += fmt.Sprintf("proxmox:\n  - dir: %q\n", cluster.Write(t, t.TempDir()))
+	drains, _ := drainsOf(t, "--host=pve1", "--accept=not_checked", "--accept=loss_unknown", "--config.file="+write("config.yml", config))
+	if len(drains) != 2 || !strings.HasPrefix(drains[0], "kubectl --context=blue drain w1") || !strings.HasPrefix(drains[1], "kubectl --context=green drain w1") {
+		t.Errorf("got %q", drains)
+	}
+}
+
+func TestPlanRefusesBadScriptFlags(t *testing.T) {
+	for flag, want := range map[string]string{
+		"--timeout-factor=0":    "--timeout-factor must be above 0",
+		"--timeout-factor=NaN":  "--timeout-factor must be above 0",
+		"--timeout-factor=1e18": "at most 1000",
+		"--only-costs=nonsense": "cannot use --only-costs",
+	} {
+		if got := execute(t, "plan", "--demo", flag); got.code != 2 || !strings.Contains(got.stderr, want) {
+			t.Errorf("%s: got %+v, want exit 2 and %q", flag, got, want)
 		}
 	}
 }

@@ -176,6 +176,20 @@ func (a Shutdown) Changes() []stack.Change {
 	return []stack.Change{stack.StopGuest{PVECluster: a.Source.Name, VMID: a.VMID}}
 }
 
+// IgnoreInHA has HA ignore one of its guests, which keeps running.
+type IgnoreInHA struct{ Guest }
+
+// Changes implements Action.
+func (a IgnoreInHA) Changes() []stack.Change {
+	return []stack.Change{stack.IgnoreGuest{PVECluster: a.Source.Name, VMID: a.VMID}}
+}
+
+// ManageInHA gives a guest back to HA.
+type ManageInHA struct {
+	unchanging
+	Guest
+}
+
 // Start starts a guest, unless it runs.
 type Start struct {
 	unchanging

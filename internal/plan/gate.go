@@ -8,14 +8,8 @@ import (
 )
 
 // gate lists the guests that later steps stop. What it accepts is worked out once all steps are known.
-func (b *builder) gate() stage {
-	gate := Gate{OnlyGuests: []int{}}
-	for _, r := range b.staying() {
-		if !stopsThroughHA(r) {
-			gate.OnlyGuests = append(gate.OnlyGuests, r.Guest.VMID)
-		}
-	}
-	return stage{do: []Step{b.anywhere(gate, settleTimeout)}}
+func (b *builder) gate(running []int) stage {
+	return stage{do: []Step{b.anywhere(Gate{OnlyGuests: running}, settleTimeout)}}
 }
 
 // Emptied returns the round's gate, and the stack as the steps before that leave it, on paper.

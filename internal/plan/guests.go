@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -11,9 +9,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
-
-// defaultGrace is how long a guest gets to shut down, unless its config says otherwise.
-const defaultGrace = 5 * time.Minute
 
 // results returns the fates of the host's guests that match, by VMID.
 func (b *builder) results(match func(guests.Result) bool) []guests.Result {
@@ -96,63 +91,4 @@ func (b *builder) migrations() []stage {
 		stages = append(stages, stage{do: []Step{b.onHost(out, moveTimeout(r))}, undo: undoing(undo)})
 	}
 	return stages
-}
-
-// outOfReach reports whether HA owns a guest and takes no request for it, so that only the reboot stops it.
-func outOfReach(r guests.Result) bool {
-	return r.HA && slices.Contains([]guests.Code{guests.Disarmed, guests.Frozen, guests.InErrorState, guests.NoQuorum}, r.Obstacle.Code)
-}
-
-func stopsThroughHA(r guests.Result) bool { return r.Guest.HAManaged() && !outOfReach(r) }
-
-func (b *builder) leftToReboot() []int {
-	var vmids []int
-	for _, r := range b.staying() {
-		if outOfReach(r) {
-			vmids = append(vmids, r.Guest.VMID)
-		}
-	}
-	return vmids
-}
-
-// shutdowns returns a stage for each guest that stays, in the order in which they stop.
-func (b *builder) shutdowns() (throughHA, others []stage) {
-	staying := slices.DeleteFunc(b.staying(), outOfReach)
-	slices.SortFunc(staying, func(x, y guests.Result) int { return compareStarts(y.Guest, x.Guest) })
-	for _, r := range staying {
-		g := r.Guest
-		stop := Shutdown{Guest: guestOf(b.host, g), ThroughHA: stopsThroughHA(r), Grace: b.scaled(defaultGrace)}
-		stop.OnlyWait = r.Obstacle.Code == guests.AskedToStop
-		if g.Config != nil && g.Config.ShutdownTimeout.Known {
-			stop.Grace = time.Duration(min(g.Config.ShutdownTimeout.Value, longTimeout.Seconds())) * time.Second
-		}
-		s := stage{do: []Step{b.onHost(stop, commandTimeout)}}
-		s.do[0].Timeout += stop.Grace
-		if stop.ThroughHA || g.Running() == maybe.Yes && !stop.OnlyWait {
-			s.undo = undoing(b.onHost(Start{Guest: stop.Guest, ThroughHA: stop.ThroughHA}, settleTimeout))
-		}
-		if stop.ThroughHA {
-			throughHA = append(throughHA, s)
-		} else {
-			others = append(others, s)
-		}
-	}
-	return throughHA, others
-}
-
-// compareStarts puts first the guests that others depend on: the essential ones, and then as Proxmox starts them.
-func compareStarts(x, y *proxmox.Guest) int {
-	rank := func(g *proxmox.Guest) int {
-		if g.Essential {
-			return 0
-		}
-		return 1
-	}
-	order := func(g *proxmox.Guest) float64 {
-		if g.Config == nil || !g.Config.StartOrder.Known {
-			return math.Inf(1)
-		}
-		return g.Config.StartOrder.Value
-	}
-	return cmp.Or(cmp.Compare(rank(x), rank(y)), cmp.Compare(order(x), order(y)), cmp.Compare(x.VMID, y.VMID))
 }

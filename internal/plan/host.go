@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/outage/ceph"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
@@ -50,19 +52,19 @@ func (b *builder) downloadUpdates() stage {
 	return stage{do: []Step{b.onHost(DownloadUpdates{}, upgradeTimeout)}}
 }
 
-func (b *builder) upgrade() stage {
+func (b *builder) upgrade(leaves []int) stage {
 	if !b.Options.Upgrade {
 		return stage{}
 	}
-	return stage{do: []Step{b.onHost(Upgrade{Leaves: b.leftToReboot()}, upgradeTimeout)}}
+	return stage{do: []Step{b.onHost(Upgrade{Leaves: leaves}, upgradeTimeout)}}
 }
 
-func (b *builder) reboot() stage {
+func (b *builder) reboot(leaves []int) stage {
 	c := b.host.Source.Cluster
 	return stage{
 		do: []Step{
 			b.onHost(NoteBoot{}, commandTimeout),
-			b.onHost(Reboot{Leaves: b.leftToReboot()}, bootTimeout),
+			b.onHost(Reboot{Leaves: leaves}, bootTimeout),
 			b.onHost(WaitBoot{}, bootTimeout),
 		},
 		undo: undoing(b.onHost(WaitHost{InCluster: !c.Standalone, HasHA: c.HAArmed() && !c.HAAgentStopped(b.host.Host)}, bootTimeout)),
@@ -75,7 +77,15 @@ func (b *builder) waitWhole() Step {
 	if booted := b.host.Stats.Started; booted.Known {
 		wait.BootedAfter = time.Unix(int64(booted.Value), 0).Add(bootJitter)
 	}
+	if slices.ContainsFunc(b.outcome.Kubernetes, rebuildsReplicas) {
+		return b.anywhere(wait, longTimeout)
+	}
 	return b.anywhere(wait, wholeTimeout)
+}
+
+// rebuildsReplicas reports whether Longhorn or Rook may have to copy data once the nodes are back.
+func rebuildsReplicas(k *outage.KubeOutcome) bool {
+	return k.Volumes != nil && (k.Volumes.RestsOn(kube.PartLonghornReplicas) || k.Volumes.RestsOn(kube.PartRookPools))
 }
 
 func (b *builder) differences() Differences {

@@ -18,7 +18,7 @@ const (
 	wholeTimeout     = 30 * time.Minute
 	upgradeTimeout   = time.Hour
 	drainTimeout     = 15 * time.Minute // for one node, besides the longest grace period of its pods
-	longTimeout      = 6 * time.Hour    // for backups, players and disks that are copied
+	longTimeout      = 6 * time.Hour    // for backups, players, and disks or replicas that are copied
 )
 
 // stage is some steps, and those that take them back.
@@ -74,18 +74,17 @@ func (p planner) steps(r *Round) []Step {
 func (b *builder) stages() []stage {
 	moves := slices.Concat([]stage{b.haMaintenance()}, b.migrations())
 	drains := b.drains()
-	// HA would try to move its guests as soon as maintenance begins.
-	haStops, otherStops := b.shutdowns()
+	stops := b.shutdowns()
 	emptying := slices.Concat(moves, drains)
-	if len(haStops) > 0 || b.restartsNodes() {
-		emptying = slices.Concat(drains, haStops, moves)
+	if len(stops.beforeMoves) > 0 || b.restartsNodes() {
+		emptying = slices.Concat(drains, stops.beforeMoves, moves)
 	}
 	return slices.Concat(
 		[]stage{b.afterOthers(), b.waitForTasks(), b.downloadUpdates(), b.noOut()},
 		emptying,
-		[]stage{b.askCeph(), b.gate()},
-		otherStops,
-		[]stage{b.upgrade(), b.reboot()},
+		[]stage{b.askCeph(), b.gate(stops.atGate)},
+		stops.afterGate,
+		[]stage{b.upgrade(stops.atReboot), b.reboot(stops.atReboot)},
 	)
 }
 

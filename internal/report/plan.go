@@ -16,6 +16,8 @@ type Plan struct {
 	Time     time.Time  `json:"time"`
 	Possible maybe.Bool `json:"possible"` // for every round
 	Rounds   []Round    `json:"rounds"`   // those that are possible first
+
+	TokenVariables []string `json:"-"` // as in shell.Programs
 }
 
 // Round is the reboot of one host, worked out from the present state.
@@ -47,7 +49,7 @@ type Step struct {
 
 // NewPlan puts a plan into words.
 func NewPlan(p *plan.Plan, programs shell.Programs) *Plan {
-	worded := &Plan{Time: p.Snapshot.Time.UTC(), Possible: p.Possible, Rounds: []Round{}}
+	worded := &Plan{Time: p.Snapshot.Time.UTC(), Possible: p.Possible, Rounds: []Round{}, TokenVariables: programs.TokenVariables}
 	for i := range p.Rounds {
 		round := newRound(&p.Rounds[i], p.Options.Options)
 		for _, s := range shell.Steps(p, &p.Rounds[i], programs) {

@@ -58,6 +58,10 @@ func roundBlocker(r *plan.Round) prose.Text {
 func WritePlan(w io.Writer, p *Plan, color bool) error {
 	t := newTerminal(color)
 	t.planSummary(p)
+	for _, name := range p.TokenVariables {
+		t.line("")
+		t.line("Before you begin, put the API token in the environment variable " + name + ".")
+	}
 	for i := range p.Rounds {
 		t.round(i+1, &p.Rounds[i])
 	}

@@ -18,7 +18,6 @@ type manager struct {
 	maintenance map[string]bool // what has been asked of each host
 	homes       map[int]string  // of the guests that have left a host for its maintenance
 	arrived     map[int]int     // when each guest last ended a move
-	dropped     int             // migrations that were asked for, to a host that was not online
 }
 
 func isManaged(g *pvetest.Guest) bool { return g.HA != "" && g.HA != "ignored" }
@@ -143,9 +142,8 @@ func (m *manager) run(args []string) reply {
 		services[i].HA = args[3]
 	case i >= 0 && len(args) == 3 && args[0] == "migrate":
 		m.queue = append(m.queue, func() {
-			if !m.isOnline(args[2]) {
-				m.dropped++
-			} else if services[i].HAState == "" {
+			// The manager drops a request that it cannot follow just then.
+			if m.isOnline(args[2]) && services[i].HAState == "" {
 				m.move(services[i], args[2])
 			}
 		})

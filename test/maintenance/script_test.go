@@ -21,7 +21,11 @@ func shellcheck(t *testing.T, path script) {
 }
 
 func TestAScriptUpgradesThreeHostsThoughSessionsDrop(t *testing.T) {
-	s := startStack(t, proxmoxCluster())
+	c := proxmoxCluster()
+	// HA cannot move this worker, so it is drained and stopped.
+	c.Guest(112).HA = "started"
+	c.Guest(112).Config["usb0"] = "host=1-2"
+	s := startStack(t, c)
 	path := s.script("--strict", "--upgrade")
 	shellcheck(t, path)
 	text, err := os.ReadFile(string(path))
@@ -149,4 +153,28 @@ func TestAScriptDoesNotRunInWhatItStops(t *testing.T) {
 	})
 	s.start(path).want(1, "Cannot log in to pve1", "Nothing has been changed.")
 	s.wantAsBefore()
+}
+
+// The router and the VM with the dongle are HA's, which cannot move them. Proxmox would stop
+// the guests without an order first, by falling VMID, and then the others, by falling order.
+func TestGuestsStopInTheOrderOfWhatDependsOnThem(t *testing.T) {
+	c := proxmoxCluster()
+	router, directory, dongle := withDevice(300, "router"), withDevice(100, "directory"), withDevice(301, "dongle")
+	router.Config["startup"] = "order=1"
+	router.HA = "started"
+	directory.Config["startup"] = "order=2"
+	dongle.HA = "started"
+	c.Guests = append(c.Guests, router, directory, dongle)
+	c.Guest(111).OnBoot = false
+	s := startProxmox(t, c)
+	s.start(s.script("--host=pve1", "--accept=loss_ha_stuck")).want(0)
+	history := s.wantAsBefore("pve1")
+	want := []string{"301", "204", "111", "100", "300"}
+	if got := only("stop", history); !slices.Equal(got, want) {
+		t.Errorf("guests stop as %v, want %v", got, want)
+	}
+	slices.Reverse(want)
+	if got := only("start", history); !slices.Equal(got, want) {
+		t.Errorf("guests start as %v, want %v", got, want)
+	}
 }

@@ -40,7 +40,7 @@ metadata: {name: db}
 spec:
   capacity: {storage: 1Gi}
   accessModes: [ReadWriteOnce]
-  csi: {driver: csi.proxmox.sinextra.dev, volumeHandle: db}
+  csi: {driver: csi.proxmox.sinextra.dev, volumeHandle: lab/pve1/local-zfs/vm-9999-pvc-db}
   nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [pve1]}]}]}}
 ---
 apiVersion: v1

@@ -56,11 +56,24 @@ func (r *room) sendByHA(g *proxmox.Guest, to *host, possible []*host) {
 }
 
 // allowFor notes that HA may fill the hosts as in the other room, with more on some and less on others.
+// If that overfills a host too, it gives no reason to doubt an overfill in this one.
 func (r *room) allowFor(other *room) {
+	otherFits := !slices.ContainsFunc(r.cluster.hosts, func(h *host) bool { return other.shortfall(h) > 0 })
 	for i := range r.taken {
 		r.atRisk[i] = max(r.atRisk[i], other.taken[i]-r.taken[i])
-		r.guessed[i] = max(r.guessed[i], r.taken[i]-other.taken[i])
+		if otherFits {
+			r.guessed[i] = max(r.guessed[i], r.taken[i]-other.taken[i])
+		}
 	}
+}
+
+// shortfall returns the bytes that a host is sure to lack for the guests that HA sends there.
+func (r *room) shortfall(h *host) float64 {
+	free := r.free(h)
+	if !free.Known || len(r.sent[h.index]) == 0 {
+		return 0
+	}
+	return max(-free.Value-r.guessed[h.index], 0)
 }
 
 // take counts a move that a person makes.
@@ -110,7 +123,7 @@ func (r *room) checkMemory(to *host, need maybe.Float) *Obstacle {
 func (r *room) finish(o *Outcome) *Outcome {
 	for i, h := range r.cluster.hosts {
 		free := r.free(h)
-		if short := -free.Value - r.guessed[i]; free.Known && short > 0 && len(r.sent[i]) > 0 {
+		if short := r.shortfall(h); short > 0 {
 			slices.SortFunc(r.sent[i], func(a, b *proxmox.Guest) int { return cmp.Compare(a.VMID, b.VMID) })
 			o.Overfilled = append(o.Overfilled, Overfill{Host: h.Host, Short: short, Guests: r.sent[i]})
 		} else if free.Known && free.Value < r.atRisk[i] && r.atRisk[i]+r.guessed[i] > 0 {

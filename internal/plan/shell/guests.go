@@ -98,8 +98,7 @@ func (w writer) shutdown(a plan.Shutdown) Step {
 func (w writer) start(a plan.Start) Step {
 	g := a.Guest.Guest
 	if a.ThroughHA {
-		command := w.limited(line("ha-manager set %s --state started && ", g.SID()) + until(serviceLine(g)+` | grep -F "started)"`))
-		return guestStep("start", a.Guest, prose.Format("Have HA start %s.", w.guestName(a.Guest)), command)
+		return guestStep("start", a.Guest, prose.Format("Have HA start %s.", w.guestName(a.Guest)), w.setHAState(g, "started"))
 	}
 	// The shutdown that this takes back may still be under way.
 	task := map[string]string{proxmox.QEMU: "qmshutdown", proxmox.LXC: "vzshutdown"}[g.Kind]

@@ -29,6 +29,21 @@ func restsOn(g *proxmox.Guest, host string) string {
 	return "ha-manager status | grep -F " + doubleQuoted(homeLine(g, host)) + notMoving
 }
 
+// setHAState asks HA for a state of a guest, and waits until it shows that.
+func (w writer) setHAState(g *proxmox.Guest, state string) string {
+	return w.limited(line("ha-manager set %s --state %s && ", g.SID(), state) + until(serviceLine(g)+" | grep -F "+doubleQuoted(state+")")))
+}
+
+func (w writer) ignoreInHA(a plan.IgnoreInHA) Step {
+	message := prose.Format("Have HA ignore %s, so that it stays and runs until others no longer need it.", w.guestName(a.Guest))
+	return guestStep("ignore_in_ha", a.Guest, message, w.setHAState(a.Guest.Guest, "ignored"))
+}
+
+func (w writer) manageInHA(a plan.ManageInHA) Step {
+	message := prose.Format("Have HA manage %s again.", w.guestName(a.Guest))
+	return guestStep("manage_in_ha", a.Guest, message, w.setHAState(a.Guest.Guest, "started"))
+}
+
 func (w writer) maintenance(a plan.Maintenance) Step {
 	s := Step{Name: "disable_maintenance", Message: prose.Plain("End its HA maintenance, and wait until HA counts it as online.")}
 	verb, state := "disable", "online"

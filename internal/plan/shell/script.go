@@ -59,6 +59,9 @@ func WriteScript(w io.Writer, p *plan.Plan, programs Programs) error {
 	}
 	s.WriteString(usage)
 	s.line("set -fu")
+	for _, name := range programs.TokenVariables {
+		s.line(`: "${%s:?set it to the API token, which this script does not hold}"`, name)
+	}
 	s.line("")
 	s.line("round_name=%s", words.Shell(rounds[0].Name))
 	s.line("step_count=%d", len(rounds[0].Steps))

@@ -24,6 +24,8 @@ type Programs struct {
 	Exporter    string              // its name or path
 	SourceFlags []string            // the exporter's
 	Kubectl     map[string][]string // its flags, by Kubernetes cluster
+	// TokenVariables are the environment variables that must hold a token, since SourceFlags name no file for it.
+	TokenVariables []string
 }
 
 // Step is a step in words.
@@ -91,6 +93,10 @@ func (w writer) word(action plan.Action) Step {
 		return w.waitNodes(a)
 	case plan.Shutdown:
 		return w.shutdown(a)
+	case plan.IgnoreInHA:
+		return w.ignoreInHA(a)
+	case plan.ManageInHA:
+		return w.manageInHA(a)
 	case plan.Start:
 		return w.start(a)
 	case plan.Gate:

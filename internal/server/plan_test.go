@@ -1,0 +1,39 @@
+package server_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/pvestack/pvestack_exporter/internal/demo"
+)
+
+func TestThePatchDayIsOnThePages(t *testing.T) {
+	s := newPageSite(t, demo.Config("", ""), false)
+	s.want("/", http.StatusOK, "one host at a time", `href="./?plan=1"`, "Move 3 guests, drain 1 node", "HA cannot move VM 205")
+	s.want("/?plan=1", http.StatusOK,
+		"in this order", "With a plan, pve-a can go.", "With a plan, pve-c cannot go.", "qm migrate 101 pve-c --online",
+		`href="api/v1/plan?plan=1&amp;output=script"`, `href="./?plan=1&amp;upgrade=1"`, "!apt-get")
+	s.want("/?plan=1&upgrade=1", http.StatusOK, "apt-get dist-upgrade", "upgrade=1&amp;output=script", "!Install the updates too")
+	s.want("/?plan=1&pve_cluster=demo&pve_host=pve-a", http.StatusOK, "With a plan, pve-a", "!With a plan, pve-b")
+	s.want("/?plan=1&pve_host=pve-z", http.StatusNotFound)
+	s.want("/?pve_cluster=demo&pve_host=pve-a", http.StatusOK,
+		"Keep the plan before you begin", `href="api/v1/plan?pve_cluster=demo&amp;pve_host=pve-a&amp;output=text"`)
+}
+
+func TestThePlanCanBeDownloaded(t *testing.T) {
+	const pod = "trainer-ghgtz6fwc"
+	s := newPageSite(t, demo.Config("", ""), false)
+	for output, want := range map[string]struct{ file, start string }{"script": {"plan.sh", "#!/bin/sh\n"}, "text": {"plan.txt", "Plan: "}} {
+		reply := s.want("/api/v1/plan?upgrade=1&output="+output, http.StatusOK, "kubectl uncordon worker1", "apt-get", "!"+pod, "!billing-pg-1")
+		header := reply.Header()
+		if header.Get("Content-Disposition") != "attachment; filename="+want.file || !strings.HasPrefix(header.Get("Content-Type"), "text/plain") {
+			t.Errorf("%s has the header %v", output, header)
+		}
+		if !strings.HasPrefix(reply.Body.String(), want.start) {
+			t.Errorf("%s starts with %.40q", output, reply.Body)
+		}
+	}
+	s.want("/api/v1/plan?output=pdf", http.StatusBadRequest, "json, text or script")
+	newPageSite(t, demo.Config("", ""), true).want("/api/v1/plan?output=script", http.StatusOK, pod)
+}
