@@ -170,7 +170,7 @@ func TestWholeMeansWhole(t *testing.T) {
 func TestReportNamesWhatStaysDownAndCountsTheRest(t *testing.T) {
 	loss := copyStack(t, "talos-longhorn").ask("report", "--host=pve1")
 	loss.want(t, "no", "workloads of one pod until they restart elsewhere", "!instance-manager-",
-		"monitoring/prometheus-kps: its only pod runs there, and may stay down until the host is back. It is a part of the monitoring",
+		"monitoring/prometheus-kps: its only pod runs there, and may stay down until that node is back. It is a part of the monitoring",
 		"monitoring/grafana: its only pod runs there, and may stay down")
 	if n := strings.Count(loss.text(), " loss_single_pod "); n != 5 {
 		t.Errorf("%d findings of single pods:\n%s", n, loss.text())

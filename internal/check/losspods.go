@@ -45,7 +45,7 @@ func onlyPodStops(r *run, c outage.OnlyPodStops) (message, fix prose.Text) {
 		fix = say("Move the disks of that node to a storage that outlives the host.")
 	}
 	if !r.planning() && !c.Restarts {
-		until = ", and may stay down until the host is back"
+		until = ", and may stay down until that node is back"
 	}
 	message = say("%s interrupts %s: its only pod runs %s%s.", r.losing(c.Kube.Hosts...), r.workloadName(c.WorkloadStop), where, until)
 	return prose.Sentences(message, widerEffect(c.WorkloadStop)), fix

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/operator/longhorn"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/prose"
 )
@@ -99,7 +100,7 @@ func widerEffect(stop outage.WorkloadStop) prose.Text {
 	if isMonitoring(stop.Workload.Workload) {
 		return say("It is a part of the monitoring, so alerts may not reach you meanwhile.")
 	}
-	if volume := stop.Kube.Volumes.Of.Longhorn.Volume(stop.Workload.Name); volume != nil && stop.Workload.Kind == "ShareManager" {
+	if volume := stop.Kube.Volumes.Of.Longhorn.Volume(stop.Workload.Name); volume != nil && stop.Workload.Kind == longhorn.ShareManagerKind {
 		return say("It serves the volume %s, so every pod that uses that stalls meanwhile.", volume.Subject().String())
 	}
 	return nil

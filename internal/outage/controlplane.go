@@ -92,7 +92,10 @@ func (p *ControlPlane) Without(lost func(*placement.Node) bool) ControlPlaneOutc
 
 // controlPlaneAssessor says whether each control plane keeps a majority and an API server.
 func controlPlaneAssessor() assessor {
-	return assessor{kubernetes: func(a *assessment, k *KubeOutcome) {
+	// A member seems to fail if its static pod was skipped.
+	goesByPods := func(k *KubeOutcome) bool { return len(k.ControlPlane.failing) > 0 && k.Cluster.Source.Known.Pods }
+	needs := []need{{part: kube.PartPods, gap: GapPods, required: true, inKubernetes: goesByPods}}
+	return assessor{needs: needs, kubernetes: func(a *assessment, k *KubeOutcome) {
 		plane := &k.ControlPlane
 		if plane.DatastoreUnseen && len(k.Chain.Stopped())+len(k.Nodes) > 0 {
 			a.add(DatastoreUnknown{Kube: k})

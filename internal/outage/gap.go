@@ -98,7 +98,8 @@ func GapRules() []GapRule {
 		{What: string(pods.GapNamespaces), InLoss: Cost, PlanGoesOn: true},
 		{What: string(pods.GapScheduling), InLoss: Cost, PlanGoesOn: true},
 		{What: string(pods.GapRoom), InLoss: Cost, PlanGoesOn: true},
-		{What: string(pods.GapNodeName), InLoss: Cost, PlanGoesOn: true}, // the gate sees a pod that came back
+		// In a loss such a workload stops either way. In a plan, the gate sees a pod that came back.
+		{What: string(pods.GapNodeName), InLoss: Note, PlanGoesOn: true},
 	}
 }
 

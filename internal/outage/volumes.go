@@ -14,24 +14,24 @@ import (
 
 // volumeAssessor says which volumes lose their last copy or their server.
 func volumeAssessor() assessor {
-	// A part that the cluster lacks or denies leaves a gap only where a volume or a daemon shows that it is needed.
-	restsOn := func(part, what string) need {
-		return need{part: part, gap: what, blocksPlan: true, inKubernetes: func(k *KubeOutcome) bool {
-			return k.Volumes != nil && slices.Contains(k.Volumes.Unread, part) || k.restsOnRead(part)
-		}}
+	// A pod on any node may use a server that stops.
+	needs := []need{{part: kube.PartPods, gap: GapPods, required: true, inKubernetes: always[KubeOutcome]}}
+	restOn := func(what string, parts ...string) {
+		for _, part := range parts {
+			// A part that is read may lack a replica or a pool, and then too much seems lost.
+			isRead := func(k *KubeOutcome) bool { return k.restsOnRead(part) }
+			// A part that is not read leaves a gap only where a volume or a daemon shows that it is needed.
+			isMissed := func(k *KubeOutcome) bool { return k.Volumes != nil && slices.Contains(k.Volumes.Unread, part) }
+			needs = append(needs,
+				need{part: part, gap: what, blocksPlan: true, inKubernetes: isRead, required: true},
+				need{part: part, gap: what, blocksPlan: true, inKubernetes: isMissed})
+		}
 	}
-	return assessor{
-		needs: []need{
-			// A pod on any node may use a server that stops.
-			{part: kube.PartPods, gap: GapPods, required: true, inKubernetes: always[KubeOutcome]},
-			restsOn(kube.PartVolumes, string(pods.GapVolumes)), restsOn(kube.PartClaims, string(pods.GapVolumes)),
-			restsOn(kube.PartServices, GapServer),
-			restsOn(kube.PartLonghornVolumes, GapReplicas), restsOn(kube.PartLonghornReplicas, GapReplicas),
-			restsOn(kube.PartRookClusters, GapReplicas), restsOn(kube.PartRookPools, GapReplicas),
-			restsOn(kube.PartRookFilesystems, GapReplicas), restsOn(kube.PartRookObjectStores, GapReplicas),
-		},
-		kubernetes: assessVolumes,
-	}
+	restOn(string(pods.GapVolumes), kube.PartVolumes, kube.PartClaims)
+	restOn(GapServer, kube.PartServices)
+	restOn(GapReplicas, kube.PartLonghornVolumes, kube.PartLonghornReplicas)
+	restOn(GapReplicas, kube.PartRookClusters, kube.PartRookPools, kube.PartRookFilesystems, kube.PartRookObjectStores)
+	return assessor{needs: needs, kubernetes: assessVolumes}
 }
 
 // restsOnRead reports whether the volumes rest on a part that the source reads, and that may be down or incomplete.

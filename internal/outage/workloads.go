@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/operator/longhorn"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 )
 
@@ -44,7 +45,9 @@ func assessWorkloads(a *assessment, k *KubeOutcome) {
 func (k *KubeOutcome) restartsAfterLoss() map[kube.Workload]bool {
 	restarts := map[kube.Workload]bool{}
 	for _, r := range k.Lost {
-		if (r.Fate == pods.Moves || r.Fate == pods.MayMove && r.Reason == "") && !k.Volumes.Strands(r.Pod) {
+		// Longhorn replaces a share manager on a dead node by itself.
+		replaced := r.Fate == pods.Unknown && Owner(r.Pod).Kind == longhorn.ShareManagerKind
+		if (replaced || r.Fate == pods.Moves || r.Fate == pods.MayMove && r.Reason == "") && !k.Volumes.Strands(r.Pod) {
 			restarts[Owner(r.Pod)] = true
 		}
 	}

@@ -12,6 +12,8 @@ import (
 const (
 	APIVersion = "longhorn.io/v1beta2"
 	Driver     = "driver.longhorn.io"
+	// ShareManagerKind owns the pod that serves a ReadWriteMany volume, and has the volume's name.
+	ShareManagerKind = "ShareManager"
 
 	drainPolicySetting = "node-drain-policy"
 	componentLabel     = "longhorn.io/component"
