@@ -60,7 +60,6 @@ const (
 
 // RookCluster is a CephCluster.
 type RookCluster struct {
-	External  bool // its daemons run outside Kubernetes
 	Stretched bool // its pools follow a rule that their objects do not show
 	Monitors  int  // how many it should have; 0 if it does not say
 

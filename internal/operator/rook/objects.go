@@ -46,9 +46,6 @@ func isBlocking(b *kube.Budget) bool {
 // ClusterObject is a CephCluster without its metadata.
 type ClusterObject struct {
 	Spec struct {
-		External struct {
-			Enable bool `json:"enable"`
-		} `json:"external"`
 		Monitors struct {
 			Count   int `json:"count"`
 			Stretch struct {
@@ -68,7 +65,7 @@ type ClusterObject struct {
 func (o *ClusterObject) Record() *kube.RookCluster {
 	checks := slices.Sorted(maps.Keys(o.Status.Ceph.Details))
 	return &kube.RookCluster{
-		External: o.Spec.External.Enable, Stretched: len(o.Spec.Monitors.Stretch.Zones) > 0, Monitors: o.Spec.Monitors.Count,
+		Stretched: len(o.Spec.Monitors.Stretch.Zones) > 0, Monitors: o.Spec.Monitors.Count,
 		// Rook notes its own failure to ask Ceph as a check named error.
 		HealthKnown: o.Status.Ceph.Health != "" && !slices.Contains(checks, "error"),
 		Checks:      checks,

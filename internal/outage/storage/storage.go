@@ -82,9 +82,9 @@ func (x *Index) addSource(source *proxmox.Snapshot, hosts map[*proxmox.Host]*pla
 			x.Storages = append(x.Storages, byName[name])
 		}
 	}
-	notLocal := map[string]bool{}
+	local := map[string]bool{}
 	for _, s := range c.Storages {
-		notLocal[s.Name] = notLocal[s.Name] || s.Shared != maybe.No
+		local[s.Name] = s.Shared == maybe.No
 	}
 	for i := range c.Guests {
 		g := &c.Guests[i]
@@ -100,7 +100,7 @@ func (x *Index) addSource(source *proxmox.Snapshot, hosts map[*proxmox.Host]*pla
 			if !volume.Attached() || volume.CDROM {
 				continue
 			}
-			x.mayUseServer[source] = x.mayUseServer[source] || notLocal[volume.Storage]
+			x.mayUseServer[source] = x.mayUseServer[source] || volume.Storage != "" && !local[volume.Storage]
 			if s := byName[volume.Storage]; s != nil && !slices.Contains(x.storagesOf[g], s) {
 				x.storagesOf[g] = append(x.storagesOf[g], s)
 				s.Users = append(s.Users, Machine{h, g})
