@@ -73,7 +73,8 @@ func TestChainIsFollowedToItsEnd(t *testing.T) {
 	s := copyStack(t, "k3s-nas", acceptVote)
 	// Prometheus runs on pve1, on a node whose disk is on the NAS of pve2. Now the router has its disk there too.
 	s.replace("pve/nodes/pve1/qemu-server/100.conf", "local-zfs:", "nas:")
-	s.ask("report", "--host=pve2").want(t, "no", "monitoring/prometheus-kps", "takes away the disks of VM 100", "a volume of Deployment apps/media")
+	s.ask("report", "--host=pve2").want(t, "no", "monitoring/prometheus-kps", "takes away the disks of VM 100",
+		"a volume of Deployment apps/media")
 }
 
 func TestServerThatMigratesLiveTakesNothing(t *testing.T) {
@@ -144,7 +145,8 @@ func TestRookWithTheHostAsItsFailureDomain(t *testing.T) {
 	s.ask("plan", "--host=pve1").want(t, "yes")
 
 	t.Log("and with groups that are not clean")
-	s.editObjects(`"kind":"CephCluster","metadata"`, `"health":"HEALTH_OK"`, `"health":"HEALTH_WARN","details":{"PG_DEGRADED":{"message":"x"}}`)
+	s.editObjects(`"kind":"CephCluster","metadata"`, `"health":"HEALTH_OK"`,
+		`"health":"HEALTH_WARN","details":{"PG_DEGRADED":{"message":"x"}}`)
 	s.ask("report", "--host=pve2").want(t, "no", "placement groups are not clean")
 	s.ask("report", "--whole").want(t, "no", "rook_degraded")
 }
@@ -217,7 +219,8 @@ func TestControlPlanesOfOtherDistributions(t *testing.T) {
 	s = k3s()
 	s.editObjects(`"name":"s2"`, ","+roles, "")
 	s.ask("report", "--host=b").want(t, "yes")
-	s.editObjects(`"name":"s1"`, `"labels"`, `"annotations":{"k3s.io/node-args":"[\"server\",\"--datastore-endpoint\",\"********\"]"},"labels"`)
+	s.editObjects(`"name":"s1"`, `"labels"`,
+		`"annotations":{"k3s.io/node-args":"[\"server\",\"--datastore-endpoint\",\"********\"]"},"labels"`)
 	s.ask("report", "--host=b").want(t, "unknown", "datastore")
 
 	t.Log("MicroK8s has one voter among two members, and three among three")

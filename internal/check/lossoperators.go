@@ -36,7 +36,8 @@ func whyHeld(source *kube.Snapshot, hold operator.Hold) (why, fix prose.Text) {
 		if len(hold.Places) == 0 {
 			return say("the volume %s has a replica there, and no good one anywhere", subject), say("Salvage or delete the volume.")
 		}
-		return say("the volume %s has good replicas only on %s, and needs one on a schedulable node elsewhere", subject, namedNodes(source, hold.Places)),
+		return say("the volume %s has good replicas only on %s, and needs one on a schedulable node elsewhere", subject,
+				namedNodes(source, hold.Places)),
 			say("Move or add a replica on another host, and uncordon any node that is done.")
 	case operator.StaysAttached:
 		return say("the volume %s is attached to %s, and no eviction detaches it", subject, namedNodes(source, hold.Places)),
@@ -51,7 +52,8 @@ func whyHeld(source *kube.Snapshot, hold operator.Hold) (why, fix prose.Text) {
 		return say("the last replica of the volume %s starts again if its pod is quick to start elsewhere", subject),
 			say("Move or add a replica on another host.")
 	case operator.SeveralDomains:
-		return say("it lets one failure domain drain at a time, and the OSDs there are in %s", words.Join(hold.Places, "and")), hostAsFailureDomain()
+		return say("it lets one failure domain drain at a time, and the OSDs there are in %s", words.Join(hold.Places, "and")),
+			hostAsFailureDomain()
 	case operator.Recovering:
 		return say("it protects the OSDs there until Ceph has recovered from the loss of others"),
 			say("Bring back any OSD that is down, uncordon its node, and wait. %s", seeRookStatus(subject))
@@ -62,9 +64,11 @@ func whyHeld(source *kube.Snapshot, hold operator.Hold) (why, fix prose.Text) {
 		return say("the database %s would lack two instances at once", subject),
 			say("Wait until all its instances are Ready, and keep them on different hosts with the topologyKey %s.", kube.ZoneLabel)
 	case operator.OperatorDown:
-		return say("no pod of the operator would run to change the budget %s", hold.Budget.String()), say("Have the operator run on another host.")
+		return say("no pod of the operator would run to change the budget %s", hold.Budget.String()),
+			say("Have the operator run on another host.")
 	case operator.OperatorUnseen:
-		return say("no pod of the operator is known to run meanwhile and change the budget %s", hold.Budget.String()), say("Check that the operator runs.")
+		return say("no pod of the operator is known to run meanwhile and change the budget %s", hold.Budget.String()),
+			say("Check that the operator runs.")
 	}
 	return say("its part %s has a value that is not understood", hold.Unread), say("Upgrade the exporter.")
 }

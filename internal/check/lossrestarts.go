@@ -77,7 +77,8 @@ func (r *run) workloadNames(stops []outage.WorkloadStop) prose.Text {
 }
 
 func onlyPodsRestart(r *run, stops []outage.WorkloadStop) (message, fix prose.Text) {
-	return say("%s interrupts %d workloads of one pod until they restart elsewhere: %s.", r.losing(stops[0].Kube.Hosts...), len(stops), r.workloadNames(stops)),
+	return say("%s interrupts %d workloads of one pod until they restart elsewhere: %s.", r.losing(stops[0].Kube.Hosts...), len(stops),
+			r.workloadNames(stops)),
 		say("That takes about six minutes. A drain moves them in seconds.")
 }
 

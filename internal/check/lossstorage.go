@@ -60,7 +60,8 @@ func (r *run) machineName(m storage.Machine) prose.Text {
 
 func storageStops(r *run, c outage.StorageStops) (message, fix prose.Text) {
 	s := c.Storage
-	return say("%s stops storage %s, which %s serves, and with it %s.", r.losing(c.Hosts...), s.Name, r.machineName(s.Server), list(s.Hung, r.machineName)),
+	return say("%s stops storage %s, which %s serves, and with it %s.", r.losing(c.Hosts...), s.Name, r.machineName(s.Server),
+			list(s.Hung, r.machineName)),
 		say("Moving those guests does not help. Move their disks off %s, or shut them down before the server and accept the outage.", s.Name)
 }
 
@@ -84,14 +85,16 @@ func serverUnknown(r *run, c outage.ServerUnknown) (message, fix prose.Text) {
 	if s.Storage != nil {
 		serves = say("storage %s", s.Storage.Name)
 	}
-	outside := say("If it is a machine outside Proxmox, accept `%s`.", FormatKey(outage.Key{Kind: outage.NotChecked, Subject: Subject{Address: s.Address}}))
+	outside := say("If it is a machine outside Proxmox, accept `%s`.",
+		FormatKey(outage.Key{Kind: outage.NotChecked, Subject: Subject{Address: s.Address}}))
 	suspects := prose.Join(s.Guests, "or", r.machineName)
 	fix = say("If it is a guest, add the tag %s to that guest.", s.Address)
 	if len(s.Guests) == 0 {
 		suspects = say("a pod behind a Service, and Services are not read")
 		fix = say("Let the exporter list Services, or save them in the dump.")
 	}
-	return say("It is not known who has the address %s, which serves %s. It could be %s.", s.Address, serves, suspects), prose.Sentences(fix, outside)
+	return say("It is not known who has the address %s, which serves %s. It could be %s.", s.Address, serves, suspects),
+		prose.Sentences(fix, outside)
 }
 
 func driverUnknown(r *run, c outage.DriverUnknown) (message, fix prose.Text) {
@@ -101,7 +104,8 @@ func driverUnknown(r *run, c outage.DriverUnknown) (message, fix prose.Text) {
 }
 
 func objectMissing(r *run, c outage.ObjectMissing) (message, fix prose.Text) {
-	return say("%s A volume in use is missing from %s.", NotCheckedSentence([]string{c.Key().What}), r.of(c.Kube.Cluster.Source, say("the part %s", c.Part))),
+	return say("%s A volume in use is missing from %s.", NotCheckedSentence([]string{c.Key().What}),
+			r.of(c.Kube.Cluster.Source, say("the part %s", c.Part))),
 		say("If this is a dump, save it again with the command in docs/kubernetes.md.")
 }
 
@@ -168,7 +172,8 @@ func rookStops(r *run, c outage.RookStops) (message, fix prose.Text) {
 
 func rookUnknown(r *run, c outage.RookUnknown) (message, fix prose.Text) {
 	why, fix := rookReason(c.Namespace, c.Reason)
-	return say("Whether %s can spare %s is not known: %s.", r.rookName(c.Kube.Cluster.Source, c.Namespace), r.hostNames(c.Kube.Hosts), why), fix
+	name := r.rookName(c.Kube.Cluster.Source, c.Namespace)
+	return say("Whether %s can spare %s is not known: %s.", name, r.hostNames(c.Kube.Hosts), why), fix
 }
 
 func (r *run) rookName(source *kube.Snapshot, namespace string) prose.Text {
@@ -214,6 +219,7 @@ func rookReason(namespace string, reason ceph.Reason) (clause, fix prose.Text) {
 
 func dataLeftBehind(r *run, c outage.DataLeftBehind) (message, fix prose.Text) {
 	source := c.Kube.Cluster.Source
-	return say("%s moves %s to another node, and its data in the hostPath %s stays behind.", r.losing(c.Kube.Hosts...), r.of(source, ownerName(source, c.Workload)), c.Path),
+	return say("%s moves %s to another node, and its data in the hostPath %s stays behind.", r.losing(c.Kube.Hosts...),
+			r.of(source, ownerName(source, c.Workload)), c.Path),
 		say("Give it a volume that follows it, or pin it to its node. If every node mounts that folder, accept this.")
 }

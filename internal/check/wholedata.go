@@ -106,7 +106,8 @@ func replicasNotReady(r *run, source *kube.Snapshot) {
 	}
 }
 
-// operatorUnread adds the finding for an operator that runs, and whose objects a dump lacks. Any other reason is a gap by the check's Reads.
+// operatorUnread adds the finding for an operator that runs, and whose objects a dump lacks. Any other reason is a gap by
+// the check's Reads.
 func (r *run) operatorUnread(source *kube.Snapshot, part string) {
 	if state := outage.KubernetesPart(r.Snapshot, source, part); r.wholeOnly && state.State == outage.PartAbsent {
 		state.What = outage.GapReplicas
@@ -163,7 +164,8 @@ func cephDaemonDown(r *run, source *proxmox.Snapshot) {
 		return slices.ContainsFunc(status.Checks, func(c proxmox.CephCheck) bool { return slices.Contains(names, c.Name) })
 	}
 	add := func(lacks string) {
-		r.add(Subject{PVECluster: source.Name}, say("Ceph of %s lacks %s.", clusterName(source), lacks), say("Start it. To see which: `ceph status`"))
+		r.add(Subject{PVECluster: source.Name}, say("Ceph of %s lacks %s.", clusterName(source), lacks),
+			say("Start it. To see which: `ceph status`"))
 	}
 	if raised("MON_DOWN") || layout != nil && slices.ContainsFunc(layout.Monitors, func(m proxmox.CephMonitor) bool { return !m.InQuorum }) {
 		add("a monitor")

@@ -87,7 +87,7 @@ const (
 
 // The reasons for which a drain may hang.
 const (
-	MustRebuild Reason = "must_rebuild" // the replicas of the claim Subject must be moved off first, which takes room on disks that are not read
+	MustRebuild Reason = "must_rebuild" // the replicas of the claim Subject must be moved off first, to disks whose room is not read
 	MayReattach Reason = "may_reattach" // the claim Subject restarts its last replica if its pod starts elsewhere before the budget is deleted
 	NotRead     Reason = "not_read"     // the operator's objects are not read
 	// OperatorUnseen says that no pod of the operator was recognized, or that it may find no node.

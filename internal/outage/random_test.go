@@ -47,6 +47,7 @@ func newRandomStack(d dice) randomStack {
 	for i := range d.IntN(4) {
 		s.addWorkload(d, fmt.Sprint("app", i), workers)
 	}
+	s.addData(d, workers)
 	return s
 }
 

@@ -84,7 +84,8 @@ func (s randomStack) addLonghorn(d dice, workers []string) {
 
 func (s randomStack) addRook(workers []string) {
 	s.add("ceph.rook.io/v1 CephCluster",
-		`"metadata": {"name": "ceph", "namespace": "rook"}, "spec": {"mon": {"count": %d}}, "status": {"ceph": {"health": "HEALTH_OK"}}`, len(workers))
+		`"metadata": {"name": "ceph", "namespace": "rook"}, "spec": {"mon": {"count": %d}}, "status": {"ceph": {"health": "HEALTH_OK"}}`,
+		len(workers))
 	s.add("ceph.rook.io/v1 CephBlockPool", `"metadata": {"name": "pool", "namespace": "rook"}, "spec": {"replicated": {"size": 3}}`)
 	s.addUser("block", workers[0], `"csi": {"driver": "rook.rbd.csi.ceph.com", "volumeAttributes": {"clusterID": "rook", "pool": "pool"}}`)
 	for i, node := range workers {

@@ -16,7 +16,8 @@ import (
 // withNAS has VM 101 on pve1 run from the storage nas, whose server is at an address.
 func withNAS(address string) *pvetest.Cluster {
 	c := pvetest.Small()
-	c.Storages[slices.IndexFunc(c.Storages, func(s pvetest.Storage) bool { return s.Name == "nas" })].Config = map[string]string{"server": address}
+	nas := slices.IndexFunc(c.Storages, func(s pvetest.Storage) bool { return s.Name == "nas" })
+	c.Storages[nas].Config = map[string]string{"server": address}
 	c.Guest(101).Config = map[string]string{"scsi0": "nas:101/vm-101-disk-0.qcow2,size=8G"}
 	return c
 }

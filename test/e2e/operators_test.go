@@ -34,7 +34,8 @@ func daemonPod(name, node string, labels map[string]string) *corev1.Pod {
 	pod := rig.Pod(name, node, "cpu=100m")
 	pod.Labels = labels
 	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: name, UID: "1", Controller: new(true)}}
-	pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
+	pod.Status = corev1.PodStatus{Phase: corev1.PodRunning,
+		Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
 	return pod
 }
 
@@ -42,7 +43,8 @@ func daemonPod(name, node string, labels map[string]string) *corev1.Pod {
 func TestStorageOperators(t *testing.T) {
 	t.Parallel()
 	k := rig.StartKubernetes(t)
-	k.AddNodes(t, rig.Node("n1", pvetest.UUID(101)), rig.Node("n2", pvetest.UUID(111)), rig.Node("n3", pvetest.UUID(112)), rig.Node("n4", pvetest.UUID(103)))
+	k.AddNodes(t, rig.Node("n1", pvetest.UUID(101)), rig.Node("n2", pvetest.UUID(111)), rig.Node("n3", pvetest.UUID(112)),
+		rig.Node("n4", pvetest.UUID(103)))
 	common := []string{"--proxmox.dir=" + pvetest.Small().Write(t, t.TempDir()), "--proxmox.max-sample-age=0s"}
 	start := func(source string) *rig.Exporter {
 		return rig.StartExporter(t, append(common, source, "--kubernetes.max-staleness=8s")...)
@@ -76,10 +78,12 @@ func TestStorageOperators(t *testing.T) {
 ---
 {apiVersion: v1, kind: Service, metadata: {name: nfs}, spec: {selector: {app: nfs}, ports: [{port: 2049}]}}
 `, "create", "-f", "-")
-	k.Kubectl(t, "", "patch", "cephcluster/ceph", "--subresource=status", "--type=merge", "-p", `{"status": {"ceph": {"health": "HEALTH_OK"}}}`)
+	k.Kubectl(t, "", "patch", "cephcluster/ceph", "--subresource=status", "--type=merge", "-p",
+		`{"status": {"ceph": {"health": "HEALTH_OK"}}}`)
 	k.AddPods(t, daemonPod("nfs", "n1", map[string]string{"app": "nfs"}))
 	for i, node := range []string{"n1", "n2", "n3", "n4"} {
-		k.AddPods(t, daemonPod("osd-"+node, node, map[string]string{"app": "rook-ceph-osd", "ceph-osd-id": fmt.Sprint(i), "topology-location-host": node}))
+		k.AddPods(t, daemonPod("osd-"+node, node,
+			map[string]string{"app": "rook-ceph-osd", "ceph-osd-id": fmt.Sprint(i), "topology-location-host": node}))
 		if i > 0 {
 			k.AddPods(t, daemonPod("mon-"+node, node, map[string]string{"app": "rook-ceph-mon", "mon": node}))
 		}

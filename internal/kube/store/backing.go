@@ -130,7 +130,9 @@ func reduceService(o Object) (*objectMeta, *kube.Service, error) {
 		service.Addresses = append(service.Addresses, ingress.IP)
 	}
 	slices.Sort(service.Addresses)
-	service.Addresses = slices.DeleteFunc(slices.Compact(service.Addresses), func(a string) bool { return a == "" || a == corev1.ClusterIPNone })
+	service.Addresses = slices.DeleteFunc(slices.Compact(service.Addresses), func(a string) bool {
+		return a == "" || a == corev1.ClusterIPNone
+	})
 	service.Selector = kube.NewLabels(s.Spec.Selector)
 	return &s.ObjectMeta, service, err
 }

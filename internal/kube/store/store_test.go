@@ -59,7 +59,8 @@ func TestPartIsIncompleteWhileItLacksAnObject(t *testing.T) {
 func TestNodeDetailKeepsLabelsAndHarmlessAnnotations(t *testing.T) {
 	node := `{"metadata": {"name": "n", "labels": {"rack": "1"}, "annotations": {
 		"node.alpha.kubernetes.io/ttl": "0", "long": "` + strings.Repeat("x", 2000) + `",
-		"kubectl.kubernetes.io/last-applied-configuration": "{}", "k3s.io/node-args": "[]", "rke2.io/node-env": "{}", "example.org/Join-Token": "x"}}}`
+		"kubectl.kubernetes.io/last-applied-configuration": "{}",
+		"k3s.io/node-args": "[]", "rke2.io/node-env": "{}", "example.org/Join-Token": "x"}}}`
 	for detail, want := range map[bool]map[string]string{true: {"rack": "1", "node.alpha.kubernetes.io/ttl": "0"}, false: {}} {
 		s := newTestStore(Options{Parts: []string{kube.PartNodes}, Detail: detail})
 		if _, err := s.Feeds()[0].Sink.Put(Object{Raw: []byte(node)}); err != nil {

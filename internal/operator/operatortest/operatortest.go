@@ -2,6 +2,7 @@
 package operatortest
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -22,13 +23,12 @@ const Namespace = "default"
 // Rows reads a file with one JSON object a line.
 func Rows[R any](t *testing.T, path string) []R {
 	t.Helper()
-	file, err := os.Open(path)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
 	var rows []R
-	for decoder := json.NewDecoder(file); ; {
+	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
 		var row R
 		err := decoder.Decode(&row)
 		if errors.Is(err, io.EOF) && len(rows) > 0 {

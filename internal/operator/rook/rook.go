@@ -169,7 +169,9 @@ func (c *Ceph) DaemonMissing() bool {
 
 // Replaced reports whether Ceph has recovered from the loss of an OSD. Rook then leaves the OSD out of its budget.
 func (c *Ceph) Replaced(osd Daemon) bool {
-	return !osd.Up && slices.ContainsFunc(c.budgets, func(b *kube.Budget) bool { return !isBlocking(b) && !b.Selector.Matches(osd.pod.Labels) })
+	return !osd.Up && slices.ContainsFunc(c.budgets, func(b *kube.Budget) bool {
+		return !isBlocking(b) && !b.Selector.Matches(osd.pod.Labels)
+	})
 }
 
 // Down names the monitors and OSDs that should run and do not, as Ceph names them.

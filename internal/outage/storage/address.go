@@ -144,7 +144,8 @@ func networkOf(g *proxmox.Guest) *proxmox.Network {
 // couldBe reports whether a guest could have the address of a server that nobody is known to have.
 func (x *Index) couldBe(g *proxmox.Guest, s *Server) bool {
 	// A guest that runs from a storage does not serve it, and a node shows its addresses.
-	if x.addressedNodes[g] || slices.ContainsFunc(x.storagesOf[g], func(storage *Storage) bool { return slices.Contains(storage.Servers, s) }) {
+	isServed := func(storage *Storage) bool { return slices.Contains(storage.Servers, s) }
+	if x.addressedNodes[g] || slices.ContainsFunc(x.storagesOf[g], isServed) {
 		return false
 	}
 	if !s.ip.IsValid() {

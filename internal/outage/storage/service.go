@@ -25,7 +25,8 @@ func serviceNamed(address string) (kube.Key, bool) {
 	return kube.Key{Namespace: labels[i-1], Name: labels[i-2]}, true
 }
 
-// findServices ties the servers of the volumes to Services. One whose endpoints are set by hand does not count, since they could be anywhere.
+// findServices ties the servers of the volumes to Services. One whose endpoints are set by hand does not count, since they
+// could be anywhere.
 func (v *Volumes) findServices() {
 	servers := map[string]*Server{} // by address, and by the Service that the address names
 	for _, g := range v.groups {
