@@ -47,6 +47,10 @@ func examples(command string) []example {
 			{"See the order in which the sample stack's hosts can go", "plan --demo"},
 			{"Write the steps for one host as a script", "plan --host=pve1 --output=script"},
 		},
+		"advise": {
+			{"See what to move in the sample stack", "advise --demo"},
+			{"See whether another VM would fit there", "advise --demo --add-vm=4,16GiB"},
+		},
 	}[command]
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/plan/shell"
+	"github.com/pvestack/pvestack_exporter/internal/sources"
 )
 
 // settings are what a reload can change, besides the sources.
@@ -50,6 +51,9 @@ func (a *app) checkOptions() check.Options {
 // programs says how the commands of a plan reach the sources of a config.
 func (f *flags) programs(c *config.Config) shell.Programs {
 	p := shell.Programs{Exporter: program, SourceFlags: f.repeated, Kubectl: map[string][]string{}}
+	if f.command == "serve" {
+		p.SourceFlags, p.TokenVariables = withoutTokenFiles(p.SourceFlags)
+	}
 	for _, k := range c.Kubernetes {
 		name := cmp.Or(k.Name, config.DefaultKubernetesName)
 		if k.Kubeconfig != "" {
@@ -64,6 +68,20 @@ func (f *flags) programs(c *config.Config) shell.Programs {
 		}
 	}
 	return p
+}
+
+// withoutTokenFiles keeps a page from telling its readers where the tokens lie. It returns the variables that take the files' place.
+func withoutTokenFiles(flags []string) (rest, variables []string) {
+	variableOf := map[string]string{"--proxmox.token-file": sources.TokenVariable, "--pbs.token-file": sources.PBSTokenVariable}
+	for _, flag := range flags {
+		name, _, _ := strings.Cut(flag, "=")
+		if variable := variableOf[name]; variable != "" {
+			variables = append(variables, variable)
+		} else {
+			rest = append(rest, flag)
+		}
+	}
+	return rest, variables
 }
 
 // repeatedFlags returns the flags that another command needs, in any folder, to read the same.

@@ -33,6 +33,9 @@ func reasons(all []check.Finding) findings {
 	for _, part := range [][]finding{list.Serious, list.Info} {
 		for i := range part {
 			part[i].Label = labels[part[i].Severity]
+			if part[i].Accepted {
+				part[i].Label = labels[check.Info]
+			}
 		}
 	}
 	return list

@@ -104,7 +104,7 @@ func newRounds(p *report.Plan) []round {
 	for i := range rounds {
 		r := &p.Rounds[i]
 		host := stack.Subject{PVECluster: string(r.PVECluster), PVEHost: string(r.PVEHost)}
-		rounds[i] = round{Round: r, Query: hostQuery(host), Findings: focused(r.Findings)}
+		rounds[i] = round{Round: r, Query: hostQuery(host), Findings: reasons(r.Findings)}
 	}
 	return rounds
 }

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"net/http"
+	"path/filepath"
 	"testing"
 
 	"github.com/pvestack/pvestack_exporter/internal/config"
@@ -101,4 +102,10 @@ func TestReasonOfAVerdictHasNoSecondSeverity(t *testing.T) {
 	s := newPageSite(t, demo.Config("", ""), false)
 	s.want("/", http.StatusOK, "warning"+sentence)
 	s.want("/?pve_host=pve-a", http.StatusOK, "blocks"+sentence, "!critical"+sentence)
+}
+
+func TestPageDoesNotSayWhereTheTokenLies(t *testing.T) {
+	c := stacktest.API(pvetest.NewServer(t, pvetest.Small()), "pve1")
+	c.Proxmox[0].TokenFile = filepath.Join(t.TempDir(), "hideout", "token")
+	newPageSite(t, c, false).want("/", http.StatusOK, "cannot read the token file", "!hideout")
 }

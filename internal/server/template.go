@@ -64,12 +64,13 @@ func (s *server) parsePages() *pages {
 		"host": func(pveCluster, name string) report.Subject {
 			return report.Subject{PVECluster: pveCluster, PVEHost: name}
 		},
-		"pveCluster":   func(name string) report.Subject { return report.Subject{PVECluster: name} },
-		"kubeCluster":  func(name string) report.Subject { return report.Subject{KubeCluster: name} },
-		"wholeProcess": func() string { return report.WholeProcessNote },
-		"tone":         tone,
-		"text":         func(word report.Word) string { return string(word) },
-		"isYes":        func(b maybe.Bool) bool { return b == maybe.Yes },
+		"pveCluster":     func(name string) report.Subject { return report.Subject{PVECluster: name} },
+		"kubeCluster":    func(name string) report.Subject { return report.Subject{KubeCluster: name} },
+		"wholeProcess":   func() string { return report.WholeProcessNote },
+		"tokenVariables": func() []string { return s.Programs().TokenVariables },
+		"tone":           tone,
+		"text":           func(word report.Word) string { return string(word) },
+		"isYes":          func(b maybe.Bool) bool { return b == maybe.Yes },
 		// A query comes from url.Values, which has escaped it already.
 		"query":    func(encoded string) template.URL { return template.URL(encoded) },
 		"sentence": words.Sentence,

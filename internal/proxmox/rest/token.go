@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -21,11 +22,12 @@ type TokenForm struct {
 func (f TokenForm) Read(file, text string) (user, name, value string, err error) {
 	origin := f.Variable
 	if file != "" {
-		origin = file
+		origin = filepath.Base(file) // pages show these errors, and must not say where the token lies
 		text, err = textfile.Read(file, maxSecretSize)
 		if err != nil {
+			cause := strings.ReplaceAll(err.Error(), file, origin)
 			return "", "", "", health.Errorf(health.Auth, "give the path of a file that holds the token, and that the exporter's user can read",
-				"cannot read the token file %s", secret.RemoveFromFileError(err.Error(), file))
+				"cannot read the token file %s", secret.RemoveFromFileError(cause, file))
 		}
 	}
 	m := f.Pattern.FindStringSubmatch(strings.TrimSpace(text))
