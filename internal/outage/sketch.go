@@ -2,7 +2,9 @@ package outage
 
 import (
 	"slices"
+	"sync"
 
+	"github.com/pvestack/pvestack_exporter/internal/outage/storage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
@@ -14,6 +16,7 @@ type Sketch struct{ model *Model }
 // Sketch indexes a snapshot that Snapshot.With has made from the model's. It shares the model's indexes of pods where they still hold.
 func (m *Model) Sketch(snapshot *stack.Snapshot) Sketch {
 	next := newModel(snapshot, m.clusters)
+	next.storage = sync.OnceValue(func() *storage.Index { return m.storage().On(snapshot.Placement) })
 	for _, c := range next.clusters {
 		c.harmsOnly = true
 	}
@@ -34,6 +37,5 @@ func (o *Outcome) Harms() []Cause {
 
 // hasSamePods reports whether an index of the other cluster's pods holds for this one too.
 func (c *cluster) hasSamePods(other *cluster) bool {
-	sameState := func(a, b placement.Node) bool { return a.Up() == b.Up() }
-	return c.Source == other.Source && other.podsKnown() && slices.EqualFunc(c.Nodes, other.Nodes, sameState)
+	return other.podsKnown() && c.DiffersOnlyInHosts(other.Cluster)
 }

@@ -37,7 +37,12 @@ type Storage struct {
 }
 
 // New indexes a stack.
-func New(p *placement.Placement) *Index {
+func New(p *placement.Placement) *Index { return newIndex(p, nil) }
+
+// On indexes a stack that is changed on paper. It shares with the earlier index what no change has touched.
+func (x *Index) On(p *placement.Placement) *Index { return newIndex(p, x.volumes) }
+
+func newIndex(p *placement.Placement, earlier map[*placement.Cluster]*Volumes) *Index {
 	x := &Index{
 		placement: p, servers: map[string]*Server{}, guests: map[*placement.Host][]*proxmox.Guest{},
 		storagesOf: map[*proxmox.Guest][]*Storage{}, addressedNodes: map[*proxmox.Guest]bool{}, volumes: map[*placement.Cluster]*Volumes{},
@@ -62,7 +67,7 @@ func New(p *placement.Placement) *Index {
 	}
 	for i := range p.Clusters {
 		if c := &p.Clusters[i]; c.Source.Known.Pods {
-			x.volumes[c] = x.newVolumes(c)
+			x.volumes[c] = x.volumesOf(c, earlier)
 		}
 	}
 	x.findOwners()
