@@ -60,7 +60,7 @@ func TestNeedsFollowTheCollectors(t *testing.T) {
 	}{
 		{[]string{"storage"}, stack.Needs{Proxmox: []string{"status", "storage"}}},
 		{[]string{"events", "node"}, stack.Needs{Kubernetes: []string{kube.PartNodes, kube.PartPods, kube.PartEvents}}},
-		{[]string{"placement"}, stack.Needs{Proxmox: []string{"status", "config", "ha", "quorum", "qdevice", "replication", "ceph", "storage_config", "mappings", "hardware", "ha_rules"}, Kubernetes: append([]string{"nodes", "pods", "budgets", "claims", "volumes", "csinodes", "namespaces"}, kube.BackingParts()...), Placement: true}},
+		{[]string{"placement"}, stack.Needs{Proxmox: []string{"status", "config", "ha", "quorum", "qdevice", "replication", "ceph", "storage_config", "mappings", "hardware", "ha_rules", "addresses"}, Kubernetes: append([]string{"nodes", "pods", "budgets", "claims", "volumes", "csinodes", "namespaces"}, kube.BackingParts()...), Placement: true}},
 	} {
 		set, err := all().Filter(test.collect, nil)
 		if err != nil {

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/config"
@@ -121,14 +123,15 @@ func readLess(d dice, r *reading, s randomStack, calls []string) string {
 	return fmt.Sprintf("with %d for %s", code, path)
 }
 
-// eachSeed runs a subtest for each seed, and sums up what they count. They run at once, since the readers pace their calls.
+// eachSeed runs a subtest for each seed, and sums up what they count. Some run at once, since the readers pace their calls.
 func eachSeed(t *testing.T, seeds uint64, try func(t *testing.T, d dice, count func(string))) map[string]int {
 	t.Helper()
 	var mu sync.Mutex
 	counts := map[string]int{}
-	var running sync.WaitGroup
+	var running errgroup.Group
+	running.SetLimit(8)
 	for seed := range seeds {
-		running.Go(func() {
+		running.Go(func() error {
 			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 				try(t, dice{rand.New(rand.NewPCG(seed, seeds))}, func(what string) {
 					mu.Lock()
@@ -136,9 +139,10 @@ func eachSeed(t *testing.T, seeds uint64, try func(t *testing.T, d dice, count f
 					counts[what]++
 				})
 			})
+			return nil
 		})
 	}
-	running.Wait()
+	_ = running.Wait() // a subtest reports its own failure
 	return counts
 }
 

@@ -64,8 +64,8 @@ func (c *Cluster) newScheduler(online []*host, countUnmanaged bool) scheduler {
 func (c *Cluster) countsUnmanaged() maybe.Bool {
 	h := cmp.Or(c.byName[c.pve.HA.Manager], c.hosts[0])
 	if h.Version == nil {
-		// Only the statistics of PVE 9 have the available memory.
-		if h.Stats.MemoryTotal.Known && !h.Stats.MemoryAvailable.Known {
+		// Only the statistics of PVE 9 have the available memory. The API gives it in a call of its own, which can fail.
+		if fromFiles := c.pve.EndpointHosts == nil; fromFiles && h.Stats.MemoryTotal.Known && !h.Stats.MemoryAvailable.Known {
 			return maybe.No
 		}
 		return maybe.Unknown
