@@ -73,15 +73,18 @@ func (c *cluster) simulateLoss(k *KubeOutcome, earlier *Outcome) {
 // A record never changes, and a store replaces it with its object, so equal pointers are proof.
 func (k *KubeOutcome) hasSameInputs(other *KubeOutcome) bool {
 	sameNode := func(a, b *placement.Node) bool {
-		return a.NodeRecord == b.NodeRecord && a.Allocation == b.Allocation && a.Up() == b.Up()
+		return a.NodeRecord == b.NodeRecord && sameAllocation(a.Allocation, b.Allocation) && a.Up() == b.Up()
 	}
 	if !other.PodsKnown || k.ControlPlane.Survives != other.ControlPlane.Survives || !slices.EqualFunc(k.Nodes, other.Nodes, sameNode) {
 		return false
 	}
 	now, then := k.Cluster, other.Cluster
-	return now.Source.Unscheduled == then.Source.Unscheduled && sameScheduling(now.Source.Scheduling, then.Source.Scheduling) &&
+	return sameAllocation(now.Source.Unscheduled, then.Source.Unscheduled) && sameScheduling(now.Source.Scheduling, then.Source.Scheduling) &&
 		slices.EqualFunc(now.Nodes, then.Nodes, func(a, b placement.Node) bool { return sameNode(&a, &b) })
 }
+
+// sameAllocation allows for the empty ones, which a store makes anew for each snapshot.
+func sameAllocation(a, b *kube.Allocation) bool { return a == b || len(a.Pods)+len(b.Pods) == 0 }
 
 func sameScheduling(a, b kube.Scheduling) bool {
 	return sameRecords(a.Budgets, b.Budgets) && sameRecords(a.Claims, b.Claims) && sameRecords(a.Volumes, b.Volumes) &&
