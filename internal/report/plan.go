@@ -53,10 +53,7 @@ func NewPlan(p *plan.Plan, programs shell.Programs) *Plan {
 	for i := range p.Rounds {
 		round := newRound(&p.Rounds[i], p.Options.Options)
 		for _, s := range shell.Steps(p, &p.Rounds[i], programs) {
-			round.Steps = append(round.Steps, Step{
-				Action: s.Name, Message: s.Message, Command: s.Command,
-				RunOn: Word(s.RunOn), TimeoutSeconds: s.Timeout.Seconds(), Subject: s.Subject,
-			})
+			round.Steps = append(round.Steps, newStep(s))
 		}
 		worded.Rounds = append(worded.Rounds, round)
 	}

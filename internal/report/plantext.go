@@ -108,20 +108,5 @@ func (t *terminal) round(number int, r *Round) {
 	for _, g := range groups(r.Findings, hostFindings) {
 		t.group(g)
 	}
-	for i, s := range r.Steps {
-		where := "Anywhere: "
-		if s.RunOn != "" {
-			where = "On " + string(s.RunOn) + ": "
-		}
-		t.line("")
-		start := fmt.Sprintf("[ ] %2d. ", i+1)
-		indent := strings.Repeat(" ", len(start))
-		for _, line := range wrap(where+s.Message.String(), lineWidth-len(indent)) {
-			t.line(start + line)
-			start = indent
-		}
-		for _, line := range words.WrapShell(words.Printable(s.Command), indent+"  ", lineWidth) {
-			t.line(t.usage.Render(line))
-		}
-	}
+	t.steps(r.Steps)
 }

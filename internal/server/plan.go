@@ -1,7 +1,6 @@
 package server
 
 import (
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -50,18 +49,13 @@ func (s *server) planFile(w http.ResponseWriter, r *http.Request) {
 		sendError(w, refusalOf(err).status, err.Error())
 		return
 	}
-	download := func(name string) io.Writer {
-		setViewHeaders(w, "text/plain; charset=utf-8")
-		w.Header().Set("Content-Disposition", "attachment; filename="+name)
-		return w
-	}
 	switch v.query.Get("output") {
 	case "", "json":
 		sendJSON(s, w, report.NewPlan(p, *s.Programs()), nil)
 	case "text":
-		err = report.WritePlan(download("plan.txt"), report.NewPlan(p, *s.Programs()), false)
+		err = report.WritePlan(download(w, "plan.txt"), report.NewPlan(p, *s.Programs()), false)
 	case "script":
-		err = shell.WriteScript(download("plan.sh"), p, *s.Programs())
+		err = shell.WriteScript(download(w, "plan.sh"), p, *s.Programs())
 	default:
 		sendError(w, http.StatusBadRequest, "output must be json, text or script")
 	}

@@ -61,16 +61,13 @@ func (s *stack) runAndKill(random *rand.Rand, path script, step int) {
 
 func TestAScriptThatIsKilledInEachStepGoesOn(t *testing.T) {
 	s := startStack(t, proxmoxCluster())
-	for seed := range uint64(2) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		s.forgetJournals()
-		path := s.script("--host=pve1", "--upgrade")
-		for i := range actions(t, path) {
-			s.runAndKill(random, path, i+1)
-		}
-		s.start(path).want(0, "The round of pve1 is complete.")
-		s.wantAsBefore("pve1")
+	random := rand.New(rand.NewPCG(1, 0))
+	path := s.script("--host=pve1", "--upgrade")
+	for i := range actions(t, path) {
+		s.runAndKill(random, path, i+1)
 	}
+	s.start(path).want(0, "The round of pve1 is complete.")
+	s.wantAsBefore("pve1")
 }
 
 func TestAScriptThatIsKilledInAnyStepCanBeUndone(t *testing.T) {

@@ -104,7 +104,7 @@ run_command() {
 	elif [ -n "$run_on" ]; then
 		on_host "$command"
 	else
-		await sh -c "$command"
+		await sh -c "exec $command"
 	fi
 }
 
@@ -183,8 +183,8 @@ later() {
 	if ! grep -qs '^begun ' "$journal/round-$1/events"; then
 		[ "$mode" = run ] || return 0
 		say "Planning the round of $2 anew."
-		if ! await sh -c "$planner --output=script" >"$journal/round-$1.sh"; then
-			await sh -c "$planner" >&2
+		if ! await sh -c "exec $planner --output=script" >"$journal/round-$1.sh"; then
+			await sh -c "exec $planner" >&2
 			say "$2 has not been touched, and the rounds before it are complete."
 			fail "To try again: sh $script    To accept a new cost, make a new plan for the hosts that are left."
 		fi
