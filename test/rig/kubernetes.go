@@ -147,7 +147,7 @@ func (k *Kubernetes) Kill(t testing.TB) {
 	k.Signal(t, syscall.SIGKILL)
 	// The process holds its port until the kernel has taken it apart, and Restart needs that port.
 	Eventually(t, time.Minute, func() error {
-		if listens(strings.TrimPrefix(k.Config.Host, "https://")) {
+		if listens(strings.Trim(strings.TrimPrefix(k.Config.Host, "https://"), "/")) {
 			return errors.New("the API server still listens")
 		}
 		return nil
