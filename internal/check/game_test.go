@@ -72,7 +72,8 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 		finding, series string
 	}{
 		"Allocated": {
-			nil, maybe.No, "loss_gameservers Losing a drops the players of 1 occupied Agones server. Wait until no Agones server there is in state Allocated or Reserved.",
+			nil, maybe.No, "loss_gameservers Losing a drops the players of 1 occupied Agones server. " +
+				"Wait until no Agones server there is in state Allocated or Reserved.",
 			occupied + "1" + players + "absent",
 		},
 		"Reserved": {[]string{allocated, `"state": "Reserved"`}, maybe.No, "loss_gameservers", occupied + "1"},

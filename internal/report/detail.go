@@ -10,6 +10,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/secret"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -130,7 +131,10 @@ func describe(kubeCluster string, n *kube.Node) *NodeDetail {
 		Taints:    convert(n.Taints, func(t kube.Taint) Taint { return Taint(t) }),
 		Addresses: convert(n.Addresses, func(a kube.Address) Address { return Address(a) }),
 		Images:    convert(n.Images, func(i kube.Image) Image { return Image(i) }),
-		Labels:    maps.Collect(n.DetailLabels.All), Annotations: maps.Collect(n.Annotations.All),
+		Labels:    maps.Collect(n.DetailLabels.All), Annotations: map[string]string{},
+	}
+	for key, value := range n.Annotations.All {
+		d.Annotations[key] = secret.Remove(value) // a harmless key can hold a URL with a password
 	}
 	if n.Allocation != nil {
 		d.Pods = convert(n.Allocation.Pods, func(p *kube.Pod) Pod {

@@ -228,7 +228,8 @@ func TestNamesThatTwoClustersHave(t *testing.T) {
 	s := newPageSite(t, c, true)
 	s.want("/?pve_host=pve-a", http.StatusBadRequest, "pve_cluster=one&amp;pve_host=pve-a", "pve_cluster=two&amp;pve_host=pve-a")
 	s.want("/api/v1/stack?pve_host=pve-a", http.StatusBadRequest, "give pve_cluster too")
-	s.want("/?pve_cluster=two", http.StatusOK, `pve_cluster=two&amp;pve_host=pve-b&amp;vmid=204#guest-204">CT 204 (wiki)</a>`, `pve_host=pve-b">two/pve-b</a>`, "!pve_cluster=one&amp;pve_host")
+	s.want("/?pve_cluster=two", http.StatusOK, `pve_cluster=two&amp;pve_host=pve-b&amp;vmid=204#guest-204">CT 204 (wiki)</a>`,
+		`pve_host=pve-b">two/pve-b</a>`, "!pve_cluster=one&amp;pve_host")
 }
 
 func TestSearch(t *testing.T) {

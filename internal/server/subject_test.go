@@ -30,6 +30,7 @@ metadata:
     example.org/owner: <team>
     kubectl.kubernetes.io/last-applied-configuration: a-manifest
     k3s.io/node-args: a-join-secret
+    example.org/proxy: http://me:a-join-secret@proxy
 status:
   conditions: [{type: Ready, status: "True"}]
 `

@@ -72,7 +72,8 @@ func reduceKruiseServer(o Object) (*metav1.ObjectMeta, *kruise.Server, error) {
 		kruise.ServerObject
 	}
 	err := o.decodeJSON(&server)
-	return &server.ObjectMeta, server.Record(server.Namespace, server.Name, string(server.UID), server.CreationTimestamp.Time, server.Labels), err
+	record := server.Record(server.Namespace, server.Name, string(server.UID), server.CreationTimestamp.Time, server.Labels)
+	return &server.ObjectMeta, record, err
 }
 
 func reduceKruiseSet(o Object) (*metav1.ObjectMeta, *kruise.SetRecord, error) {
