@@ -74,7 +74,7 @@ func (s *System) budgetOf(node string) *kube.Budget {
 }
 
 func (s *System) holdOf(v *Volume, node, policy string, d operator.Drain) operator.Hold {
-	if v.AttachedTo == node && !s.detaches(v) {
+	if v.AttachedTo == node && !v.detaches() {
 		return operator.Hold{Reason: operator.StaysAttached, Places: []string{node}}
 	}
 	return operator.Hold{Reason: s.replicaReason(v, node, policy, d), Places: s.Copies(v)}
@@ -101,7 +101,7 @@ func (s *System) replicaReason(v *Volume, node, policy string, d operator.Drain)
 			return ""
 		case !detaching:
 			return operator.LastReplica
-		case slices.ContainsFunc(s.users(v), func(pod *kube.Pod) bool { return d.Moves(pod) != maybe.No }):
+		case slices.ContainsFunc(v.users, func(pod *kube.Pod) bool { return d.Moves(pod) != maybe.No }):
 			return operator.MayReattach
 		}
 		return ""
@@ -130,24 +130,9 @@ func (s *System) evictionReason(v *Volume, needed int, d operator.Drain) operato
 	return operator.MustRebuild
 }
 
-// users returns the pods for whose sake the volume is attached to its node. For a ReadWriteMany volume that is its share manager.
-func (s *System) users(v *Volume) []*kube.Pod {
-	var users []*kube.Pod
-	for _, pod := range s.cluster.Node(v.AttachedTo).Allocation.Pods {
-		if pod.Name == "share-manager-"+v.Name {
-			return []*kube.Pod{pod}
-		}
-		if pod.Namespace == v.Claim.Namespace && slices.Contains(pod.Claims(), v.Claim.Name) {
-			users = append(users, pod)
-		}
-	}
-	return users
-}
-
 // detaches reports whether a drain takes away every user of the volume. One with no user was attached by hand.
-func (s *System) detaches(v *Volume) bool {
-	users := s.users(v)
-	return len(users) > 0 && !slices.ContainsFunc(users, func(pod *kube.Pod) bool {
+func (v *Volume) detaches() bool {
+	return len(v.users) > 0 && !slices.ContainsFunc(v.users, func(pod *kube.Pod) bool {
 		return pod.Pinned() || pod.Controller == kube.FixedNode
 	})
 }

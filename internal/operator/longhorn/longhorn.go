@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/operator"
@@ -25,6 +26,8 @@ type Volume struct {
 	*kube.LonghornVolume
 	Name     string
 	replicas []*kube.LonghornReplica
+	// users are the pods for whose sake it is attached to its node. For a ReadWriteMany volume that is its share manager alone.
+	users []*kube.Pod
 }
 
 // New indexes Longhorn's objects, of which there may be none.
@@ -52,7 +55,32 @@ func New(cluster operator.Cluster) *System {
 			s.byNode[v.AttachedTo] = append(s.byNode[v.AttachedTo], v)
 		}
 	}
+	s.findUsers()
 	return s
+}
+
+func (s *System) findUsers() {
+	if len(s.Volumes) == 0 {
+		return
+	}
+	byClaim := make(map[kube.Key]*Volume, len(s.Volumes))
+	for _, v := range s.Volumes {
+		byClaim[v.Claim] = v
+	}
+	shareManagers := map[*Volume]*kube.Pod{}
+	for pod := range s.cluster.Pods {
+		if name, ok := strings.CutPrefix(pod.Name, "share-manager-"); ok && s.byName[name] != nil {
+			shareManagers[s.byName[name]] = pod
+		}
+		for _, claim := range pod.Claims() {
+			if v := byClaim[kube.Key{Namespace: pod.Namespace, Name: claim}]; v != nil && v.AttachedTo == pod.Node {
+				v.users = append(v.users, pod)
+			}
+		}
+	}
+	for v, pod := range shareManagers {
+		v.users = []*kube.Pod{pod}
+	}
 }
 
 // Unread returns a part without which nothing is known of the replicas, or "".
