@@ -105,7 +105,7 @@ func explainYAML(err error) error {
 	case m[1] == "bool":
 		return fmt.Errorf("%s: want true or false", line)
 	case m[1] == "string":
-		return fmt.Errorf("%s: want a single value", line)
+		return fmt.Errorf(`%s: want a single value; if it has ": " in it, leave out the space or put it in quotes`, line)
 	}
 	return fmt.Errorf("%s: want keys and values; the keys here are %s", line, keys[strings.TrimPrefix(m[1], "config.")])
 }

@@ -13,9 +13,12 @@ import (
 // of the scheduler, from which only costs, notes and gaps follow. Like a Model, it is not safe for concurrent use.
 type Sketch struct{ model *Model }
 
-// Sketch indexes a snapshot that Snapshot.With has made from the model's. It shares the model's indexes of pods where they still hold.
+// For indexes a snapshot that Snapshot.With has made from the model's. It shares the model's indexes of pods where they still hold.
+func (m *Model) For(snapshot *stack.Snapshot) *Model { return newModel(snapshot, m.clusters) }
+
+// Sketch is For, for a search.
 func (m *Model) Sketch(snapshot *stack.Snapshot) Sketch {
-	next := newModel(snapshot, m.clusters)
+	next := m.For(snapshot)
 	next.storage = sync.OnceValue(func() *storage.Index { return m.storage().On(snapshot.Placement) })
 	for _, c := range next.clusters {
 		c.harmsOnly = true

@@ -56,7 +56,7 @@ func (p planner) workOutGate(r *Round) error {
 	}
 	outcome := *r.Outcome
 	outcome.Causes = slices.Clip(outcome.Causes)
-	for _, c := range outage.New(emptied).Assess(question).Causes {
+	for _, c := range p.model.For(emptied).Assess(question).Causes {
 		if c.Weight() == outage.Note {
 			continue
 		}

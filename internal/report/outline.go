@@ -8,7 +8,6 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
-	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
 
@@ -91,52 +90,20 @@ func (r *Report) Outline(limits Limits) *Outline {
 		o.Proxmox = r.appendSection(o.Proxmox, t.pveSection(&r.PVEClusters[i]))
 	}
 	for i := range r.KubeClusters {
-		o.Kube = r.appendSection(o.Kube, t.kubeSection(&r.KubeClusters[i], limits.Nodes, r.allNodes))
+		o.Kube = r.appendSection(o.Kube, t.kubeSection(&r.KubeClusters[i], limits.Nodes, r.AllNodes))
 	}
 	return o
 }
 
 func (r *Report) appendSection(sections []Section, s Section) []Section {
 	switch {
-	case !r.narrowed:
+	case !r.Narrowed:
 	case len(s.Rows) == 0:
 		return sections
 	default:
 		s.Summary = ""
 	}
 	return append(sections, s)
-}
-
-// Focus cuts the report down to what concerns a host, a Proxmox cluster, a workload
-// or a Kubernetes cluster. A source that is down can concern any.
-func (r *Report) Focus(on Subject) {
-	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Check != check.SourceDown && !concerns(f.Subject, on) })
-	switch {
-	case on.PVEHost != "":
-		r.Narrow([]outage.Target{{PVECluster: on.PVECluster, Name: on.PVEHost}})
-	case on.PVECluster != "":
-		r.PVEClusters = slices.DeleteFunc(r.PVEClusters, func(c PVECluster) bool { return c.Name != on.PVECluster })
-		for i := range r.KubeClusters {
-			c := &r.KubeClusters[i]
-			c.Nodes = slices.DeleteFunc(c.Nodes, func(n Node) bool { return n.Placement == nil })
-		}
-		r.narrowed = true
-	default:
-		r.PVEClusters, r.KubeClusters = nil, slices.DeleteFunc(r.KubeClusters, func(c KubeCluster) bool { return c.Name != on.KubeCluster })
-		r.allNodes = true
-	}
-}
-
-func concerns(finding, focus Subject) bool {
-	switch {
-	case focus.PVEHost != "":
-		return finding.PVECluster == focus.PVECluster && (finding.PVEHost == "" || finding.PVEHost == focus.PVEHost)
-	case focus.PVECluster != "":
-		return finding.PVECluster == focus.PVECluster
-	case focus.Workload != "" && (finding.Namespace != focus.Namespace || finding.Workload != focus.Workload):
-		return false
-	}
-	return finding.KubeCluster == focus.KubeCluster
 }
 
 // OutlineOf groups findings, and puts those that follow from another beneath it.

@@ -100,7 +100,7 @@ func (r *Report) Narrow(targets []outage.Target) {
 	other := func(pveCluster, host string) bool {
 		return !slices.ContainsFunc(targets, func(t outage.Target) bool { return t.Is(pveCluster, host) })
 	}
-	r.narrowed = true
+	r.Narrowed = true
 	r.PVEClusters = slices.DeleteFunc(r.PVEClusters, func(c PVECluster) bool {
 		return !slices.ContainsFunc(targets, func(t outage.Target) bool { return t.PVECluster == c.Name })
 	})

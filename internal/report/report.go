@@ -32,8 +32,9 @@ type Report struct {
 	// Verdicts has the answer for each host alone, without fates, in a report on the whole stack.
 	Verdicts map[outage.HostKey]*Reboot `json:"-"`
 
-	narrowed bool // to one host, so its counts are not the clusters'
-	allNodes bool // it shows no hosts, so a Kubernetes cluster lists the nodes that are in guests too
+	// Narrowed says that it shows only a part of the stack, so its counts are not the clusters'.
+	Narrowed bool `json:"-"`
+	AllNodes bool `json:"-"` // it shows no hosts, so a Kubernetes cluster lists the nodes that are in guests too
 }
 
 // Finding is drawn as its check gives it.

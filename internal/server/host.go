@@ -32,7 +32,7 @@ func (v *view) host() (page, error) {
 	}
 	// The risks of losing each host are left out, since the verdict has this one's.
 	facts := report.Describe(v.Snapshot, v.Assessment.Options.Enabled, check.StackWith(v.Snapshot, v.Assessment.Options, nil))
-	facts.Focus(host)
+	focusOn(facts, host)
 	p := hostPage{frame: v.frame("Host "+host.PVEHost, "api/v1/stack"), Host: host, Moved: moved, Sources: facts.Sources}
 	if v.Snapshot.Placement != nil {
 		loss, err := v.loss(hostName(host))

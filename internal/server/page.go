@@ -124,7 +124,7 @@ func (v *view) overview() (page, error) {
 	}
 	facts := report.New(v.Assessment)
 	if isFocused {
-		facts.Focus(focus)
+		focusOn(facts, focus)
 	}
 	outline := facts.Outline(limits)
 	p := overviewPage{frame: v.frame(title, "api/v1/stack"), Outline: outline, Findings: listed(outline), Sources: facts.Sources}
@@ -197,7 +197,7 @@ func (v *view) workload() (page, error) {
 		return nil, &refusal{status: http.StatusBadRequest, message: fmt.Sprintf("more than one workload is named %q", name), name: name}
 	}
 	workload, facts := matches[0], report.New(v.Assessment)
-	facts.Focus(workload.Subject)
+	focusOn(facts, workload.Subject)
 	reboots := v.rebootFindings(workload.Subject)
 	return workloadPage{
 		frame: v.frame(workload.Kind+" "+workload.Name, ""), Workload: workload.Subject,
