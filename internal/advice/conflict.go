@@ -138,9 +138,14 @@ func (s *search) findConflict(g *goal, l layout, h *host) *conflict {
 		return c
 	}
 	misses := func(units []*unit) bool { return s.misses(g, l, h, units) }
-	if own := s.ownUnit(g); own != nil && l[own.index] == h {
+	suspects := slices.DeleteFunc(s.suspects(g), func(u *unit) bool { return l[u.index] != h })
+	switch own := s.ownUnit(g); {
+	case own != nil && l[own.index] == h:
 		c.units = []*unit{own}
-	} else if !misses(nil) {
+	case misses(nil):
+	case misses(suspects):
+		c.units = narrow(nil, suspects, misses)
+	default:
 		c.units = narrow(nil, s.on(l, h), misses)
 	}
 	if i := slices.IndexFunc(peers, func(peer *host) bool { return len(s.ownNodes(peer)) == 0 }); i >= 0 && len(c.units) > 0 {

@@ -29,7 +29,7 @@ func (s *search) newState() state {
 }
 
 func (t state) after(s *search, u *unit, to *host) state {
-	s.work += s.paperWork / 8
+	s.work += s.paperWork / 2
 	return state{
 		snapshot: mustChange(t.snapshot, u.changes(to)...), layout: t.layout.with(to, u),
 		simulators: map[*proxmox.Snapshot]*guests.Cluster{},

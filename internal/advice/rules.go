@@ -80,8 +80,12 @@ func (s *search) involved(c *conflict, l layout) []*unit {
 	involved := slices.Clone(c.units)
 	kept := c.units[:len(c.units)-1]
 	misses := func(units []*unit) bool { return s.misses(c.goal, l, c.host, units) }
+	candidates := s.suspects(c.goal)
+	if candidates == nil {
+		candidates = s.units
+	}
 	for len(kept) > 0 && !s.hasUsed(rulesShare) {
-		others := slices.DeleteFunc(slices.Clone(s.units), func(u *unit) bool {
+		others := slices.DeleteFunc(slices.Clone(candidates), func(u *unit) bool {
 			return u.home == nil || u.home.Source != c.host.Source || slices.Contains(involved, u)
 		})
 		if len(others) == 0 || !misses(slices.Concat(kept, others)) {

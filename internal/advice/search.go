@@ -14,8 +14,8 @@ import (
 const (
 	maxWork      = 10_000_000
 	workPerPaper = 100 // to assess a stack on paper, besides what follows
-	workPerGuest = 3   // and for each node
-	podsPerWork  = 12
+	workPerGuest = 1   // and for each node
+	podsPerWork  = 100
 )
 
 // search is one search, and what it has learned.
@@ -95,7 +95,7 @@ func (s *search) assess(l layout) func(*host) []outage.Cause {
 		if h.removed || !h.Up() {
 			return nil
 		}
-		s.work += s.paperWork / 4
+		s.work += s.paperWork / 2
 		return sketch.Harms(h.in(paper), s.options.Terms)
 	}
 }
