@@ -27,15 +27,15 @@ func TestAdviseOnStacksAsPeopleRunThem(t *testing.T) {
 		{"talos-longhorn", "", 1, []string{"No move helps.", "It would help to move VM", "--copy-disks"}},
 		{"talos-longhorn", "--copy-disks", 0, []string{
 			"1 move makes the loss of any host harmless. Now 1 of 3 hosts does harm. 1. VM 112 (w2) from pve1",
-			"apps/documents", "--online --with-local-disks",
+			"apps/documents", "--with-local-disks",
 		}},
 		{"talos-longhorn", "--copy-disks --strict", 1, []string{"it is not known that there is none"}},
 		{"talos-longhorn", "--remove-host=pve3", 1, []string{"The stack was changed on paper: pve3 is removed. No host was found for"}},
 		{"talos-longhorn", "--copy-disks --add-vm=2,1GiB", 0, []string{"The new VM with 2 cores and 1 GiB fits on"}},
 		{"talos-longhorn", "--add-vm=2,1TiB", 1, []string{"No host can take the new VM with 2 cores and 1 TiB", "GiB more there"}},
-		// Four OSD nodes, of which any two can hold two of three copies.
-		{"kubeadm-rook", "--copy-disks", 1, []string{"It takes another host", "--add-host=pve1"}},
-		{"kubeadm-rook", "--copy-disks --add-host=pve1", 0, []string{"on paper: new-1 is added, like pve1. 1 move makes", "from pve1 to new-1"}},
+		// Each of its four OSD nodes has a disk of its host, and any two can hold two of three copies.
+		{"kubeadm-rook", "--copy-disks", 1, []string{"takes another host, and a guest that can migrate", "failureDomain"}},
+		{"kubeadm-rook", "--copy-disks --add-host=pve1", 1, []string{"on paper: new-1 is added, like pve1.", "to new-1, but its disk scsi1"}},
 		{"k3s-nas", "--copy-disks", 1, []string{
 			"No move helps. 2 of 2 hosts", "it takes three members", "--accept=loss_essential_guest:pve_cluster=", "Move their disks off nas",
 		}},
@@ -60,7 +60,7 @@ func TestAdviseOnStacksAsPeopleRunThem(t *testing.T) {
 }
 
 func TestAdviseAsJSON(t *testing.T) {
-	out := copyStack(t, "kubeadm-rook").run("advise", "--copy-disks", "--add-host=pve1", "--output=json").stdout
+	out := copyStack(t, "talos-longhorn").run("advise", "--copy-disks", "--add-host=pve1", "--output=json").stdout
 	var got struct {
 		Possible *bool
 		OnPaper  bool `json:"on_paper"`
@@ -79,7 +79,7 @@ func TestAdviseAsJSON(t *testing.T) {
 	first, added := got.Hosts[0], got.Hosts[3]
 	summary := fmt.Sprintln(*got.Possible, got.OnPaper, *first["pve_host"], *first["before"], *first["after"],
 		*added["pve_host"], added["before"], got.Moves, got.Steps, got.Findings != nil, len(got.Findings))
-	if want := "true true pve1 no cost new-1 <nil> [{111 pve1 new-1}] [{migrate}] true 0\n"; summary != want {
+	if want := "true true pve1 no cost new-1 <nil> [{112 pve1 new-1}] [{migrate}] true 0\n"; summary != want {
 		t.Errorf("got  %swant %s", summary, want)
 	}
 }

@@ -43,7 +43,7 @@ func (l *lab) rule(kind, id string, settings ...string) {
 func leftOf(a *advice.Advice) string {
 	var left []string
 	for _, h := range a.Left {
-		why := []string{"not searched", "the host", "one guest", "too few hosts", "blocked"}[h.Limit]
+		why := []string{"not searched", "the host", "one guest", "too few hosts", "immovable", "blocked"}[h.Limit]
 		switch b := h.Block; {
 		case b == nil:
 		case b.Restart != nil:

@@ -17,7 +17,7 @@ type Harm struct {
 	Cause    outage.Cause
 	Limit    Limit
 	Guests   []*proxmox.Guest // that do it by sharing the host
-	Block    *Block           // set if the Limit is Blocked
+	Block    *Block           // set if the Limit is Blocked or Immovable
 }
 
 // Limit is why no move mends a harm.
@@ -29,6 +29,7 @@ const (
 	HostItself               // the host does it without any guest, as by its vote
 	OneGuest                 // one guest does it, on whatever host
 	TooFewHosts              // on each other host its guests would do this harm, or a new one
+	Immovable                // as TooFewHosts, and none of its guests can migrate, so another host is not enough
 	Blocked                  // a move would help, and cannot be made
 )
 
@@ -107,15 +108,24 @@ func (s *search) explain(harm *Harm, l layout, h *host) {
 	case len(c.units) == 1 && !c.onlyHost:
 		harm.Limit = OneGuest
 	case !s.cutShort:
-		harm.Limit = TooFewHosts
-		harm.Block = s.nearestBlock(l, c.units, func(u *unit, to *host) bool {
-			isWorse := func(c outage.Cause) bool { return s.goalFor(c) == g || s.goalFor(c).isNewOn(to) }
-			return s.hasUsed(explainShare) || !slices.ContainsFunc(s.assess(l.with(to, u))(to), isWorse)
-		})
+		harm.Limit, harm.Block = s.whyNotParted(c, l)
 	}
-	if harm.Block != nil {
-		harm.Limit = Blocked
+}
+
+// whyNotParted says what keeps the units of a conflict on one host.
+func (s *search) whyNotParted(c *conflict, l layout) (Limit, *Block) {
+	helps := func(u *unit, to *host) bool {
+		isWorse := func(harm outage.Cause) bool { return s.goalFor(harm) == c.goal || s.goalFor(harm).isNewOn(to) }
+		return s.hasUsed(explainShare) || !slices.ContainsFunc(s.assess(l.with(to, u))(to), isWorse)
 	}
+	if b := s.nearestBlock(l, c.units, helps); b != nil {
+		return Blocked, b
+	}
+	canMove := slices.ContainsFunc(c.units, func(u *unit) bool { return len(s.routesOf(u)) > 0 })
+	if b := s.nearestBlock(l, c.units, nil); b != nil && !canMove {
+		return Immovable, b
+	}
+	return TooFewHosts, nil
 }
 
 // nearestBlock returns the least that keeps one of the units from a host where it would help, or nil. Without helps, any host would.

@@ -49,16 +49,24 @@ func (a adviser) leftOver(harm advice.Harm) Finding {
 	f := check.Causes(harm.Snapshot, a.options, harm.Outcome, []outage.Cause{harm.Cause})[0]
 	source := harm.Outcome.Proxmox[0].Source
 	names := prose.Join(harm.Guests, "and", func(g *proxmox.Guest) prose.Text { return a.options.GuestName(source, g) })
+	var otherFix prose.Text
+	if f.Check == "loss_volume" { // its data can move where its guests cannot
+		otherFix = prose.Sentences(prose.Plain("Or move the data."), f.Fix)
+	}
 	_, isStuck := harm.Cause.(outage.GuestStuck)
 	switch {
 	case isStuck: // its check has named the obstacle, and what would clear it
 	case harm.Limit == advice.Blocked:
 		why, remedy := a.block(harm.Block)
 		guest := a.options.GuestName(source, harm.Block.Result.Guest)
-		f.Fix = prose.Sentences(prose.Format("It would help to move %s to %s, but %s.", guest, harm.Block.To, why), remedy)
+		f.Fix = prose.Sentences(prose.Format("It would help to move %s to %s, but %s.", guest, harm.Block.To, why), remedy, otherFix)
+	case harm.Limit == advice.Immovable:
+		why, _ := a.block(harm.Block)
+		guest := a.options.GuestName(source, harm.Block.Result.Guest)
+		f.Fix = prose.Sentences(prose.Format("To part %s takes another host, and a guest that can migrate. %s cannot: %s.", names, guest, why), otherFix)
 	case harm.Limit == advice.TooFewHosts:
-		f.Fix = prose.Format("It takes another host: wherever one of %s went, a loss would do harm there. To try one on paper, add `--add-host=%s`.",
-			names, a.likeHost(harm))
+		f.Fix = prose.Sentences(prose.Format("To part %s takes another host, since each of the others would then do harm. To try one, add `--add-host=%s`.",
+			names, a.likeHost(harm)), otherFix)
 	case harm.Limit == advice.OneGuest:
 		f.Fix = fixOfOneGuest(harm.Cause, names, f.Fix)
 	case harm.Limit == advice.NotSearched:
