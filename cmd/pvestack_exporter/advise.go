@@ -89,6 +89,8 @@ func (a *app) advise(ctx context.Context) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case errors.Is(err, advice.ErrSourceDown):
+		return err
 	case err != nil:
 		return usageError{err}
 	}

@@ -59,6 +59,15 @@ func TestAdviseOnStacksAsPeopleRunThem(t *testing.T) {
 	}
 }
 
+func TestAdviseKnowsNothingOfASourceThatIsDown(t *testing.T) {
+	for _, flag := range []string{"--copy-disks", "--add-vm=1,1GiB", "--add-host=pve1", "--remove-host=pve1"} {
+		got := execute(t, "advise", "--proxmox.dir="+t.TempDir(), "--output=json", flag)
+		if got.code != 1 || !strings.Contains(got.stdout, `"possible": null`) && !strings.Contains(got.stderr, "source is down") {
+			t.Errorf("%s: got %+v", flag, got)
+		}
+	}
+}
+
 func TestAdviseAsJSON(t *testing.T) {
 	out := copyStack(t, "talos-longhorn").run("advise", "--copy-disks", "--add-host=pve1", "--output=json").stdout
 	var got struct {
@@ -79,7 +88,7 @@ func TestAdviseAsJSON(t *testing.T) {
 	first, added := got.Hosts[0], got.Hosts[3]
 	summary := fmt.Sprintln(*got.Possible, got.OnPaper, *first["pve_host"], *first["before"], *first["after"],
 		*added["pve_host"], added["before"], got.Moves, got.Steps, got.Findings != nil, len(got.Findings))
-	if want := "true true pve1 no cost new-1 <nil> [{112 pve1 new-1}] [{migrate}] true 0\n"; summary != want {
+	if want := "true true pve1 no cost new-1 <nil> [{111 pve1 new-1}] [{migrate}] true 0\n"; summary != want {
 		t.Errorf("got  %swant %s", summary, want)
 	}
 }

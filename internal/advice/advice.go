@@ -80,7 +80,7 @@ type Move struct {
 	Exposes bool
 }
 
-// New works out the advice. Unless ctx has ended, an error is a fault in what was asked.
+// New works out the advice. Unless ctx has ended or it is ErrSourceDown, an error is a fault in what was asked.
 func New(ctx context.Context, snapshot *stack.Snapshot, options Options) (*Advice, error) {
 	switch {
 	case len(snapshot.Proxmox) == 0:

@@ -125,7 +125,7 @@ func TestMoves(t *testing.T) {
 			},
 			left: "loss_control_plane: its restart, loss_workload: one guest",
 		},
-		"two hosts": {sizes: []int64{64, 64}, left: "loss_quorum: the host, loss_control_plane: too few hosts, loss_quorum: the host"},
+		"two hosts":                      {sizes: []int64{64, 64}, left: "loss_quorum: the host, loss_control_plane: too few hosts, loss_quorum: the host"},
 		"an accepted harm needs no move": {options: advice.Options{Terms: outage.Terms{Accept: []outage.Key{{Kind: "loss_control_plane"}}}}},
 		"HA would move it back": {
 			change: func(l *lab) {
@@ -229,7 +229,11 @@ func TestRules(t *testing.T) {
 	}{
 		"with a spare host, all members are kept apart": {hosts: 4, want: "apart-101-102-103 map[]"},
 		"without one, that would leave a member stuck":  {hosts: 3, want: eachAtHome},
-		"no guest is HA's":                              {hosts: 4, change: func(l *lab) { l.Guests[0].HA, l.Guests[1].HA, l.Guests[2].HA = "", "", "" }},
+		"no guest is HA's": {hosts: 4, change: func(l *lab) {
+			for i := range l.Guests {
+				l.Guests[i].HA = ""
+			}
+		}},
 		"one is not HA's": {hosts: 4, change: func(l *lab) { l.Guest(103).HA = "" }, want: "home-101 map[c:0], home-102 map[a:0]"},
 		"a rule with priorities goes with no other": {
 			hosts: 4, want: "home-101 map[c:0], home-102 map[a:0]",
@@ -255,7 +259,9 @@ func TestRules(t *testing.T) {
 }
 
 func TestWhatIf(t *testing.T) {
-	ask := func(l *lab, w advice.WhatIf) *advice.Advice { return advise(t, l.snapshot(t), advice.Options{WhatIf: w}) }
+	ask := func(l *lab, w advice.WhatIf) *advice.Advice {
+		return advise(t, l.snapshot(t), advice.Options{WhatIf: w})
+	}
 	vm := func(cores, size float64) advice.WhatIf {
 		return advice.WhatIf{AddVMs: []advice.VM{{Cores: cores, MemoryBytes: size * gib}}}
 	}
@@ -314,7 +320,8 @@ func TestWhatIf(t *testing.T) {
 		}
 	})
 	t.Run("it is too large", func(t *testing.T) {
-		if a := ask(crowded(64, 64, 64), vm(4, 100)); a.Possible != maybe.No || len(a.Unplaced) != 1 || a.Unplaced[0].Block.ShortBytes() < 36*gib {
+		a := ask(crowded(64, 64, 64), vm(4, 100))
+		if a.Possible != maybe.No || len(a.Unplaced) != 1 || a.Unplaced[0].Block.ShortBytes() < 36*gib {
 			t.Errorf("with 100 GiB, got %v and %+v", a.Possible, a.Unplaced)
 		}
 		if a := ask(crowded(64, 64, 64), vm(17, 1)); a.Possible != maybe.No || len(a.Unplaced) != 1 {

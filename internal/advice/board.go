@@ -26,7 +26,7 @@ type unit struct {
 	index  int
 	home   *host // nil for a new VM
 	guests []*proxmox.Guest
-	newVM  *stack.AddGuest
+	newVM  *VM
 
 	needs, frees float64     // the bytes that a target must have, and that its home gains
 	conflicts    []*conflict // those that it is in
@@ -121,10 +121,7 @@ func (b *board) peers(of *host) []*host {
 // changes returns what puts a unit on a host.
 func (u *unit) changes(to *host) []stack.Change {
 	if u.newVM != nil {
-		add := *u.newVM
-		add.PVECluster = to.Source.Name
-		add.Host = to.Name
-		return []stack.Change{add}
+		return []stack.Change{stack.AddGuest{PVECluster: to.Source.Name, Host: to.Name, MemoryBytes: u.needs}}
 	}
 	changes := make([]stack.Change, len(u.guests))
 	for i, g := range u.guests {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -39,7 +40,7 @@ func (l Limit) needsNoSearch() bool { return l == HostItself || l == OneGuest }
 type Block struct {
 	Source *proxmox.Snapshot
 	To     string
-	Result guests.Result // it has an Obstacle, unless there is a Restart
+	Result guests.Result // it has an Obstacle, unless there is a Restart or it is about a new VM and Unknown
 	// Restart is the harm that the guest would do by stopping in order to move.
 	Restart outage.Cause
 }
@@ -161,7 +162,13 @@ func (s *search) nearestBlock(l layout, units []*unit, helps func(*unit, *host) 
 }
 
 // blockOfNewVM returns the memory that the emptiest host with enough cores lacks, or nil if there is no such host.
+// It is unknown if the room on some host is.
 func (s *search) blockOfNewVM(l layout, u *unit) *Block {
+	isUnread := func(source *proxmox.Snapshot) bool { return source.Cluster == nil }
+	mayHaveRoom := func(h *host) bool { return h.Up() && (!h.FreeMemory().Known || h.Maintenance == maybe.Unknown) }
+	if slices.ContainsFunc(s.base.Proxmox, isUnread) || slices.ContainsFunc(s.hosts, mayHaveRoom) {
+		return &Block{Result: guests.Result{Fate: guests.Unknown}}
+	}
 	paper := s.paper(l)
 	var blocks []*Block
 	for _, r := range s.routesOf(u) {

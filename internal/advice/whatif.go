@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -41,10 +42,13 @@ type Duty struct {
 // Changes returns how many things it adds or removes.
 func (w WhatIf) Changes() int { return len(w.AddHosts) + len(w.RemoveHosts) + len(w.AddVMs) }
 
+// ErrSourceDown is the error about a host that a WhatIf names, and that may well exist.
+var ErrSourceDown = errors.New("a Proxmox source is down; the command report says why")
+
 func findHost(snapshot *stack.Snapshot, name string) (outage.Target, error) {
 	t, err := outage.Find(snapshot, name)
 	if err == nil && t.Host == nil {
-		err = fmt.Errorf("the host %q is not known, since a Proxmox source is down; the command report says why", name)
+		err = fmt.Errorf("the host %q is not known: %w", name, ErrSourceDown)
 	}
 	return t, err
 }
@@ -102,18 +106,10 @@ func (s *search) removeHosts(snapshot *stack.Snapshot) error {
 	return nil
 }
 
-// addVMs gives each new VM a VMID that no guest has, and the goal of getting a host.
+// addVMs gives each new VM the goal of getting a host.
 func (s *search) addVMs() {
-	vmid := 0
-	for _, source := range s.base.Proxmox {
-		if c := source.Cluster; c != nil && len(c.Guests) > 0 {
-			vmid = max(vmid, c.Guests[len(c.Guests)-1].VMID)
-		}
-	}
 	for _, vm := range s.options.WhatIf.AddVMs {
-		vmid++
-		add := &stack.AddGuest{Name: "new", VMID: vmid, Cores: vm.Cores, MemoryBytes: vm.MemoryBytes}
-		u := &unit{index: len(s.units), newVM: add, needs: vm.MemoryBytes}
+		u := &unit{index: len(s.units), newVM: &vm, needs: vm.MemoryBytes}
 		s.units = append(s.units, u)
 		s.mustPlace(u)
 	}
@@ -123,13 +119,11 @@ func (s *search) mustPlace(u *unit) {
 	s.addConflict(&conflict{goal: &goal{weight: placingWeight}, units: []*unit{u}, onlyHost: true, host: u.home})
 }
 
-func (u *unit) size() VM { return VM{Cores: u.newVM.Cores, MemoryBytes: u.newVM.MemoryBytes} }
-
 func (s *search) newVMs(l layout) []NewVM {
 	var vms []NewVM
 	for i, u := range s.units {
 		if h := l[i]; u.newVM != nil && h != nil {
-			vms = append(vms, NewVM{VM: u.size(), PVECluster: h.Source.Name, Host: h.Name, FreeBytes: h.in(s.paper(l)).FreeMemory().Value})
+			vms = append(vms, NewVM{VM: *u.newVM, PVECluster: h.Source.Name, Host: h.Name, FreeBytes: h.in(s.paper(l)).FreeMemory().Value})
 		}
 	}
 	return vms
@@ -208,7 +202,7 @@ func (s *search) unplaced(found solution) []Unplaced {
 	for i, u := range s.units {
 		switch h := found.layout[i]; {
 		case h == nil:
-			all = append(all, Unplaced{VM: u.size(), Block: s.blockOfNewVM(found.layout, u)})
+			all = append(all, Unplaced{VM: *u.newVM, Block: s.blockOfNewVM(found.layout, u)})
 		case h.removed:
 			all = append(all, Unplaced{Source: h.Source, Guest: u.guests[0], Block: s.nearestBlock(found.layout, []*unit{u}, nil)})
 		}

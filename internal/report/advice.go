@@ -244,7 +244,8 @@ func (a adviser) notes() []string {
 	}
 	if len(notChecked) > 0 {
 		slices.Sort(notChecked)
-		notes = append(notes, check.NotCheckedSentence(slices.Compact(notChecked))+" A live migration that fails leaves its guest running where it is.")
+		gaps := check.NotCheckedSentence(slices.Compact(notChecked))
+		notes = append(notes, gaps+" A live migration that fails leaves its guest running where it is.")
 	}
 	for _, h := range a.Hosts {
 		if stopped := a.StoppedGuests(h); len(stopped) > 0 {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pvestack/pvestack_exporter/internal/advice"
@@ -31,7 +32,7 @@ func (a adviser) findings() []Finding {
 	}
 	seen := map[outage.Key]bool{}
 	for _, h := range a.Hosts {
-		if h.After == nil || h.After.Answer() != outage.Unknown || len(a.Unplaced) > 0 {
+		if h.After == nil || h.After.Answer() != outage.Unknown {
 			continue
 		}
 		gaps := slices.DeleteFunc(h.After.Open(), func(c outage.Cause) bool {
@@ -63,10 +64,11 @@ func (a adviser) leftOver(harm advice.Harm) Finding {
 	case harm.Limit == advice.Immovable:
 		why, _ := a.block(harm.Block)
 		guest := a.options.GuestName(source, harm.Block.Result.Guest)
-		f.Fix = prose.Sentences(prose.Format("To part %s takes another host, and a guest that can migrate. %s cannot: %s.", names, guest, why), otherFix)
+		fix := prose.Format("To part %s takes another host, and a guest that can migrate. %s cannot: %s.", names, guest, why)
+		f.Fix = prose.Sentences(fix, otherFix)
 	case harm.Limit == advice.TooFewHosts:
-		f.Fix = prose.Sentences(prose.Format("To part %s takes another host, since each of the others would then do harm. To try one, add `--add-host=%s`.",
-			names, a.likeHost(harm)), otherFix)
+		fix := prose.Format("To part %s takes another host, since each of the others would then do harm.", names)
+		f.Fix = prose.Sentences(fix, prose.Format("To try one, add `--add-host=%s`.", a.likeHost(harm)), otherFix)
 	case harm.Limit == advice.OneGuest:
 		f.Fix = fixOfOneGuest(harm.Cause, names, f.Fix)
 	case harm.Limit == advice.NotSearched:
@@ -101,10 +103,8 @@ func withoutHost(c outage.Cause) string {
 // likeHost returns a host for --add-host: that of the harm, unless it exists only on paper.
 func (a adviser) likeHost(harm advice.Harm) string {
 	lost := harm.Outcome.Proxmox[0].Hosts[0]
-	name := lost.Name
-	if i := slices.IndexFunc(a.Hosts, func(h advice.Host) bool { return h.PVECluster == lost.Source.Name && h.Name == name }); a.Hosts[i].Like != "" {
-		name = a.Hosts[i].Like
-	}
+	i := slices.IndexFunc(a.Hosts, func(h advice.Host) bool { return h.PVECluster == lost.Source.Name && h.Name == lost.Name })
+	name := cmp.Or(a.Hosts[i].Like, lost.Name)
 	return a.Snapshot.HostName(lost.Source, name)
 }
 
@@ -116,6 +116,9 @@ func (a adviser) block(b *advice.Block) (why, remedy prose.Text) {
 			prose.Plain("Move it by hand, at a time when it may stop.")
 	case b.ShortBytes() > 0:
 		return prose.Format("%s has too little free memory", b.To), prose.Format("It takes %s more there.", memorySize(b.ShortBytes()))
+	case b.Result.Obstacle.Code == guests.NeedsCopy:
+		why, _ = check.Why(b.Source, &b.Result)
+		return why, prose.Format("Move the disk to shared storage, or add `--copy-disks`.")
 	case b.Result.Obstacle.Code == guests.TargetUnusable:
 		return prose.Format("%s is in maintenance", b.To), prose.Plain("End that first.")
 	}
@@ -130,6 +133,9 @@ func (a adviser) unplaced(u advice.Unplaced) Finding {
 		f.Subject = outage.GuestSubject(u.Source, u.Guest)
 	}
 	switch {
+	case u.Guest == nil && u.Block != nil && u.Block.Result.Fate == guests.Unknown:
+		f.Message = prose.Format("It is not known whether %s fits, since the room on some hosts is not.", name)
+		f.Fix = prose.Plain("The command report says what is not read.")
 	case u.Block != nil:
 		why, remedy := a.block(u.Block)
 		f.Message = prose.Format("No host can take %s: %s.", name, why)

@@ -14,7 +14,8 @@ import (
 // advice works out the moves for the whole stack. With copy_disks it moves guests with local disks too.
 func (v *view) advice() (*report.Advice, error) {
 	options := v.Assessment.Options
-	found, err := advice.New(v.request.Context(), v.Snapshot, advice.Options{Terms: options.Terms, CopyDisks: v.copiesDisks(), Earlier: v.Losses})
+	asked := advice.Options{Terms: options.Terms, CopyDisks: v.copiesDisks(), Earlier: v.Losses}
+	found, err := advice.New(v.request.Context(), v.Snapshot, asked)
 	if err != nil {
 		return nil, err
 	}

@@ -16,5 +16,6 @@ func TestAdviceOverHTTP(t *testing.T) {
 	s.want("/api/v1/advice?output=text&copy_disks=true", http.StatusOK, "CAN FAIL NOW")
 	s.want("/api/v1/advice?output=script", http.StatusOK, "#!/bin/sh", "step 1 pve-a")
 	s.want("/api/v1/advice?output=yaml", http.StatusBadRequest, "json, text or script")
-	newPageSite(t, demo.Config("", ""), false, "placement").want("/api/v1/advice", http.StatusServiceUnavailable, "needs the placement collector")
+	s = newPageSite(t, demo.Config("", ""), false, "placement")
+	s.want("/api/v1/advice", http.StatusServiceUnavailable, "needs the placement collector")
 }

@@ -1,10 +1,6 @@
 package stack
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 )
@@ -76,32 +72,19 @@ func (e EndTask) apply(d *draft) error {
 	return err
 }
 
-// AddGuest starts a new VM that has no disk and no device, and uses all its memory.
+// AddGuest takes the memory of a new guest from a host. It leaves no record of the
+// guest, which the model would suspect of being a node or a storage's server.
 type AddGuest struct {
-	PVECluster, Host, Name string
-	VMID                   int
-	Cores, MemoryBytes     float64
+	PVECluster, Host string
+	MemoryBytes      float64
 }
 
 func (a AddGuest) apply(d *draft) error {
-	c, h, err := d.host(a.PVECluster, a.Host)
-	if err != nil {
-		return err
+	_, h, err := d.host(a.PVECluster, a.Host)
+	if err == nil {
+		h.Stats.MemoryUsed = h.Stats.MemoryUsed.Add(maybe.Of(a.MemoryBytes))
 	}
-	i, taken := slices.BinarySearchFunc(c.Guests, a.VMID, func(g proxmox.Guest, vmid int) int { return cmp.Compare(g.VMID, vmid) })
-	if taken {
-		return fmt.Errorf("%s has a guest %d already", a.PVECluster, a.VMID)
-	}
-	memory := maybe.Of(a.MemoryBytes)
-	g := proxmox.Guest{
-		VMID: a.VMID, Kind: proxmox.QEMU, Host: a.Host, Name: a.Name, State: proxmox.Running,
-		Stats:    proxmox.GuestStats{Usage: proxmox.Usage{CPUs: maybe.Of(a.Cores), MemoryTotal: memory, MemoryUsed: memory}},
-		Config:   &proxmox.GuestConfig{Name: a.Name, Memory: memory, Hardware: proxmox.Hardware{CPU: proxmox.GuestCPU{Cores: a.Cores}}},
-		Inactive: proxmox.InactiveVolumes{Complete: true},
-	}
-	takeMemory(h, &g)
-	c.Guests = slices.Insert(c.Guests, i, g)
-	return nil
+	return err
 }
 
 func takeMemory(h *proxmox.Host, g *proxmox.Guest) {

@@ -52,7 +52,9 @@ func want[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
-func usedGiB(c *proxmox.Cluster, host string) float64 { return c.Host(host).Stats.MemoryUsed.Value / gib }
+func usedGiB(c *proxmox.Cluster, host string) float64 {
+	return c.Host(host).Stats.MemoryUsed.Value / gib
+}
 
 // describe writes all that a change can touch.
 func describe(s *stack.Snapshot) string {
@@ -92,11 +94,9 @@ func TestChangesOnPaper(t *testing.T) {
 		_, c := with(t, s, stack.EndTask{PVECluster: "lab", VMID: 200})
 		want(t, "the lock", c.Guest(200).Lock, "")
 	})
-	t.Run("a guest is added before others", func(t *testing.T) {
-		added, c := with(t, s, stack.AddGuest{PVECluster: "lab", Host: "pve2", VMID: 105, Cores: 2, MemoryBytes: 4 * gib})
-		want(t, "its host", c.Guest(105).Host, "pve2")
+	t.Run("a guest is added", func(t *testing.T) {
+		_, c := with(t, s, stack.AddGuest{PVECluster: "lab", Host: "pve2", MemoryBytes: 4 * gib})
 		want(t, "the host", usedGiB(c, "pve2"), 52)
-		want(t, "the node's guest", added.Placement.Clusters[0].Nodes[0].Guest, c.Guest(111))
 	})
 	t.Run("a host is added", func(t *testing.T) {
 		added, c := with(t, s, stack.AddHost{PVECluster: "lab", Name: "new", Like: "pve1"})
@@ -123,21 +123,22 @@ func TestChangesOnPaper(t *testing.T) {
 		want(t, "the rules", len(c.HARules.Rules), 1)
 	})
 	t.Run("a node is drained and gets a zone", func(t *testing.T) {
-		drained, _ := with(t, s, stack.DrainNode{KubeCluster: "prod", Node: "worker1"}, stack.SetZone{KubeCluster: "prod", Node: "worker1", Zone: "pve2"})
+		drain := stack.DrainNode{KubeCluster: "prod", Node: "worker1"}
+		drained, _ := with(t, s, drain, stack.SetZone{KubeCluster: "prod", Node: "worker1", Zone: "pve2"})
 		n := drained.Placement.Clusters[0].Nodes[0]
-		want(t, "it is cordoned, and has only its daemon", n.Unschedulable && len(n.Allocation.Pods) == 1 && n.Allocation.Pods[0].Name == "daemon", true)
+		want(t, "it is cordoned", n.Unschedulable, true)
+		want(t, "it has only its daemon", len(n.Allocation.Pods) == 1 && n.Allocation.Pods[0].Name == "daemon", true)
 		want(t, "its labels", n.Labels, kube.NewLabels(map[string]string{kube.ZoneLabel: "pve2", "disk": "ssd"}))
 		want(t, "its zone is stale", n.ZoneStale(), maybe.Yes)
 		want(t, "the Proxmox source is shared", drained.Proxmox[0], s.Proxmox[0])
 	})
 	for message, change := range map[string]stack.Change{
-		`no Proxmox cluster "x"`:  stack.StopGuest{PVECluster: "x", VMID: 111},
-		"has no guest 7":          stack.MoveGuest{PVECluster: "lab", VMID: 7, To: "pve2"},
-		`has no host "x"`:         stack.MoveGuest{PVECluster: "lab", VMID: 111, To: "x"},
-		"has a guest 111 already": stack.AddGuest{PVECluster: "lab", Host: "pve1", VMID: 111},
-		`a host "pve2" already`:   stack.AddHost{PVECluster: "lab", Name: "pve2", Like: "pve1"},
-		"101 still runs on pve1":  stack.RemoveHost{PVECluster: "lab", Name: "pve1"},
-		`has no node "x"`:         stack.DrainNode{KubeCluster: "prod", Node: "x"},
+		`no Proxmox cluster "x"`: stack.StopGuest{PVECluster: "x", VMID: 111},
+		"has no guest 7":         stack.MoveGuest{PVECluster: "lab", VMID: 7, To: "pve2"},
+		`has no host "x"`:        stack.MoveGuest{PVECluster: "lab", VMID: 111, To: "x"},
+		`a host "pve2" already`:  stack.AddHost{PVECluster: "lab", Name: "pve2", Like: "pve1"},
+		"101 still runs on pve1": stack.RemoveHost{PVECluster: "lab", Name: "pve1"},
+		`has no node "x"`:        stack.DrainNode{KubeCluster: "prod", Node: "x"},
 	} {
 		if _, err := s.With(change); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%+v: got %v, want %q", change, err, message)
