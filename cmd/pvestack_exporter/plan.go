@@ -34,7 +34,8 @@ func (p *planFlags) register(command *kingpin.CmdClause) {
 	command.Flag("copy-disks", "Also migrate guests whose local disks must be copied in full.").BoolVar(&p.copyDisks)
 	command.Flag("upgrade", "Also install each host's updates.").BoolVar(&p.upgrade)
 	command.Flag("timeout-factor", "Multiply the timeout of every step by this.").Default("1").Float64Var(&p.timeoutFactor)
-	command.Flag("only-costs", "Let any cost but this one block a round, as a script does for its later rounds. Repeatable; none allows no cost.").
+	command.Flag("only-costs",
+		"Let any cost but this one block a round, as a script does for its later rounds. Repeatable; none allows no cost.").
 		PlaceHolder(keyForm).StringsVar(&p.onlyCosts)
 }
 

@@ -48,7 +48,8 @@ func TestTheLastStepWorksInAnyFolder(t *testing.T) {
 			Steps []struct{ Action, Command string }
 		}
 	}
-	out := execute(t, append(caseFlags("volume-pins-the-pod"), "plan", "--host=b", "--output=json", "--no-collector.backup", "--log.level=debug")...).stdout
+	flags := append(caseFlags("volume-pins-the-pod"), "plan", "--host=b", "--output=json", "--no-collector.backup", "--log.level=debug")
+	out := execute(t, flags...).stdout
 	if err := json.Unmarshal([]byte(out), &plan); err != nil {
 		t.Fatal(err)
 	}
@@ -56,13 +57,17 @@ func TestTheLastStepWorksInAnyFolder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := []string{"--proxmox.dir=" + here + "/testdata/cases/pve", "--proxmox.max-sample-age=0s", "--kubernetes.dump=" + here + "/testdata/cases/volume-pins-the-pod.json", "--no-collector.backup"}
+	want := []string{
+		"--proxmox.dir=" + here + "/testdata/cases/pve", "--proxmox.max-sample-age=0s",
+		"--kubernetes.dump=" + here + "/testdata/cases/volume-pins-the-pod.json", "--no-collector.backup",
+	}
 	last := plan.Rounds[0].Steps[len(plan.Rounds[0].Steps)-1]
 	args := strings.Fields(strings.Replace(last.Command, "--wait=30m", "--wait=0s", 1))[1:]
 	t.Chdir(t.TempDir())
 	// It has read both sources if it misses only the reboot.
 	got := execute(t, args...)
-	if !strings.Contains(got.stdout, "booted") || !strings.Contains(got.stderr, "1 finding") || !slices.Equal(args[len(args)-len(want):], want) {
+	missesTheReboot := strings.Contains(got.stdout, "booted") && strings.Contains(got.stderr, "1 finding")
+	if !missesTheReboot || !slices.Equal(args[len(args)-len(want):], want) {
 		t.Errorf("%s gives %+v", last.Command, got)
 	}
 }
@@ -148,7 +153,8 @@ func TestThePlansDrainsNameTheirClusters(t *testing.T) {
 	}
 	config += fmt.Sprintf("proxmox:\n  - dir: %q\n", cluster.Write(t, t.TempDir()))
 	drains, _ := drainsOf(t, "--host=pve1", "--accept=not_checked", "--accept=loss_unknown", "--config.file="+write("config.yml", config))
-	if len(drains) != 2 || !strings.HasPrefix(drains[0], "kubectl --context=blue drain w1") || !strings.HasPrefix(drains[1], "kubectl --context=green drain w1") {
+	if len(drains) != 2 || !strings.HasPrefix(drains[0], "kubectl --context=blue drain w1") ||
+		!strings.HasPrefix(drains[1], "kubectl --context=green drain w1") {
 		t.Errorf("got %q", drains)
 	}
 }

@@ -122,7 +122,9 @@ func (p planner) round(t outage.Target) (Round, error) {
 	if t.Name == "" {
 		r.Name = t.PVECluster
 	}
-	r.Outcome = p.model.Assess(outage.Scenario{Hosts: []outage.Target{t}, Mode: outage.Maintenance, Terms: p.Options.Terms, CopyDisks: p.Options.CopyDisks})
+	r.Outcome = p.model.Assess(outage.Scenario{
+		Hosts: []outage.Target{t}, Mode: outage.Maintenance, Terms: p.Options.Terms, CopyDisks: p.Options.CopyDisks,
+	})
 	if t.Host != nil && possible(r.Outcome) == maybe.Yes {
 		r.Steps = p.steps(&r)
 		if err := p.workOutGate(&r); err != nil {

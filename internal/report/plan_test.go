@@ -48,7 +48,9 @@ func (l *lab) pin(vmids ...int) {
 // budget selects every pod.
 func (l *lab) budget(healthy, desired int) {
 	key := kube.Key{Namespace: "shop", Name: "all"}
-	l.kube.Scheduling.Budgets[key] = &kube.Budget{Key: key, Selector: &kube.Selector{}, Healthy: healthy, DesiredHealthy: desired, Allowed: healthy - desired}
+	l.kube.Scheduling.Budgets[key] = &kube.Budget{
+		Key: key, Selector: &kube.Selector{}, Healthy: healthy, DesiredHealthy: desired, Allowed: healthy - desired,
+	}
 }
 
 // withCeph gives pve1's cluster a Ceph that the files show, and cannot read.

@@ -31,7 +31,9 @@ func (l *lab) addTied(vmid int, startup string) *pvetest.Guest {
 	if startup != "" {
 		config["startup"] = startup
 	}
-	l.Guests = append(l.Guests, pvetest.Guest{VMID: vmid, Name: "tied", Host: "pve1", CPUs: 1, Memory: gib, UUID: pvetest.UUID(vmid), Config: config})
+	l.Guests = append(l.Guests, pvetest.Guest{
+		VMID: vmid, Name: "tied", Host: "pve1", CPUs: 1, Memory: gib, UUID: pvetest.UUID(vmid), Config: config,
+	})
 	return l.Guest(vmid)
 }
 
@@ -205,7 +207,8 @@ func TestARoundThatStopsTheOnlyAPIServerAdvisesCopyingItsDisks(t *testing.T) {
 	l := newLab()
 	l.removeNodes("cp2", "cp3")
 	l.pin(101)
-	if got := jsonOf(t, l.plan(t, l.planOptions(), "pve1")); !strings.Contains(got, `"possible": false`) || !strings.Contains(got, "--copy-disks") {
+	got := jsonOf(t, l.plan(t, l.planOptions(), "pve1"))
+	if !strings.Contains(got, `"possible": false`) || !strings.Contains(got, "--copy-disks") {
 		t.Errorf("got %s", got)
 	}
 }

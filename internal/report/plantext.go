@@ -85,13 +85,15 @@ func (t *terminal) planSummary(p *Plan) {
 			possible++
 		}
 	}
-	t.line(t.bold.Render(fmt.Sprintf("Plan: %d of %s can go now, one at a time. Nothing has been changed.", possible, words.Plural(len(p.Rounds), "host"))))
+	hosts := words.Plural(len(p.Rounds), "host")
+	t.line(t.bold.Render(fmt.Sprintf("Plan: %d of %s can go now, one at a time. Nothing has been changed.", possible, hosts)))
 	t.line("")
 	t.line(cell(t.faint, "HOST", hostWidth) + cell(t.faint, "CAN GO", goWidth) + cell(t.faint, "NEEDS REBOOT", dueWidth))
 	answers, indent := map[maybe.Bool]string{maybe.Yes: "yes", maybe.No: "no", maybe.Unknown: "unknown"}, hostWidth+goWidth+dueWidth
 	for i := range p.Rounds {
 		r := &p.Rounds[i]
-		start := cell(t.bold, r.Name, hostWidth) + cell(t.roundStyle(r), answers[r.Possible], goWidth) + cell(lipgloss.Style{}, answers[r.RebootRequired], dueWidth)
+		start := cell(t.bold, r.Name, hostWidth) + cell(t.roundStyle(r), answers[r.Possible], goWidth) +
+			cell(lipgloss.Style{}, answers[r.RebootRequired], dueWidth)
 		for _, line := range wrap(r.Summary.String(), lineWidth-indent) {
 			t.line(start + line)
 			start = strings.Repeat(" ", indent)

@@ -24,8 +24,10 @@ func TestThePatchDayIsOnThePages(t *testing.T) {
 func TestThePlanCanBeDownloaded(t *testing.T) {
 	const pod = "trainer-ghgtz6fwc"
 	s := newPageSite(t, demo.Config("", ""), false)
-	for output, want := range map[string]struct{ file, start string }{"script": {"plan.sh", "#!/bin/sh\n"}, "text": {"plan.txt", "Plan: "}} {
-		reply := s.want("/api/v1/plan?upgrade=1&output="+output, http.StatusOK, "kubectl uncordon worker1", "apt-get", "!"+pod, "!billing-pg-1")
+	downloads := map[string]struct{ file, start string }{"script": {"plan.sh", "#!/bin/sh\n"}, "text": {"plan.txt", "Plan: "}}
+	for output, want := range downloads {
+		reply := s.want("/api/v1/plan?upgrade=1&output="+output, http.StatusOK,
+			"kubectl uncordon worker1", "apt-get", "Not checked: whether every pod would find room.", "!"+pod, "!billing-pg-1")
 		header := reply.Header()
 		if header.Get("Content-Disposition") != "attachment; filename="+want.file || !strings.HasPrefix(header.Get("Content-Type"), "text/plain") {
 			t.Errorf("%s has the header %v", output, header)

@@ -108,7 +108,8 @@ func (h *hosts) pvesh(args []string) reply {
 	path := strings.SplitN(strings.TrimPrefix(args[1], "/nodes/"), "/", 4) // the host, the kind, the VMID and the rest
 	if len(path) == 2 && path[1] == "tasks" && option(args, "--source") == "active" {
 		for _, t := range h.tasks {
-			if vmid := option(args, "--vmid"); t.host == path[0] && t.kind == option(args, "--typefilter") && (vmid == "" || vmid == strconv.Itoa(t.vmid)) {
+			vmid := option(args, "--vmid")
+			if t.host == path[0] && t.kind == option(args, "--typefilter") && (vmid == "" || vmid == strconv.Itoa(t.vmid)) {
 				return printed(`[{"id":"%d","type":%q}]`, t.vmid, t.kind)
 			}
 		}

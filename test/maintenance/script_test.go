@@ -56,7 +56,8 @@ func TestARebootThatNeverComesStopsTheScript(t *testing.T) {
 	path := s.script("--timeout-factor=0.25")
 	s.locked(func() { s.rebootDelay = -1 })
 	s.start(path).want(1, "Its 300 s are up.", "What undo would do: - Wait for its services", "- Start VM 204 (zigbee)", "plan.sh undo")
-	if state := s.settledState(); !strings.Contains(state, "host pve1: running, HA maintenance") || !strings.Contains(state, "204 on pve1: stopped") {
+	state := s.settledState()
+	if !strings.Contains(state, "host pve1: running, HA maintenance") || !strings.Contains(state, "204 on pve1: stopped") {
 		t.Errorf("the script has undone by itself:\n%s", state)
 	}
 	s.start(path, "undo").want(0, "is taken back")
@@ -142,7 +143,8 @@ func TestOneLockKeepsTwoRunsApart(t *testing.T) {
 func TestAScriptDoesNotRunInWhatItStops(t *testing.T) {
 	s := startProxmox(t, proxmoxCluster())
 	path := s.script()
-	for name, want := range map[string]string{"pve1": "host pve1", "PVE3": "host pve3", "zigbee": "VM 204", "dns": "CT 201", "worker2": "VM 112"} {
+	stopped := map[string]string{"pve1": "host pve1", "PVE3": "host pve3", "zigbee": "VM 204", "dns": "CT 201", "worker2": "VM 112"}
+	for name, want := range stopped {
 		s.locked(func() { s.ownName = name })
 		s.start(path).want(1, "This machine is "+want+", which the plan stops.")
 	}

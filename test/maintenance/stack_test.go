@@ -71,7 +71,8 @@ func proxmoxCluster() *pvetest.Cluster {
 		c.Guest(vmid).Config = map[string]string{"scsi0": localDisk(vmid)}
 	}
 	c.Guests = append(c.Guests, withDevice(204, "zigbee"), pvetest.Guest{
-		VMID: 205, Kind: "lxc", Name: "wiki", Host: "pve1", CPUs: 1, Memory: pvetest.GiB, HA: "started", HAConfig: map[string]string{"failback": "0"},
+		VMID: 205, Kind: "lxc", Name: "wiki", Host: "pve1", CPUs: 1, Memory: pvetest.GiB,
+		HA: "started", HAConfig: map[string]string{"failback": "0"},
 	})
 	return c
 }

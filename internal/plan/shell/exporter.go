@@ -37,8 +37,9 @@ func (w writer) wait() string { return "--wait=" + duration(w.timeout) }
 func (w writer) replan(a plan.Replan) Step {
 	whole := w.programs.exporter("report", []string{"--whole", w.wait()}, flagsOf("--accept", a.Missing))
 	return Step{
-		Name:    "gate_previous",
-		Message: prose.Format("Go on only once %s is back, and this round still holds. Pods have moved since, so where the new round differs, follow that.", a.After),
+		Name: "gate_previous",
+		Message: prose.Format("Go on only once %s is back, and this round still holds. "+
+			"Pods have moved since, so where the new round differs, follow that.", a.After),
 		Command: whole + " && " + w.programs.exporter("plan", []string{"--host=" + w.round.Name}, planFlags(w.plan.Options)),
 	}
 }

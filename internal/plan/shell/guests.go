@@ -29,7 +29,8 @@ func hasStatus(g *proxmox.Guest, status string) string {
 }
 
 func (w writer) waitTask(a plan.WaitTask) Step {
-	message := prose.Format("Wait for the task that holds the %s lock of %s. A lock that a crashed task has left never goes by itself.", a.Lock, w.guestName(a.Guest))
+	message := prose.Format("Wait for the task that holds the %s lock of %s. A lock that a crashed task has left never goes by itself.",
+		a.Lock, w.guestName(a.Guest))
 	return guestStep("wait_task", a.Guest, message, w.limited(whileLocked(a.Guest.Guest)))
 }
 
@@ -71,7 +72,8 @@ func (w writer) migrate(a plan.Migrate) Step {
 	commands := []string{whileLocked(g), MigrationCommand(a), apiOf(g, a.To, "status/current") + ` | grep -q \"status\":\"` + status}
 	if a.Back {
 		// The migration that this takes back may still be under way.
-		commands = append([]string{"while " + apiOf(g, a.To, "config") + ` 2>/dev/null | grep -q \"lock\":\"migrate; do sleep 5; done`}, commands...)
+		whileLeaving := "while " + apiOf(g, a.To, "config") + ` 2>/dev/null | grep -q \"lock\":\"migrate; do sleep 5; done`
+		commands = append([]string{whileLeaving}, commands...)
 	}
 	return guestStep(name, a.Guest, prose.Format("Migrate %s %s.", w.guestName(a.Guest), where), w.limited(commands...))
 }

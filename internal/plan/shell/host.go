@@ -20,7 +20,10 @@ const (
 
 func (w writer) waitBackups() Step {
 	list := line("pvesh get %s --source active --typefilter vzdump --output-format json", "/nodes/"+w.host+"/tasks")
-	return Step{Name: "wait_backups", Message: prose.Plain("Wait for the backups that run or are queued."), Command: w.limited(untilEmpty(list))}
+	return Step{
+		Name: "wait_backups", Message: prose.Plain("Wait for the backups that run or are queued."),
+		Command: w.limited(untilEmpty(list)),
+	}
 }
 
 // untilEmpty waits until a command prints an empty JSON list.
@@ -84,14 +87,18 @@ func (w writer) upgrade(a plan.Upgrade) Step {
 	install := "systemd-run --unit=" + unit + " --wait --collect --setenv=DEBIAN_FRONTEND=noninteractive" +
 		" apt-get dist-upgrade --yes -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold"
 	return Step{
-		Name:    "upgrade",
-		Message: prose.Format("Install the updates, if no guest runs here. Config files that you have changed are kept. The log is in `journalctl -u " + unit + "`."),
+		Name: "upgrade",
+		Message: prose.Format("Install the updates, if no guest runs here. Config files that you have changed are kept. " +
+			"The log is in `journalctl -u " + unit + "`."),
 		Command: w.limited("while systemctl is-active --quiet "+unit+"; do sleep 5; done", isEmpty(a.Leaves)+" && "+install),
 	}
 }
 
 func (w writer) noteBoot() Step {
-	return Step{Name: "note_boot", Message: prose.Plain("Note the present boot, to tell it from the next."), Command: w.limited(bootID + " > " + bootFile)}
+	return Step{
+		Name: "note_boot", Message: prose.Plain("Note the present boot, to tell it from the next."),
+		Command: w.limited(bootID + " > " + bootFile),
+	}
 }
 
 // reboot fails in the wrong terminal, and does nothing once the host is shutting down or has booted again.
@@ -125,5 +132,8 @@ func (w writer) waitHost(a plan.WaitHost) Step {
 		conditions = append(conditions, `pvecm status | grep "Quorate: *Yes"`)
 		message = "Wait for its services, and for quorum."
 	}
-	return Step{Name: "wait_host", Message: prose.Plain(message), Command: w.limited(until(strings.Join(conditions, " && ")), "rm -f "+bootFile)}
+	return Step{
+		Name: "wait_host", Message: prose.Plain(message),
+		Command: w.limited(until(strings.Join(conditions, " && ")), "rm -f "+bootFile),
+	}
 }

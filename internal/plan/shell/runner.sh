@@ -71,7 +71,8 @@ await() {
 # Proxmox's tools exit with 255 too.
 over_ssh() {
 	case $1 in -*) fail "ssh would take the host's name $1 for an option." ;; esac
-	await sh -c "exec $ssh_command \"\$@\"" ssh "$1" "$2; status=\$?; case \$status in 255) exit 1 ;; 129 | 143) exit 255 ;; esac; exit \$status"
+	await sh -c "exec $ssh_command \"\$@\"" ssh "$1" \
+		"$2; status=\$?; case \$status in 255) exit 1 ;; 129 | 143) exit 255 ;; esac; exit \$status"
 }
 
 # reach STEP ACTION HOST tries each host's ssh before anything is changed.

@@ -84,7 +84,7 @@ func roundNames(rounds []plan.Round) []string {
 	return names
 }
 
-// header shows each cost and blocker, since to run the script is to accept the costs.
+// header shows each cost, gap and blocker, since to run the script is to accept the costs.
 func (s *script) header(p *plan.Plan) {
 	s.line("#!/bin/sh")
 	s.line("# Reboots Proxmox hosts, one at a time. Planned at %s.", p.Snapshot.Time.UTC().Format(time.RFC3339Nano))
@@ -97,6 +97,8 @@ func (s *script) header(p *plan.Plan) {
 		}
 		for _, f := range r.Findings {
 			switch {
+			case f.Severity == check.Info && f.Check == check.NotChecked:
+				s.line("#   - %s", f.Message)
 			case f.Severity == check.Info:
 			case f.Accepted:
 				s.line("#   - Accepted: %s", f.Message)
