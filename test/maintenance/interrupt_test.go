@@ -95,3 +95,16 @@ func TestAScriptThatIsKilledInAnyStepCanBeUndone(t *testing.T) {
 		s.wantAsBefore(rebooted...)
 	}
 }
+
+// The interrupted command waits for a backup, and only then migrates its guest.
+func TestUndoWaitsForACommandThatHasOutlivedItsSession(t *testing.T) {
+	s := startProxmox(t, proxmoxCluster())
+	path := s.script("--host=pve1")
+	s.once("qm config 101", func() {
+		s.backUp(101)
+		s.signal(syscall.SIGTERM)
+	})
+	s.start(path).want(1, "Interrupted.")
+	s.start(path, "undo").want(0, "has ended on pve1", "is taken back")
+	s.wantAsBefore()
+}
