@@ -172,7 +172,11 @@ func TestFromOverviewToNode(t *testing.T) {
 	b.search("postgres")
 	b.click("postgres")
 	b.wantText(":target", "VM 200")
-	b.click("Overview")
+	for name, link := range map[string]string{"cluster": "kubernetes", "plan": "the plan", "advice": "Advice", "backups": "Backups"} {
+		b.click("Overview")
+		b.click(link)
+		b.inspect(name)
+	}
 	b.click("Metrics")
 	b.wantText("body", "pvestack_placement_info{")
 }
