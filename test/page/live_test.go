@@ -100,7 +100,7 @@ func TestLiveSources(t *testing.T) {
 	t.Log("Proxmox hangs, and Kubernetes is slow")
 	delayProxmox(api, time.Hour)
 	b.follow(chromedp.Navigate(host))
-	b.wantText("#verdict", "cannot be known", "Proxmox source lab is down")
+	b.wantText("#verdict", "cannot be known", "Proxmox source lab cannot give its status")
 	b.follow(chromedp.Navigate(node))
 	b.wantText("#findings", "Proxmox source lab is down", "DiskPressure")
 	b.inspect("live-hung")
