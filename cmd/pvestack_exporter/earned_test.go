@@ -158,7 +158,8 @@ func TestAYesIsEarned(t *testing.T) {
 		{"a collector that is off is a gap", withCeph, host + " --no-collector.storage", 1, []string{unknown, "Leave out --no-collector.storage"}},
 		{
 			"a collector that is off hides a host", func(s *pvetest.State) { s.Host("pve3").Offline = true },
-			"report --whole --no-collector.host", 1, []string{"--no-collector.host"},
+			"report --whole --no-collector.host", 1,
+			[]string{"--no-collector.host"},
 		},
 		{"a host that has not booted anew", withCeph, "report --whole --booted-after=pve1=2024-01-01T00:00:00Z", 1, []string{"has not booted since"}},
 		{"a host that has", withCeph, "report --whole --booted-after=pve1=2023-01-01T00:00:00Z", 0, nil},

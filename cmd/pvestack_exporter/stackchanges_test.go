@@ -159,8 +159,10 @@ func TestWholeMeansWhole(t *testing.T) {
 		{"talos-longhorn", `"metadata":{"name":"pg-3".*"nodeName"`, ready, notReady, "replica_not_ready"},
 		{"kubeadm-rook", `"name":"rook-ceph-mon-b-`, ready, notReady, "mon.b is down"},
 		{"kubeadm-rook", `"name":"rook-ceph-osd-4-`, ready, notReady, "osd.4 is down"},
-		{"kubeadm-rook", `"name":"rook-ceph-osd",`, `"name":"rook-ceph-osd",(.*)"key":"app"`,
-			`"name":"rook-ceph-osd-host-w1",$1"key":"topology-location-host"`, "not clean"},
+		{
+			"kubeadm-rook", `"name":"rook-ceph-osd",`, `"name":"rook-ceph-osd",(.*)"key":"app"`,
+			`"name":"rook-ceph-osd-host-w1",$1"key":"topology-location-host"`, "not clean",
+		},
 	} {
 		s := copyStack(t, test.stack)
 		s.ask("report", "--whole").want(t, "yes")

@@ -117,7 +117,7 @@ func (r *run) uncheckedKeys() []string {
 	return slices.Compact(keys)
 }
 
-func partUnread(r *run, c outage.PartUnread) (message, fix prose.Text) {
+func partUnread(_ *run, c outage.PartUnread) (message, fix prose.Text) {
 	source := sourceTitle(c.Source)
 	notChecked := NotCheckedSentence([]string{c.What})
 	switch c.State {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/outage/ceph"
@@ -22,7 +23,7 @@ func cephStaysDegraded(r *run, c outage.CephStaysDegraded) (message, fix prose.T
 
 func cephUnknown(r *run, c outage.CephUnknown) (message, fix prose.Text) {
 	p := c.Proxmox
-	clause := say("it is not read, and %s %s down", peers(p.Source, p.Absent, "and"), isOrAre(len(p.Absent)))
+	clause := say("it is not read, and %s %s down", peers(p.Source, p.Absent), isOrAre(len(p.Absent)))
 	fix = gapWording(outage.GapCeph).fix
 	if c.Reason != nil {
 		clause, fix = CephReason(c.Reason)
@@ -60,10 +61,7 @@ func CephReason(reason ceph.Reason) (clause, fix prose.Text) {
 	case ceph.NoPools:
 		return say("Proxmox lists no Ceph pool, though every working Ceph has one"), say("Compare that with: `ceph osd pool ls`")
 	case ceph.RuleNotUnderstood:
-		command := "ceph osd ok-to-stop"
-		for _, id := range c.OSDs {
-			command += fmt.Sprint(" ", id)
-		}
+		command := "ceph osd ok-to-stop " + strings.Trim(fmt.Sprint(c.OSDs), "[]")
 		return say("the CRUSH rule of Ceph pool %s is not understood", c.Pool), say("Ask Ceph itself: %s", prose.Command(command))
 	case ceph.FlagNotUnderstood:
 		return say("Ceph has the flag %s, whose effect is not known", c.Flag), say("Look it up, and unset it if it is not needed: `ceph osd unset %s`", c.Flag)

@@ -136,7 +136,7 @@ func haGuestsStop(r *run, c outage.HAGuestsStop) (message, fix prose.Text) {
 
 func otherHostsDown(_ *run, c outage.OtherHostsDown) (message, fix prose.Text) {
 	p := c.Proxmox
-	return say("%s %s down or shutting down already, and this answer counts on nothing there.", peers(p.Source, p.Absent, "and"), isOrAre(len(p.Absent))),
+	return say("%s %s down or shutting down already, and this answer counts on nothing there.", peers(p.Source, p.Absent), isOrAre(len(p.Absent))),
 		say("Wait until the cluster is whole, if you can.")
 }
 

@@ -54,8 +54,8 @@ func peer(source *proxmox.Snapshot, name string) prose.Text {
 	return prose.Name(name, Subject{PVECluster: source.Name, PVEHost: name})
 }
 
-func peers(source *proxmox.Snapshot, names []string, conjunction string) prose.Text {
-	return prose.Join(names, conjunction, func(name string) prose.Text { return peer(source, name) })
+func peers(source *proxmox.Snapshot, names []string) prose.Text {
+	return prose.Join(names, "and", func(name string) prose.Text { return peer(source, name) })
 }
 
 func (r *run) hostName(h *placement.Host) prose.Text { return r.hostIn(h.Source, h.Name) }

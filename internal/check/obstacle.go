@@ -31,7 +31,7 @@ func Why(source *proxmox.Snapshot, r *guests.Result) (why, remedy prose.Text) {
 			verb = "may"
 		}
 		why = say("HA %s send it to %s, but %s", verb, peer(source, b.Host), why)
-		remedy = say("Restrict it to %s with a strict HA rule.", peers(source, b.BetterHosts, "and"))
+		remedy = say("Restrict it to %s with a strict HA rule.", peers(source, b.BetterHosts))
 	}
 	return why, remedy
 }
@@ -154,7 +154,7 @@ func (b obstacle) cluster() (why, remedy prose.Text) {
 	case guests.LacksMemory:
 		return say("it needs %s, and %s has %s left", bytes(b.Need), b.target(), bytes(b.Have)), say("Free memory there.")
 	case guests.RuleAllowsNoHost:
-		return say("its strict HA %s allows only %s", b.rule(), peers(b.source, b.Hosts, "and")), say("Add a host to the %s.", b.rule())
+		return say("its strict HA %s allows only %s", b.rule(), peers(b.source, b.Hosts)), say("Add a host to the %s.", b.rule())
 	case guests.RuleKeepsApart:
 		return say("the HA %s keeps it from every host that it could go to", b.rule()),
 			say("Disable the %s while the host is away, or add a host.", b.rule())

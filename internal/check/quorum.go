@@ -44,7 +44,7 @@ func qdeviceDisconnected(r *run, source *proxmox.Snapshot) {
 }
 
 func withoutVote(source *proxmox.Snapshot, hosts []string) (message, fix prose.Text) {
-	return say("The QDevice of %s is not connected to %s, so it gives no vote there.", clusterName(source), peers(source, hosts, "and")),
+	return say("The QDevice of %s is not connected to %s, so it gives no vote there.", clusterName(source), peers(source, hosts)),
 		say("Check corosync-qnetd on the device, and corosync-qdevice on the hosts.")
 }
 
@@ -80,7 +80,7 @@ func costsQuorum(p *outage.ProxmoxOutcome, hosts prose.Text) (message, fix prose
 	fix = say("Add a vote: another host, or a QDevice.")
 	switch {
 	case len(p.Absent) > 0:
-		fix = say("Bring back %s first.", peers(p.Source, p.Absent, "and"))
+		fix = say("Bring back %s first.", peers(p.Source, p.Absent))
 	case len(p.Source.Cluster.HostsWithoutDeviceVote()) > 0:
 		fix = say("Reconnect the QDevice first.")
 	case len(p.Hosts) > 1:

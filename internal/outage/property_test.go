@@ -148,6 +148,7 @@ func eachSeed(t *testing.T, seeds uint64, try func(t *testing.T, d dice, count f
 
 func TestReadingLessNeverGivesAnotherAnswerThanUnknown(t *testing.T) {
 	counts := eachSeed(t, stacks, func(t *testing.T, d dice, count func(string)) {
+		t.Helper()
 		s := newRandomStack(d)
 		full := reading{server: pvetest.NewServer(t, s.pve), dump: s.dump()}
 		snapshot := full.snapshot(t)
@@ -201,6 +202,7 @@ func failed(s *stack.Snapshot, part string) *stack.Snapshot {
 
 func TestAGateSaysYesOnTheEmptiedStackAndNotOnceASourceFails(t *testing.T) {
 	counts := eachSeed(t, 2*stacks, func(t *testing.T, d dice, count func(string)) {
+		t.Helper()
 		s := newRandomStack(d)
 		snapshot := reading{server: pvetest.NewServer(t, s.pve), dump: s.dump()}.snapshot(t)
 		options := plan.Options{Options: check.Options{Enabled: collector.OnByDefault, PodNames: d.oneIn(2)}, CopyDisks: d.oneIn(3)}

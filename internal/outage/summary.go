@@ -58,8 +58,10 @@ func Summarize(at time.Time, losses []*Outcome) *Summary {
 	s := &Summary{Time: at, Hosts: map[HostKey]HostSummary{}}
 	for _, o := range losses {
 		p := o.Proxmox[0]
-		host := HostSummary{Answer: o.Answer(), Safe: o.Safe(), Gaps: GapWords(o.Open()), Guests: map[guests.Fate]int{},
-			Pods: map[string]PodCounts{}}
+		host := HostSummary{
+			Answer: o.Answer(), Safe: o.Safe(), Gaps: GapWords(o.Open()), Guests: map[guests.Fate]int{},
+			Pods: map[string]PodCounts{},
+		}
 		host.VolumesDown = map[string][]kube.Key{}
 		for _, r := range p.Guests.Results {
 			host.Guests[r.Fate]++

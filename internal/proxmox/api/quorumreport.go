@@ -40,13 +40,13 @@ func qdevicePart() *clusterPart[qdeviceReport] {
 
 // describeMembership changes whenever an earlier report may no longer hold.
 func describeMembership(c *proxmox.Cluster, hasDevice bool) string {
-	state := strconv.Itoa(c.ConfigVersion)
+	state := []string{strconv.Itoa(c.ConfigVersion)}
 	for i := range c.Hosts {
 		if hasDevice {
-			state += " " + c.Hosts[i].State
+			state = append(state, c.Hosts[i].State)
 		}
 	}
-	return state
+	return strings.Join(state, " ")
 }
 
 func getQDeviceReport(ctx context.Context, q request, last qdeviceReport) (qdeviceReport, error) {
