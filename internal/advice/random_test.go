@@ -238,3 +238,75 @@ func TestAdviceAgreesWithTryingEveryPlacement(t *testing.T) {
 		t.Error("the stacks are too much alike to prove much")
 	}
 }
+
+// drawHA puts some guests under HA, with up to two rules, and some on local disks.
+func drawHA(r *rand.Rand, l *lab) {
+	var sids []string
+	for i := range l.Guests {
+		if g := &l.Guests[i]; r.IntN(3) > 0 {
+			g.HA = "started"
+			sids = append(sids, fmt.Sprint("vm:", g.VMID))
+		} else if r.IntN(3) == 0 {
+			withLocalDisk(g, 10)
+		}
+	}
+	for i := 0; i < 2 && len(sids) > 1; i++ {
+		r.Shuffle(len(sids), func(i, j int) { sids[i], sids[j] = sids[j], sids[i] })
+		switch id := fmt.Sprint("rule", i); r.IntN(5) {
+		case 0:
+			l.rule("node-affinity", id, "resources", sids[0], "nodes", "a,b", "strict", fmt.Sprint(r.IntN(2)))
+		case 1:
+			l.rule("resource-affinity", id, "resources", sids[0]+","+sids[1], "affinity", "positive")
+		case 2:
+			l.rule("resource-affinity", id, "resources", sids[0]+","+sids[1], "affinity", "negative")
+		}
+	}
+}
+
+// The plain stack knows no HA, so here the full model judges what the search has found with its sketches.
+func TestAdviceDoesNoNewHarmUnderHA(t *testing.T) {
+	moves, rules := 0, 0
+	for seed := range uint64(300) {
+		r := rand.New(rand.NewPCG(seed, 9))
+		l := drawStack(r).lab()
+		drawHA(r, l)
+		whatIfs := []advice.WhatIf{{}, {}, {AddHosts: []string{"a"}}, {AddVMs: []advice.VM{{Cores: 1, MemoryBytes: 4 * gib}}}}
+		a := advise(t, l.snapshot(t), advice.Options{CopyDisks: r.IntN(2) == 0, WhatIf: whatIfs[r.IntN(len(whatIfs))]})
+		before, after := map[outage.Key]bool{}, map[outage.Key]bool{}
+		for _, h := range a.Hosts {
+			addHarms(before, h.Before)
+			addHarms(after, h.After)
+			if h.Before != nil && h.Before.Answer() != outage.No && h.After.Answer() == outage.No {
+				t.Errorf("seed %d: %q makes %s harmful", seed, movesOf(a), h.Name)
+			}
+			if free := a.After.Placement.Host("lab", h.Name).FreeMemory(); free.Value < 0 {
+				t.Errorf("seed %d: %q overfills %s", seed, movesOf(a), h.Name)
+			}
+		}
+		for key := range after {
+			if !before[key] || a.Possible == maybe.Yes {
+				t.Errorf("seed %d: %q leaves %+v, and possible is %v", seed, movesOf(a), key, a.Possible)
+			}
+		}
+		if len(a.Moves) > 0 && len(a.NewVMs) == 0 && len(after) >= len(before) {
+			t.Errorf("seed %d: %q mends nothing", seed, movesOf(a))
+		}
+		moves += len(a.Moves)
+		rules += len(a.Rules)
+	}
+	if moves < 100 || rules < 50 {
+		t.Errorf("%d moves and %d rules prove little", moves, rules)
+	}
+}
+
+// addHarms adds the harms of an outcome, which may be nil, whatever their host.
+func addHarms(keys map[outage.Key]bool, o *outage.Outcome) {
+	if o == nil {
+		return
+	}
+	for _, c := range o.Harms() {
+		key := c.Key()
+		key.PVEHost = ""
+		keys[key] = true
+	}
+}
