@@ -122,7 +122,11 @@ func TestOneLockKeepsTwoRunsApart(t *testing.T) {
 	path, other := s.script("--host=pve2", "--host=pve3"), s.script("--host=pve1")
 	inSecondRound, release := s.holdAt("qm migrate 103")
 	first := s.start(path)
-	<-inSecondRound
+	select {
+	case <-inSecondRound:
+	case <-time.After(2 * time.Minute):
+		t.Fatal("the script has not got as far as its second round")
+	}
 	s.start(other).want(1, "Another run is under way")
 	s.start(path, "undo").want(1, "Another run is under way")
 
@@ -179,4 +183,11 @@ func TestGuestsStopInTheOrderOfWhatDependsOnThem(t *testing.T) {
 	if got := only("start", history); !slices.Equal(got, want) {
 		t.Errorf("guests start as %v, want %v", got, want)
 	}
+}
+
+func TestAScriptLooksForItsProgramsBeforeItChangesAnything(t *testing.T) {
+	s := startProxmox(t, proxmoxCluster())
+	text := strings.ReplaceAll(s.plan("--host=pve1", "--output=script"), rig.Binary(t), "exporter-that-is-missing")
+	s.start(script(rig.WriteFile(t, "plan.sh", text))).want(1, "needs exporter-that-is-missing, which is not on the PATH")
+	s.wantAsBefore()
 }

@@ -75,9 +75,14 @@ over_ssh() {
 		"$2; status=\$?; case \$status in 255) exit 1 ;; 129 | 143) exit 255 ;; esac; exit \$status"
 }
 
-# reach STEP ACTION HOST tries each host's ssh before anything is changed.
+find_program() {
+	eval "set -- $command"
+	command -v "$1" >/dev/null || fail "Step $number needs $1, which is not on the PATH. Nothing has been changed."
+}
+
+# reach STEP ACTION HOST tries the step's ssh, or finds its program on this machine, before anything is changed.
 reach() {
-	[ -n "$3" ] || return 0
+	[ -n "$3" ] || { find_program; return; }
 	case " $reached " in *" $3 "*) return 0 ;; esac
 	attempts=3
 	until over_ssh "$3" true; do
