@@ -196,7 +196,7 @@ func (s *stack) start(path script, args ...string) *run {
 	rig.Must(s.t, err)
 	s.t.Cleanup(func() {
 		_ = syscall.Kill(-r.Process.Pid, syscall.SIGKILL) // its group may have no process left
-		output.Close()
+		rig.Must(s.t, output.Close())
 	})
 	return r
 }

@@ -76,13 +76,13 @@ over_ssh() {
 }
 
 find_program() {
-	eval "set -- $command"
+	eval "set -- $1"
 	command -v "$1" >/dev/null || fail "Step $number needs $1, which is not on the PATH. Nothing has been changed."
 }
 
 # reach STEP ACTION HOST tries the step's ssh, or finds its program on this machine, before anything is changed.
 reach() {
-	[ -n "$3" ] || { find_program; return; }
+	[ -n "$3" ] || { find_program "$command"; return; }
 	case " $reached " in *" $3 "*) return 0 ;; esac
 	attempts=3
 	until over_ssh "$3" true; do
