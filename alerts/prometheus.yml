@@ -5,6 +5,7 @@ global:
 
 rule_files:
   - "*.rules.yml"
+  # Add your own settings here: see settings.example.yml.
 
 alerting:
   alertmanagers:

@@ -1,5 +1,5 @@
 rule_files: [../recording.rules.yml, ../ceph.rules.yml]
-group_eval_order: [pvestack-history, pvestack-capacity, pvestack-ceph]
+group_eval_order: [pvestack-settings, pvestack-history, pvestack-capacity, pvestack-ceph]
 
 tests:
   - name: a healthy Ceph is silent, and so is a short patch day
@@ -39,7 +39,7 @@ tests:
             exp_annotations:
               summary: Ceph does not answer.
               description: Ceph of lab does not answer. If its monitors have lost their majority, all I/O on it has stopped.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/ceph.md#pvestackcephunreadable
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackcephunreadable
 
   - name: inactive groups page, though Ceph only warns
     input_series:
@@ -55,7 +55,7 @@ tests:
             exp_annotations:
               summary: Ceph cannot serve some of its data.
               description: Ceph of lab cannot read or write 24 of its placement groups, so guests hang on their disks.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/ceph.md#pvestackcephgroupsinactive
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackcephgroupsinactive
       - {eval_time: 20m, alertname: PvestackCephWarning}
 
   - name: an error
@@ -71,7 +71,7 @@ tests:
             exp_annotations:
               summary: Ceph reports an error.
               description: Ceph of lab reports the error OSD_FULL.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/ceph.md#pvestackcepherror
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackcepherror
       - {eval_time: 20m, alertname: PvestackCephWarning}
 
   - name: a host that is offline, and then in maintenance, speaks for its daemons only
@@ -90,7 +90,7 @@ tests:
             exp_annotations:
               summary: Ceph reports a warning.
               description: Ceph of lab reports the warning OSD_NEARFULL.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/ceph.md#pvestackcephwarning
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackcephwarning
       - eval_time: 59m
         alertname: PvestackCephWarning
         exp_alerts:
@@ -98,7 +98,7 @@ tests:
             exp_annotations:
               summary: Ceph reports a warning.
               description: Ceph of lab reports the warning OSD_NEARFULL.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/ceph.md#pvestackcephwarning
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackcephwarning
       - {eval_time: 74m, alertname: PvestackCephWarning}
       - eval_time: 75m
         alertname: PvestackCephWarning
@@ -107,7 +107,7 @@ tests:
             exp_annotations:
               summary: Ceph reports a warning.
               description: Ceph of lab reports the warning OSD_DOWN.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/ceph.md#pvestackcephwarning
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackcephwarning
 
   - name: noout is forgotten
     interval: 5m
@@ -123,4 +123,20 @@ tests:
             exp_annotations:
               summary: A Ceph flag such as noout was left set.
               description: Ceph of lab has had a flag such as noout for 12 hours. With it, Ceph may not restore the copies of a disk that fails.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/ceph.md#pvestackcephflagsset
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackcephflagsset
+
+  - name: a pause is told at once, and noout is not
+    input_series:
+      - {series: 'pvestack_ceph_flag{pve_cluster="lab", flag="noout"}', values: 1 1}
+      - {series: 'pvestack_ceph_flag{pve_cluster="lab", flag="pauserd"}', values: _ 1}
+      - {series: 'pvestack_ceph_flag{pve_cluster="lab", flag="pausewr"}', values: _ 1}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: PvestackCephPaused}
+      - eval_time: 1m
+        alertname: PvestackCephPaused
+        exp_alerts:
+          - exp_labels: {severity: critical, pve_cluster: lab}
+            exp_annotations:
+              summary: Ceph is paused.
+              description: Ceph of lab is paused, so guests hang on their disks.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackcephpaused

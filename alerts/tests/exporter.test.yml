@@ -1,4 +1,5 @@
-rule_files: [../exporter.rules.yml]
+rule_files: [../recording.rules.yml, ../exporter.rules.yml]
+group_eval_order: [pvestack-settings, pvestack-history, pvestack-capacity, pvestack-exporter]
 
 tests:
   - name: the only exporter goes away after 10 minutes
@@ -13,7 +14,7 @@ tests:
             exp_annotations:
               summary: No pvestack_exporter is being scraped.
               description: Prometheus reaches no pvestack_exporter, so no other alert can fire. Its host may be down.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackexporterabsent
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackexporterabsent
       - {eval_time: 30m, alertname: PvestackSourceAbsent}
 
   - name: one cluster loses its only exporter, another one of two
@@ -32,7 +33,7 @@ tests:
             exp_annotations:
               summary: No exporter reports a cluster any more.
               description: The kubernetes cluster prod was read within the last day, and now no exporter reports it.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestacksourceabsent
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacksourceabsent
       - {eval_time: 30m, alertname: PvestackExporterAbsent}
 
   - name: a source is down once both replicas have lost it, and its parts add nothing
@@ -49,7 +50,7 @@ tests:
             exp_annotations:
               summary: A cluster cannot be read.
               description: No exporter can read the proxmox cluster lab.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestacksourcedown
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacksourcedown
       - {eval_time: 30m, alertname: PvestackSourcePartDown}
 
   - name: one part is down
@@ -65,7 +66,7 @@ tests:
             exp_annotations:
               summary: Part of a cluster cannot be read.
               description: No exporter can read the part pods of the kubernetes cluster prod, so the alerts that need it are blind.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestacksourcepartdown
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacksourcepartdown
       - {eval_time: 15m, alertname: PvestackSourceDown}
 
   - name: one replica refuses its config
@@ -81,4 +82,4 @@ tests:
             exp_annotations:
               summary: An exporter refused its new config.
               description: An exporter still runs on its previous config, and will not start again with the present one.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackconfigreloadfailed
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackconfigreloadfailed

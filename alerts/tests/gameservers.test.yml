@@ -1,4 +1,5 @@
-rule_files: [../kubernetes.rules.yml]
+rule_files: [../recording.rules.yml, ../kubernetes.rules.yml]
+group_eval_order: [pvestack-settings, pvestack-history, pvestack-capacity, pvestack-kubernetes]
 
 tests:
   - name: the last free server of a set is allocated, and the others are leaving or not Ready
@@ -19,7 +20,7 @@ tests:
             exp_annotations:
               summary: No game server is free for new players.
               description: No server of set games/arena in prod can take a player.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestacknofreegameserver
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacknofreegameserver
 
   - name: a set has no server at all, and one is scaled to 0
     input_series:
@@ -36,7 +37,7 @@ tests:
             exp_annotations:
               summary: No game server is free for new players.
               description: No server of set games/arena in prod can take a player.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestacknofreegameserver
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacknofreegameserver
 
   - name: a game's own ops state, a server of no set, servers that are not read, and series that are dropped
     input_series:
@@ -68,7 +69,7 @@ tests:
             exp_annotations:
               summary: No game server is free for new players.
               description: No server of fleet games/duel in prod can take a player.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestacknofreegameserver
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacknofreegameserver
 
   - name: Agones servers stay failed, in a fleet and in none, and another is replaced at once
     input_series:
@@ -84,9 +85,9 @@ tests:
             exp_annotations:
               summary: Game servers are crashing.
               description: Game servers of fleet games/duel in prod stay crashed or crash again and again.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestackgameserverscrashing
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackgameserverscrashing
           - exp_labels: {severity: warning, kube_cluster: prod, namespace: games}
             exp_annotations:
               summary: Game servers are crashing.
               description: Game servers of namespace games in prod stay crashed or crash again and again.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestackgameserverscrashing
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackgameserverscrashing

@@ -1,5 +1,5 @@
 rule_files: [../recording.rules.yml, ../proxmox.rules.yml]
-group_eval_order: [pvestack-history, pvestack-capacity, pvestack-proxmox]
+group_eval_order: [pvestack-settings, pvestack-history, pvestack-capacity, pvestack-proxmox]
 
 tests:
   - name: two replicas see a guest stop
@@ -19,7 +19,7 @@ tests:
             exp_annotations:
               summary: A guest that should run does not.
               description: Guest db (200) on host pve1 of lab should run and does not.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestdown
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguestdown
 
   - name: an unknown state counts on an offline host, and not on a silent one
     input_series:
@@ -61,7 +61,7 @@ tests:
             exp_annotations:
               summary: HA cannot bring a guest back.
               description: HA has guest db (200) on host pve1 of lab in state error, fence or recovery.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguesthafailed
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguesthafailed
 
   - name: a guest without a backup job migrates while its alert is pending
     input_series:
@@ -79,7 +79,7 @@ tests:
             exp_annotations:
               summary: No backup job covers a guest.
               description: No enabled backup job covers guest dns (201) of lab.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestnotbackedup
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguestnotbackedup
 
   - name: of four failing jobs, one is disabled and two have a target that is away
     input_series:
@@ -107,7 +107,7 @@ tests:
             exp_annotations:
               summary: A replication job keeps failing.
               description: Guest db (200) of lab fails to replicate from host pve1 to pve2.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackreplicationfailing
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackreplicationfailing
 
   - name: a frozen VM pages though nothing asks for it to run, and a paused one does not
     input_series:
@@ -124,7 +124,7 @@ tests:
             exp_annotations:
               summary: An I/O error has frozen a VM.
               description: Guest db (200) on host pve1 of lab is frozen by an I/O error.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestioerror
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguestioerror
 
   - name: a guest with the no-backup tag needs no job
     input_series:
@@ -147,7 +147,7 @@ tests:
             exp_annotations:
               summary: A guest that should run does not.
               description: Guest db (200) on host pve1 of lab should run and does not.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestdown
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguestdown
 
   - name: a backup lock that stays is stale, and hibernation is not
     input_series:
@@ -164,7 +164,7 @@ tests:
             exp_annotations:
               summary: A guest has been locked for half a day.
               description: Guest db (200) on host pve1 of lab has had the lock backup for over 12 hours, so it cannot be started, moved or backed up.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackguestlockstale
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguestlockstale
 
   # The clock starts at 0. Jobs 200-0 and 200-1, the latter read from the files, pass their limits in the first minute.
   - name: replication stops without a failure; a monthly, a disabled and a failing job have not stalled
@@ -196,9 +196,53 @@ tests:
             exp_annotations:
               summary: A replication job does not run.
               description: Guest db (200) of lab is hours late in replicating from host pve1 to pve2, though no run has failed.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackreplicationstalled
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackreplicationstalled
           - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, target_host: pve2, vmid: 200, name: db, replication_job: 200-1}
             exp_annotations:
               summary: A replication job does not run.
               description: Guest db (200) of lab is hours late in replicating from host pve1 to pve2, though no run has failed.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackreplicationstalled
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackreplicationstalled
+
+  - name: a container's root disk fills up
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve2", vmid="201", name="dns", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve2", vmid="202", name="web", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve2", vmid="203", name="unlimited", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_disk_capacity_bytes{pve_cluster="lab", vmid="201"}', values: 100x20}
+      - {series: 'pvestack_guest_disk_usage_bytes{pve_cluster="lab", vmid="201"}', values: 90x20}
+      - {series: 'pvestack_guest_disk_capacity_bytes{pve_cluster="lab", vmid="202"}', values: 100x20}
+      - {series: 'pvestack_guest_disk_usage_bytes{pve_cluster="lab", vmid="202"}', values: 89x20}
+      - {series: 'pvestack_guest_disk_capacity_bytes{pve_cluster="lab", vmid="203"}', values: 0x20}
+      - {series: 'pvestack_guest_disk_usage_bytes{pve_cluster="lab", vmid="203"}', values: 89x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PvestackGuestDiskAlmostFull}
+      - eval_time: 15m
+        alertname: PvestackGuestDiskAlmostFull
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2, vmid: 201, name: dns}
+            exp_annotations:
+              summary: A container's root disk is almost full.
+              description: The root disk of container dns (201) on host pve2 of lab is 90% full.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguestdiskalmostfull
+
+  - name: a guest's pressure has the threshold of its resource
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="db", template="false"}', values: 1x20}
+      - {series: 'pvestack_guest_pressure_ratio{pve_cluster="lab", vmid="200", resource="cpu", stall="some"}', values: 0.75x20}
+      - {series: 'pvestack_guest_pressure_ratio{pve_cluster="lab", vmid="200", resource="io", stall="some"}', values: 0.25x20}
+      - {series: 'pvestack_guest_pressure_ratio{pve_cluster="lab", vmid="200", resource="memory", stall="some"}', values: 0.25x20}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: PvestackGuestPressure}
+      - eval_time: 20m
+        alertname: PvestackGuestPressure
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, vmid: 200, name: db, resource: cpu}
+            exp_annotations:
+              summary: Tasks in a guest are stalled on a resource.
+              description: Guest db (200) on host pve1 of lab waits for cpu 75% of the time.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguestpressure
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, vmid: 200, name: db, resource: memory}
+            exp_annotations:
+              summary: Tasks in a guest are stalled on a resource.
+              description: Guest db (200) on host pve1 of lab waits for memory 25% of the time.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguestpressure

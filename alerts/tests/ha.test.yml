@@ -1,5 +1,5 @@
 rule_files: [../recording.rules.yml, ../ha.rules.yml]
-group_eval_order: [pvestack-history, pvestack-capacity, pvestack-ha]
+group_eval_order: [pvestack-settings, pvestack-history, pvestack-capacity, pvestack-ha]
 
 tests:
   # HA is armed again at 40m. Cluster "empty" has no HA guest.
@@ -20,7 +20,7 @@ tests:
             exp_annotations:
               summary: HA is disarmed.
               description: HA is disarmed in lab, so it would recover no guest from a host that fails.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/ha.md#pvestackhadisarmed
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhadisarmed
       - {eval_time: 35m, alertname: PvestackHostLossLeavesGuestsStuck}
       - {eval_time: 40m, alertname: PvestackHADisarmed}
 
@@ -53,7 +53,7 @@ tests:
             exp_annotations:
               summary: HA could not recover some guests of a host.
               description: Without host pve1 of lab, HA could not start 2 of its guests elsewhere.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/ha.md#pvestackhostlossleavesguestsstuck
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossleavesguestsstuck
       - {eval_time: 40m, alertname: PvestackHostLossLeavesGuestsStuck}
       - {eval_time: 29m, alertname: PvestackHostLossOverfillsAnother}
       - eval_time: 30m
@@ -63,6 +63,32 @@ tests:
             exp_annotations:
               summary: HA would send a host more guests than it has memory for.
               description: Without host pve1 of lab, the hosts that HA would choose for its guests would lack 2GiB of memory.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/ha.md#pvestackhostlossoverfillsanother
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossoverfillsanother
       - {eval_time: 40m, alertname: PvestackHostLossOverfillsAnother}
       - {eval_time: 30m, alertname: PvestackHADisarmed}
+
+  - name: one agent is stopped, one is silent, and one is a minute behind
+    input_series:
+      - {series: 'pvestack_cluster_ha_resources{pve_cluster="lab"}', values: 1x10}
+      - {series: 'pvestack_cluster_ha_manager_timestamp_seconds{pve_cluster="lab"}', values: 1000+60x10}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="online"}', values: 1x10}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve2", state="online"}', values: 1x10}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve3", state="online"}', values: 1x10}
+      - {series: 'pvestack_host_ha_lrm_info{pve_cluster="lab", pve_host="pve1", mode="restart"}', values: 1x10}
+      - {series: 'pvestack_host_ha_lrm_timestamp_seconds{pve_cluster="lab", pve_host="pve2"}', values: 900x10}
+      - {series: 'pvestack_host_ha_lrm_timestamp_seconds{pve_cluster="lab", pve_host="pve3"}', values: 940+60x10}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: PvestackHAAgentStopped}
+      - eval_time: 10m
+        alertname: PvestackHAAgentStopped
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: HA's agent does not run on a host.
+              description: pve-ha-lrm does not run on host pve1 of lab, so the guests that HA sends there do not start.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhaagentstopped
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2}
+            exp_annotations:
+              summary: HA's agent does not run on a host.
+              description: pve-ha-lrm does not run on host pve2 of lab, so the guests that HA sends there do not start.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhaagentstopped

@@ -1,5 +1,5 @@
 rule_files: [../recording.rules.yml, ../proxmox.rules.yml]
-group_eval_order: [pvestack-history, pvestack-capacity, pvestack-proxmox]
+group_eval_order: [pvestack-settings, pvestack-history, pvestack-capacity, pvestack-proxmox]
 
 tests:
   - name: quorum is lost only once no replica sees it
@@ -15,7 +15,7 @@ tests:
             exp_annotations:
               summary: A Proxmox cluster has no quorum.
               description: "Cluster lab has no quorum: no guest can be started or changed, and hosts with HA guests reboot themselves."
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackquorumlost
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackquorumlost
 
   # Exporter a dies with the host at 5m. Exporter b starts at 10m: it has no names from that host, and no Kubernetes.
   # The host is back at 180m.
@@ -43,7 +43,7 @@ tests:
             exp_annotations:
               summary: A Proxmox host is offline.
               description: "Host pve1 of lab is offline. Guests on it: cp1, db. Kubernetes nodes on it: control-1."
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostoffline
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostoffline
       - {eval_time: 184m, alertname: PvestackHostOffline, exp_alerts: *offline}
       - {eval_time: 185m, alertname: PvestackHostOffline}
 
@@ -64,7 +64,7 @@ tests:
       - {series: 'pvestack_storage_capacity_bytes{pve_cluster="lab", pve_host="pve2", storage="local"}', values: 1000x60}
       - {series: 'pvestack_storage_usage_bytes{pve_cluster="lab", pve_host="pve2", storage="local"}', values: 960+0.5x60}
     promql_expr_test:
-      - {eval_time: 60m, expr: 'count_over_time(ALERTS{alertname!="PvestackHostMaintenanceLong"}[2h])'}
+      - {eval_time: 60m, expr: 'count_over_time(ALERTS{alertname!="PvestackHostMaintenanceLong", severity!="none"}[2h])'}
     alert_rule_test:
       - {eval_time: 60m, alertname: PvestackHostMaintenanceLong}
 
@@ -82,7 +82,7 @@ tests:
             exp_annotations:
               summary: A host has stopped writing statistics.
               description: Host pve1 of lab is online but writes no statistics, so the state of its guests is unknown.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhoststatisticsstalled
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhoststatisticsstalled
 
   - name: a fence that one scrape sees
     input_series:
@@ -97,7 +97,7 @@ tests:
             exp_annotations:
               summary: HA has fenced a host.
               description: HA fenced host pve1 of lab within the last 10 minutes.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostfenced
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostfenced
       - {eval_time: 11m, alertname: PvestackHostFenced}
 
   - name: memory has a lower limit on pressure than I/O
@@ -113,7 +113,7 @@ tests:
             exp_annotations:
               summary: Tasks on a host are stalled on a resource.
               description: Tasks on host pve1 of lab wait for memory 25% of the time.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostpressure
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostpressure
 
   - name: a shared storage is full once, whichever hosts report it
     input_series:
@@ -131,7 +131,7 @@ tests:
             exp_annotations:
               summary: A storage is almost full.
               description: Storage nas of lab is 97% full.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstoragealmostfull
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackstoragealmostfull
 
   - name: of two storages that are as full, only the growing one is filling
     input_series:
@@ -149,7 +149,7 @@ tests:
             exp_annotations:
               summary: A storage will be full within four days.
               description: Storage local on host pve1 of lab is 85% full, and at the last day's pace fills up within four days.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstoragefilling
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackstoragefilling
 
   - name: one host loses a storage
     input_series:
@@ -164,7 +164,7 @@ tests:
             exp_annotations:
               summary: A host cannot use a storage.
               description: Host pve1 of lab cannot use storage nas.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstorageinactive
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackstorageinactive
 
   - name: a QDevice that gives no vote is told once
     input_series:
@@ -180,7 +180,7 @@ tests:
             exp_annotations:
               summary: A QDevice gives no vote.
               description: The QDevice of lab is not connected, so the cluster has one vote less to spare.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackqdevicedisconnected
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackqdevicedisconnected
 
   - name: even votes are told only where a dead QDevice could hide
     input_series:
@@ -199,7 +199,7 @@ tests:
             exp_annotations:
               summary: A cluster has even votes, and no QDevice answers.
               description: Cluster lab has an even number of votes, and no QDevice answers. If one is configured, its daemon is dead.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackqdevicemissing
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackqdevicemissing
 
   - name: a host may promise all its memory, and no more
     input_series:
@@ -216,7 +216,7 @@ tests:
             exp_annotations:
               summary: A host has promised more memory than it has.
               description: The VMs on host pve1 of lab may use 112.5% of its memory, and ballooning cannot take that back.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostovercommitted
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostovercommitted
 
   - name: a host that was only shut down is missed sooner than one whose maintenance was asked for
     input_series:
@@ -235,7 +235,7 @@ tests:
             exp_annotations:
               summary: A host was shut down and has not come back.
               description: Host pve1 of lab was shut down and has not come back, and nobody has asked for its maintenance.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostnotback
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostnotback
       - {eval_time: 359m, alertname: PvestackHostMaintenanceLong}
       - eval_time: 360m
         alertname: PvestackHostMaintenanceLong
@@ -244,12 +244,12 @@ tests:
             exp_annotations:
               summary: A host has been in maintenance for hours.
               description: Host pve1 of lab has been in HA maintenance for over six hours, which silences the alerts on it and on its guests.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostmaintenancelong
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostmaintenancelong
           - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2}
             exp_annotations:
               summary: A host has been in maintenance for hours.
               description: Host pve2 of lab has been in HA maintenance for over six hours, which silences the alerts on it and on its guests.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostmaintenancelong
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostmaintenancelong
 
   - name: pressure names the three busiest guests of the host, and the nodes that wait
     input_series:
@@ -282,7 +282,7 @@ tests:
             exp_annotations:
               summary: Tasks on a host are stalled on a resource.
               description: "Tasks on host pve1 of lab wait for cpu 62% of the time. Busiest: ci (100) with 23.0 cores, w2 (102) with 4.0 cores, w1 (101) with 2.5 cores. Kubernetes nodes that it slows: worker-1."
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostpressure
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostpressure
 
   - name: before PVE 9, CPU use and iowait stand in for pressure
     input_series:
@@ -305,12 +305,12 @@ tests:
             exp_annotations:
               summary: Tasks on a host are stalled on a resource.
               description: Host pve1 of lab spends 93.75% of its CPU time at work.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostpressure
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostpressure
           - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2, resource: io}
             exp_annotations:
               summary: Tasks on a host are stalled on a resource.
               description: "Host pve2 of lab spends 25% of its CPU time waiting for I/O. Busiest: db (200) with 3MiB/s. Kubernetes nodes that it slows: worker-2."
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostpressure
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostpressure
 
   - name: a storage that is steady at 94% is low on space, and one at 84% is not
     input_series:
@@ -327,7 +327,7 @@ tests:
             exp_annotations:
               summary: A storage is low on space.
               description: Storage nas of lab is 94% full.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstoragelowonspace
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackstoragelowonspace
 
   - name: a shared storage is lost once, and a local one by each host
     input_series:
@@ -349,14 +349,80 @@ tests:
             exp_annotations:
               summary: A host cannot use a storage.
               description: Hosts pve1, pve3 of lab cannot use storage nas.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstorageinactive
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackstorageinactive
           - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, storage: tank}
             exp_annotations:
               summary: A host cannot use a storage.
               description: Host pve1 of lab cannot use storage tank.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstorageinactive
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackstorageinactive
           - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2, storage: tank}
             exp_annotations:
               summary: A host cannot use a storage.
               description: Host pve2 of lab cannot use storage tank.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackstorageinactive
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackstorageinactive
+
+  - name: memory is full with 90%, and the ZFS cache counts only with its floor of a 32nd
+    input_series:
+      - {series: 'pvestack_host_memory_capacity_bytes{pve_cluster="lab", pve_host="pve1"}', values: 3200x30}
+      - {series: 'pvestack_host_memory_capacity_bytes{pve_cluster="lab", pve_host="pve2"}', values: 3200x30}
+      - {series: 'pvestack_host_memory_capacity_bytes{pve_cluster="lab", pve_host="pve3"}', values: 3200x30}
+      - {series: 'pvestack_host_memory_usage_bytes{pve_cluster="lab", pve_host="pve1"}', values: 3000x30}
+      - {series: 'pvestack_host_zfs_arc_bytes{pve_cluster="lab", pve_host="pve1"}', values: 220x30}
+      - {series: 'pvestack_host_memory_usage_bytes{pve_cluster="lab", pve_host="pve2"}', values: 3000x30}
+      - {series: 'pvestack_host_zfs_arc_bytes{pve_cluster="lab", pve_host="pve2"}', values: 221x30}
+      - {series: 'pvestack_host_memory_usage_bytes{pve_cluster="lab", pve_host="pve3"}', values: 3040x30}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: PvestackHostMemoryFull}
+      - eval_time: 30m
+        alertname: PvestackHostMemoryFull
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: A host's memory is almost full.
+              description: Host pve1 of lab uses 90% of its memory.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostmemoryfull
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve3}
+            exp_annotations:
+              summary: A host's memory is almost full.
+              description: Host pve3 of lab uses 95% of its memory.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostmemoryfull
+
+  - name: a host is away from the moment that it is offline or in maintenance
+    input_series:
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="offline"}', values: 0 0 1 0}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve2", state="online"}', values: 1x3}
+      - {series: 'pvestack_host_maintenance{pve_cluster="lab", pve_host="pve2"}', values: 0 0 1 0}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: PvestackHostAway}
+      - eval_time: 2m
+        alertname: PvestackHostAway
+        exp_alerts:
+          - exp_labels: {severity: none, pve_cluster: lab, pve_host: pve1}
+            exp_annotations:
+              summary: A host is down or in HA maintenance.
+              description: Host pve1 of lab is down or in HA maintenance, so nothing else should reboot now.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostaway
+          - exp_labels: {severity: none, pve_cluster: lab, pve_host: pve2}
+            exp_annotations:
+              summary: A host is down or in HA maintenance.
+              description: Host pve2 of lab is down or in HA maintenance, so nothing else should reboot now.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostaway
+      - {eval_time: 3m, alertname: PvestackHostAway}
+
+  - name: a host that fails two kinds of call is one alert
+    input_series:
+      - {series: 'pvestack_host_unreadable{pve_cluster="lab", pve_host="pve2", part="zfs", instance="a"}', values: 1x15}
+      - {series: 'pvestack_host_unreadable{pve_cluster="lab", pve_host="pve2", part="backup_history", instance="a"}', values: 1x15}
+      - {series: 'pvestack_host_unreadable{pve_cluster="lab", pve_host="pve2", part="zfs", instance="b"}', values: 1x15}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PvestackHostUnreadable}
+      - eval_time: 15m
+        alertname: PvestackHostUnreadable
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2}
+            exp_annotations:
+              summary: An online host does not answer calls.
+              description: >-
+                Host pve2 of lab is online, but does not answer the calls for backup_history, zfs. The alerts that need those are
+                blind there.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostunreadable

@@ -1,5 +1,5 @@
 rule_files: [../recording.rules.yml, ../kubernetes.rules.yml]
-group_eval_order: [pvestack-history, pvestack-capacity, pvestack-kubernetes]
+group_eval_order: [pvestack-settings, pvestack-history, pvestack-capacity, pvestack-kubernetes]
 
 tests:
   - name: nodes are not Ready in a guest, on bare metal, cordoned and on a host in maintenance
@@ -27,12 +27,12 @@ tests:
             exp_annotations:
               summary: A Kubernetes node is not Ready.
               description: Node w1 of prod is not Ready. It runs in guest 111 on host pve1.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestacknodenotready
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacknodenotready
           - exp_labels: {severity: warning, kube_cluster: prod, node: metal}
             exp_annotations:
               summary: A Kubernetes node is not Ready.
               description: Node metal of prod is not Ready.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestacknodenotready
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacknodenotready
 
   - name: memory fills a node, and a GPU in use does not
     input_series:
@@ -49,7 +49,7 @@ tests:
             exp_annotations:
               summary: A node has little room left for pods.
               description: Pods take 95% of the CPU, memory or pod slots that node w1 of prod offers.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestacknoderequestsnearlyfull
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacknoderequestsnearlyfull
 
   - name: the number of pods fills a node
     input_series:
@@ -72,7 +72,7 @@ tests:
             exp_annotations:
               summary: Pods are waiting for a node.
               description: Cluster prod has had pods without a node for 15 minutes, 3 at present.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackpodsunschedulable
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackpodsunschedulable
 
   - name: a game server stays crashed
     input_series:
@@ -86,7 +86,7 @@ tests:
             exp_annotations:
               summary: Game servers are crashing.
               description: Game servers of set games/arena in prod stay crashed or crash again and again.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestackgameserverscrashing
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackgameserverscrashing
 
   - name: a crash loop between scrapes counts, and two crashes seen by two replicas do not
     input_series:
@@ -109,10 +109,27 @@ tests:
             exp_annotations:
               summary: A game server set is short of replicas.
               description: Set games/arena in prod is 2 short of the ready game servers that it wants.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/gameservers.md#pvestackgameserversetshort
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackgameserversetshort
 
   - name: a set never gets a status
     input_series:
       - {series: 'pvestack_gameserverset_replicas{kube_cluster="prod", namespace="games", set="arena", status="desired"}', values: 2x20}
     alert_rule_test:
       - {eval_time: 15m, alertname: PvestackGameServerSetShort, exp_alerts: *short}
+
+  - name: a node is short of disk
+    input_series:
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="w1", pve_cluster="lab", pve_host="pve1", vmid="111"}', values: 1x10}
+      - {series: 'pvestack_node_condition{kube_cluster="prod", node="w1", condition="Ready", status="true"}', values: 1x10}
+      - {series: 'pvestack_node_condition{kube_cluster="prod", node="w1", condition="DiskPressure", status="true"}', values: 1x10}
+      - {series: 'pvestack_node_condition{kube_cluster="prod", node="w1", condition="MemoryPressure", status="true"}', values: 0x10}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: PvestackNodeCondition}
+      - eval_time: 10m
+        alertname: PvestackNodeCondition
+        exp_alerts:
+          - exp_labels: {severity: warning, kube_cluster: prod, node: w1, pve_cluster: lab, pve_host: pve1, vmid: 111, condition: DiskPressure}
+            exp_annotations:
+              summary: A node is short of memory, disk or process IDs, or has no network.
+              description: Node w1 of prod reports DiskPressure. It runs in guest 111 on host pve1.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacknodecondition

@@ -1,5 +1,5 @@
 rule_files: [../recording.rules.yml, ../placement.rules.yml]
-group_eval_order: [pvestack-history, pvestack-capacity, pvestack-placement]
+group_eval_order: [pvestack-settings, pvestack-history, pvestack-capacity, pvestack-placement]
 
 tests:
   # Host pve3 goes into maintenance at 40m.
@@ -43,7 +43,7 @@ tests:
             exp_annotations:
               summary: Proxmox's quorum depends on one host.
               description: Without host pve1, cluster lab would lose its quorum.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossbreaksquorum
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossbreaksquorum
       - {eval_time: 29m, alertname: PvestackHostLossBreaksControlPlane}
       - eval_time: 30m
         alertname: PvestackHostLossBreaksControlPlane
@@ -52,7 +52,7 @@ tests:
             exp_annotations:
               summary: A Kubernetes control plane depends on one host.
               description: Host pve1 of lab holds 2 members of the control plane of prod, which would lose its majority without them.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossbreakscontrolplane
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossbreakscontrolplane
       - {eval_time: 29m, alertname: PvestackHostLossStopsWorkload}
       - eval_time: 30m
         alertname: PvestackHostLossStopsWorkload
@@ -61,7 +61,7 @@ tests:
             exp_annotations:
               summary: All pods of a workload are on one host.
               description: Deployment shop/cart in prod serves only from host pve1 of lab.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossstopsworkload
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossstopsworkload
       - {eval_time: 29m, alertname: PvestackHostLossLeavesNoRoomForPods}
       - eval_time: 30m
         alertname: PvestackHostLossLeavesNoRoomForPods
@@ -70,12 +70,12 @@ tests:
             exp_annotations:
               summary: The pods of a host would not fit elsewhere.
               description: Without host pve1 of lab, the nodes of prod would lack the resources for up to 3 of its pods.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforpods
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossleavesnoroomforpods
           - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve3, resource: memory}
             exp_annotations:
               summary: The pods of a host would not fit elsewhere.
               description: Without host pve3 of lab, the nodes of prod would lack the memory for up to 1 of its pods.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforpods
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossleavesnoroomforpods
       - {eval_time: 29m, alertname: PvestackHostLossLeavesNoRoomForGuests}
       - eval_time: 30m
         alertname: PvestackHostLossLeavesNoRoomForGuests
@@ -84,7 +84,7 @@ tests:
             exp_annotations:
               summary: The HA guests of a host would not fit elsewhere.
               description: Without host pve1, the other hosts of lab would lack 1GiB of memory for its HA guests.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestackhostlossleavesnoroomforguests
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossleavesnoroomforguests
     promql_expr_test:
       - {eval_time: 40m, expr: ALERTS}
 
@@ -133,4 +133,83 @@ tests:
             exp_annotations:
               summary: A node offers memory that its guest may not have.
               description: Node w1 of prod advertises 8GiB more memory than guest 111 on host pve1 is guaranteed.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/alerts.md#pvestacknodememoryunbacked
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacknodememoryunbacked
+
+  - name: a node stays Ready on a stopped guest
+    input_series:
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="w1", pve_cluster="lab", pve_host="pve1", vmid="111"}', values: 1x15}
+      - {series: 'pvestack_node_ready_on_stopped_guest{kube_cluster="prod", node="w1"}', values: 1x15}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PvestackNodeReadyOnStoppedGuest}
+      - eval_time: 15m
+        alertname: PvestackNodeReadyOnStoppedGuest
+        exp_alerts:
+          - exp_labels: {severity: warning, kube_cluster: prod, node: w1, pve_cluster: lab, pve_host: pve1, vmid: 111}
+            exp_annotations:
+              summary: A node is Ready although its guest does not run.
+              description: >-
+                Node w1 of prod is Ready, but guest 111 on host pve1 does not run. The node is probably matched to the wrong guest.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacknodereadyonstoppedguest
+
+  - name: a zone label is stale, which counts only once the maintenance has ended
+    input_series:
+      - {series: 'pvestack_placement_info{kube_cluster="prod", node="w1", pve_cluster="lab", pve_host="pve1", vmid="111"}', values: 1x70}
+      - {series: 'pvestack_node_zone_stale{kube_cluster="prod", node="w1", zone="pve2"}', values: 1x70}
+      - {series: 'pvestack_host_maintenance{pve_cluster="lab", pve_host="pve2"}', values: 1x9 0x60}
+    alert_rule_test:
+      - {eval_time: 69m, alertname: PvestackNodeZoneStale}
+      - eval_time: 70m
+        alertname: PvestackNodeZoneStale
+        exp_alerts:
+          - exp_labels: {severity: warning, kube_cluster: prod, node: w1, pve_cluster: lab, pve_host: pve1, vmid: 111, zone: pve2}
+            exp_annotations:
+              summary: A node's zone label names the wrong host.
+              description: Node w1 of prod runs on host pve1, but the scheduler takes it to be on pve2.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestacknodezonestale
+
+  - name: an unknown answer names its gap, and a gap beside a known answer is no alert
+    input_series:
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve1", state="online"}', values: 1x60}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve2", state="online"}', values: 1x60}
+      - {series: 'pvestack_host_state{pve_cluster="lab", pve_host="pve3", state="online"}', values: 1x60}
+      - {series: 'pvestack_host_loss_verdict{pve_cluster="lab", pve_host="pve1", verdict="unknown"}', values: 1x60}
+      - {series: 'pvestack_host_loss_verdict{pve_cluster="lab", pve_host="pve2", verdict="unknown"}', values: 1x60}
+      - {series: 'pvestack_host_loss_verdict{pve_cluster="lab", pve_host="pve3", verdict="unknown"}', values: 0x60}
+      - {series: 'pvestack_host_loss_not_checked{pve_cluster="lab", pve_host="pve1", what="replicas"}', values: 1x60}
+      - {series: 'pvestack_host_loss_not_checked{pve_cluster="lab", pve_host="pve1", what="kubernetes"}', values: 1x60}
+      - {series: 'pvestack_host_loss_not_checked{pve_cluster="lab", pve_host="pve2", what="kubernetes"}', values: 1x60}
+      - {series: 'pvestack_host_loss_not_checked{pve_cluster="lab", pve_host="pve3", what="replicas"}', values: 1x60}
+    alert_rule_test:
+      - {eval_time: 59m, alertname: PvestackHostLossUnknown}
+      - eval_time: 1h
+        alertname: PvestackHostLossUnknown
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, what: replicas}
+            exp_annotations:
+              summary: It is not known whether a host can go down.
+              description: >-
+                For an hour it has been unknown whether host pve1 of lab can go down. This was not checked: replicas.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossunknown
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2}
+            exp_annotations:
+              summary: It is not known whether a host can go down.
+              description: For an hour it has been unknown whether host pve2 of lab can go down. The host's report says why.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossunknown
+
+  - name: all copies of a volume are on one host
+    input_series:
+      - {series: 'kube_cluster:pvestack_possible_hosts:count{kube_cluster="prod"}', values: 3x30}
+      - series: 'pvestack_host_loss_volume_down{kube_cluster="prod", pve_cluster="lab", pve_host="pve1", namespace="shop", claim="db"}'
+        values: 1x30
+      - series: 'pvestack_host_loss_volume_down{kube_cluster="lone", pve_cluster="lab", pve_host="pve1", namespace="shop", claim="db"}'
+        values: 1x30
+    alert_rule_test:
+      - {eval_time: 29m, alertname: PvestackHostLossStopsVolume}
+      - eval_time: 30m
+        alertname: PvestackHostLossStopsVolume
+        exp_alerts:
+          - exp_labels: {severity: warning, kube_cluster: prod, pve_cluster: lab, pve_host: pve1, namespace: shop, claim: db}
+            exp_annotations:
+              summary: All copies of a volume are on one host.
+              description: The volume of claim shop/db in prod would be out of reach without host pve1 of lab.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossstopsvolume

@@ -1,5 +1,5 @@
 rule_files: [../recording.rules.yml, ../system.rules.yml]
-group_eval_order: [pvestack-history, pvestack-capacity, pvestack-system]
+group_eval_order: [pvestack-settings, pvestack-history, pvestack-capacity, pvestack-system]
 
 tests:
   - name: all is well, or just short of each threshold
@@ -41,7 +41,7 @@ tests:
             exp_annotations:
               summary: A ZFS pool has lost a device.
               description: ZFS pool tank on host pve1 of lab is degraded.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostzfspooldegraded
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostzfspooldegraded
       - {eval_time: 20m, alertname: PvestackHostZFSErrors}
 
   - name: an online pool has errors on a device, and then in its data
@@ -58,7 +58,7 @@ tests:
             exp_annotations:
               summary: A ZFS pool has had errors.
               description: ZFS pool tank on host pve1 of lab is online, but has had errors on a device or in its data.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostzfserrors
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostzfserrors
       - eval_time: 30m
         alertname: PvestackHostZFSErrors
         exp_alerts:
@@ -66,7 +66,7 @@ tests:
             exp_annotations:
               summary: A ZFS pool has had errors.
               description: ZFS pool tank on host pve1 of lab is online, but has had errors on a device or in its data.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostzfserrors
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostzfserrors
 
   - name: thin pool metadata
     input_series:
@@ -80,7 +80,7 @@ tests:
             exp_annotations:
               summary: A thin pool's metadata is almost full.
               description: The metadata of thin pool pve/data on host pve1 of lab is 80% full. When it runs out, writes fail.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostthinpoolmetadatafull
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostthinpoolmetadatafull
 
   - name: a host's certificate has three days left, and the CA that all share has expired
     input_series:
@@ -96,12 +96,12 @@ tests:
             exp_annotations:
               summary: A Proxmox certificate is about to expire.
               description: Certificate pveproxy-ssl.pem of host pve1 of lab expires in 3d 0h 0m 0s.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostcertificateexpiring
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostcertificateexpiring
           - exp_labels: {severity: warning, pve_cluster: lab, file: pve-root-ca.pem}
             exp_annotations:
               summary: A Proxmox certificate is about to expire.
               description: Certificate pve-root-ca.pem of lab has expired.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostcertificateexpiring
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostcertificateexpiring
 
   - name: a service is down, which is no news in maintenance
     input_series:
@@ -117,7 +117,7 @@ tests:
             exp_annotations:
               summary: A service that a host needs does not run.
               description: Service pvescheduler does not run on host pve1 of lab.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostservicedown
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostservicedown
 
   - name: a clock is behind for both replicas; for pve2 it is only replica b's that is wrong
     input_series:
@@ -134,7 +134,7 @@ tests:
             exp_annotations:
               summary: A host's clock differs from the exporter's.
               description: The clock of host pve1 of lab is more than 5 s from the exporter's.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostclockoffset
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostclockoffset
 
   - name: a reboot is put off on one host
     interval: 5m
@@ -150,7 +150,7 @@ tests:
             exp_annotations:
               summary: A host has a newer kernel than it runs.
               description: Host pve1 of lab has had a newer kernel than it runs for a day.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostrebootrequired
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostrebootrequired
 
   - name: a disk fails, and is worn
     input_series:
@@ -166,7 +166,7 @@ tests:
             exp_annotations:
               summary: A disk fails its SMART check.
               description: Disk /dev/sda of host pve1 of lab fails its SMART check.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostdiskfailing
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostdiskfailing
       - eval_time: 15m
         alertname: PvestackHostDiskWorn
         exp_alerts:
@@ -174,7 +174,7 @@ tests:
             exp_annotations:
               summary: An SSD is nearly worn out.
               description: Disk /dev/sda of host pve1 of lab has 10% of its rated life left.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackhostdiskworn
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostdiskworn
 
   - name: two full file systems of a VM are one alert
     input_series:
@@ -192,4 +192,39 @@ tests:
             exp_annotations:
               summary: A file system in a VM is almost full.
               description: A file system in VM 200 (db) on host pve1 of lab is 95% full.
-              runbook_url: https://github.com/pvestack/pvestack_exporter/blob/main/docs/health.md#pvestackguestfilesystemalmostfull
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguestfilesystemalmostfull
+
+  - name: a device is out in an online pool, and in one that is degraded by it
+    input_series:
+      - {series: 'pvestack_host_zfs_pool_abnormal_devices{pve_cluster="lab", pve_host="pve1", zpool="rpool"}', values: 1x15}
+      - {series: 'pvestack_host_zfs_pool_state{pve_cluster="lab", pve_host="pve1", zpool="rpool", state="online"}', values: 1x15}
+      - {series: 'pvestack_host_zfs_pool_abnormal_devices{pve_cluster="lab", pve_host="pve1", zpool="tank"}', values: 1x15}
+      - {series: 'pvestack_host_zfs_pool_state{pve_cluster="lab", pve_host="pve1", zpool="tank", state="degraded"}', values: 1x15}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PvestackHostZFSDeviceAbnormal}
+      - eval_time: 15m
+        alertname: PvestackHostZFSDeviceAbnormal
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, zpool: rpool}
+            exp_annotations:
+              summary: A device of an online ZFS pool is out of service.
+              description: ZFS pool rpool on host pve1 of lab is online, but a device or a spare is not in its normal state.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostzfsdeviceabnormal
+
+  - name: a small boot partition may be full, and a large one may not
+    input_series:
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="200", name="flatcar", template="false"}', values: 1x30}
+      - {series: 'pvestack_guest_info{pve_cluster="lab", pve_host="pve1", vmid="201", name="debian", template="false"}', values: 1x30}
+      - {series: 'pvestack_guest_filesystem_capacity_bytes{pve_cluster="lab", vmid="200", mountpoint="/boot"}', values: 132120576x30}
+      - {series: 'pvestack_guest_filesystem_usage_bytes{pve_cluster="lab", vmid="200", mountpoint="/boot"}', values: 130000000x30}
+      - {series: 'pvestack_guest_filesystem_capacity_bytes{pve_cluster="lab", vmid="201", mountpoint="/boot"}', values: 500000000x30}
+      - {series: 'pvestack_guest_filesystem_usage_bytes{pve_cluster="lab", vmid="201", mountpoint="/boot"}', values: 475000000x30}
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: PvestackGuestFilesystemAlmostFull
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, vmid: 201, name: debian}
+            exp_annotations:
+              summary: A file system in a VM is almost full.
+              description: A file system in VM 201 (debian) on host pve1 of lab is 95% full.
+              runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackguestfilesystemalmostfull

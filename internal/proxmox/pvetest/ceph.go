@@ -19,6 +19,7 @@ type Ceph struct {
 	Pools           []CephPool
 	Rules           map[string]string // the steps of each, joined by "; "
 	NoOut           bool
+	Paused          bool // by ceph osd pause
 	NoOutHosts      []string
 	Groups          map[string]int    // by state; overrides what follows from the OSDs
 	Checks          map[string]string // more health checks, with their severities
@@ -163,6 +164,7 @@ func (v view) cephStatus() object {
 	raise("MON_DOWN", "HEALTH_WARN", len(v.monitorsUp()) < len(c.Monitors), "a monitor is down")
 	raise("MGR_DOWN", "HEALTH_WARN", c.NoManager, "no active mgr")
 	raise("OSDMAP_FLAGS", "HEALTH_WARN", c.NoOut, "noout flag(s) set")
+	raise("OSDMAP_FLAGS", "HEALTH_WARN", c.Paused, "pauserd,pausewr flag(s) set")
 	raise("OSD_FLAGS", "HEALTH_WARN", flagged != nil, "OSDs or CRUSH nodes have flags set", flagged...)
 	for name, severity := range c.Checks {
 		raise(name, severity, true, strings.ToLower(strings.ReplaceAll(name, "_", " ")))
