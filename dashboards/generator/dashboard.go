@@ -4,6 +4,7 @@ package generator
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -18,7 +19,9 @@ const tag = "pvestack"
 type Board struct {
 	Name      string // of its file, and the end of its UID
 	title     string
+	whyEmpty  string // for the panels that give no reason of their own
 	variables []*dashboard.QueryVariableBuilder
+	events    []*dashboard.AnnotationQueryBuilder
 	rows      []row // the first is titled with the question that the dashboard answers
 }
 
@@ -29,7 +32,9 @@ type row struct {
 
 // Boards returns all the dashboards.
 func Boards() []Board {
-	return []Board{stackBoard(), proxmoxBoard(), kubernetesBoard(), gameServersBoard()}
+	return []Board{
+		stackBoard(), proxmoxBoard(), hostBoard(), guestBoard(), backupsBoard(), kubernetesBoard(), nodeBoard(), gameServersBoard(),
+	}
 }
 
 // JSON returns the dashboard as Grafana imports it.
@@ -46,6 +51,9 @@ func (b Board) JSON() ([]byte, error) {
 	for _, v := range b.variables {
 		builder.WithVariable(v)
 	}
+	for _, event := range b.events {
+		builder.Annotation(event)
+	}
 	var id uint32
 	for _, r := range b.rows {
 		id++
@@ -53,6 +61,7 @@ func (b Board) JSON() ([]byte, error) {
 		for _, p := range r.panels {
 			id++
 			p.id = id
+			p.whyEmpty = cmp.Or(p.whyEmpty, b.whyEmpty)
 			builder.WithPanel(p)
 		}
 	}
@@ -61,7 +70,9 @@ func (b Board) JSON() ([]byte, error) {
 		return nil, fmt.Errorf("dashboard %s: %w", b.Name, err)
 	}
 	// The SDK's link builder would tuck the links away in a menu.
-	built.Links = []dashboard.DashboardLink{{Title: tag, Type: dashboard.DashboardLinkTypeDashboards, Tags: []string{tag}, IncludeVars: true, KeepTime: true}}
+	built.Links = []dashboard.DashboardLink{
+		{Title: tag, Type: dashboard.DashboardLinkTypeDashboards, Tags: []string{tag}, IncludeVars: true, KeepTime: true},
+	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetIndent("", "  ")
@@ -75,8 +86,11 @@ func datasource() common.DataSourceRef {
 
 // variable offers the values that a label of the series had in the time range.
 func variable(label, title, series string) *dashboard.QueryVariableBuilder {
-	query := fmt.Sprintf("label_values(%s, %s)", series, label)
-	return dashboard.NewQueryVariableBuilder(label).
+	return queryVariable(label, title, fmt.Sprintf("label_values(%s, %s)", series, label))
+}
+
+func queryVariable(name, title, query string) *dashboard.QueryVariableBuilder {
+	return dashboard.NewQueryVariableBuilder(name).
 		Label(title).
 		Datasource(datasource()).
 		Query(dashboard.StringOrMap{String: &query}).

@@ -30,10 +30,7 @@ func TestCommittedFilesAreCurrent(t *testing.T) {
 
 func TestPanelsAreCompleteAndApart(t *testing.T) {
 	for _, b := range Boards() {
-		var d dashboard.Dashboard //nolint:staticcheck // the format that Board.JSON writes
-		if err := json.Unmarshal(render(t, b), &d); err != nil {
-			t.Fatal(err)
-		}
+		d := decode(t, b)
 		if err := d.Validate(); err != nil {
 			t.Errorf("%s: %v", b.Name, err)
 		}
@@ -43,8 +40,8 @@ func TestPanelsAreCompleteAndApart(t *testing.T) {
 			if p == nil {
 				continue // a row
 			}
-			if *p.Description == "" || *p.FieldConfig.Defaults.Unit == "" || len(p.Targets) == 0 {
-				t.Errorf("%s: %s lacks a description, a unit or a query", b.Name, *p.Title)
+			if *p.Description == "" || *p.FieldConfig.Defaults.Unit == "" || len(p.Targets) == 0 || *p.FieldConfig.Defaults.NoValue == "" {
+				t.Errorf("%s: %s lacks a description, a unit, a query or the words for no data", b.Name, *p.Title)
 			}
 			for cell := range p.GridPos.W * p.GridPos.H {
 				at := [2]uint32{p.GridPos.X + cell%p.GridPos.W, p.GridPos.Y + cell/p.GridPos.W}
@@ -56,6 +53,26 @@ func TestPanelsAreCompleteAndApart(t *testing.T) {
 			}
 		}
 	}
+}
+
+// A screen of 1080 pixels holds about 25 rows of the grid.
+func TestGuestTableIsOnTheFirstScreen(t *testing.T) {
+	for _, entry := range decode(t, proxmoxBoard()).Panels {
+		if p := entry.Panel; p != nil && *p.Title == "Guests" && p.GridPos.Y <= 20 {
+			return
+		}
+	}
+	t.Error("no panel Guests begins within 20 rows")
+}
+
+//nolint:staticcheck // the format that Board.JSON writes
+func decode(t *testing.T, b Board) dashboard.Dashboard {
+	t.Helper()
+	var d dashboard.Dashboard
+	if err := json.Unmarshal(render(t, b), &d); err != nil {
+		t.Fatal(err)
+	}
+	return d
 }
 
 func render(t *testing.T, b Board) []byte {

@@ -1,12 +1,16 @@
 package generator
 
-import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
+import (
+	"strconv"
+
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
 
 // format says how a value is shown.
 type format struct {
 	unit  string                // Grafana's name for it
 	steps []dashboard.Threshold // colors by value; none for plain text
-	words []string              // stand for 0 and 1
+	words []string              // stand for 0, 1 and so on
 }
 
 func number() format    { return format{unit: "short"} }
@@ -21,6 +25,12 @@ func faults() format { return number().colored("green").from(1, "red") }
 
 // fullness is a ratio that should stay clear of 1.
 func fullness() format { return ratio().colored("green").from(0.8, "orange").from(0.9, "red") }
+
+// chores is a count of things to see to in working hours.
+func chores() format { return number().colored("green").from(1, "orange") }
+
+// pressure is a share of time in which tasks waited.
+func pressure() format { return ratio().colored("green").from(0.1, "orange").from(0.4, "red") }
 
 // room is an amount that should not be negative.
 func room(f format) format { return f.colored("red").from(0, "green") }
@@ -54,7 +64,10 @@ func (f format) mappings() []dashboard.ValueMapping {
 		return nil
 	}
 	words := dashboard.NewValueMap()
-	words.Options = map[string]dashboard.ValueMappingResult{"0": {Text: &f.words[0]}, "1": {Text: &f.words[1]}}
+	words.Options = map[string]dashboard.ValueMappingResult{}
+	for value, word := range f.words {
+		words.Options[strconv.Itoa(value)] = dashboard.ValueMappingResult{Text: &word}
+	}
 	return []dashboard.ValueMapping{{ValueMap: words}}
 }
 

@@ -13,19 +13,22 @@ const (
 	setKey    = "namespace, set"
 	fleetKey  = "namespace, fleet"
 	serverKey = "namespace, gameserver"
+
+	noPlayerCount = "No server counts players"
 )
 
 func gameServersBoard() Board {
 	return Board{
-		Name: "gameservers", title: "Game servers",
+		Name: "gameservers", title: "Game servers", whyEmpty: "No game server is known",
 		variables: []*dashboard.QueryVariableBuilder{
 			kubeClusterVariable(),
 			several(variable("namespace", "Namespace", `{__name__=~"pvestack_gameservers_state|pvestack_agones_gameservers", `+string(kubernetes)+"}")),
 		},
 		rows: []row{
 			{"Can players get a server, and where are they?", append(playerFigures(), playersByHost())},
-			{"Agones", append([]panel{fleetList()}, fleetGraphs()...)},
-			{"OpenKruiseGame", slices.Concat(gameFigures(), []panel{setList(), serversNotReady()}, gameGraphs(), []panel{serversByHost()})},
+			{"Agones", allOrElse("No Agones fleet is known", append([]panel{fleetList()}, fleetGraphs()...)...)},
+			{"OpenKruiseGame", allOrElse("No set is known", slices.Concat(
+				gameFigures(), []panel{setList(), serverList()}, gameGraphs(), []panel{serversByHost()})...)},
 		},
 	}
 }
@@ -44,7 +47,8 @@ func playerFigures() []panel {
 		figure("No free server", "Sets and fleets that can take no player, and are not scaled to 0.", faults(),
 			zeros(fmt.Sprintf("(%s unless %s)", freeServers(), scaledToZero))).sized(8, 3),
 		figure("Free servers", "Servers of sets and fleets that can be given to players.", number(), sum(freeServers())).sized(8, 3),
-		figure("Players", "On Agones servers that count them. OpenKruiseGame has no count.", number(), sum(games.gauge(fleetKey, "agones_players"))).sized(8, 3),
+		figure("Players", "On Agones servers that count them. OpenKruiseGame has no count.", number(),
+			sum(games.gauge(fleetKey, "agones_players"))).sized(8, 3).orElse(noPlayerCount),
 	}
 }
 
@@ -54,7 +58,7 @@ func playersByHost() panel {
 		[]string{"pve_host", "system", "pve_cluster"},
 		column{"Occupied", number(), kubernetes.gauge(key, "placement_occupied_gameservers")},
 		column{"Players", number(), kubernetes.gauge(key, "placement_players")},
-	)
+	).orElse("No game server is matched to a host")
 }
 
 func fleetReplicas(status string) string {
@@ -80,8 +84,8 @@ func fleetGraphs() []panel {
 	return []panel{
 		graph("Agones servers by state", "Only a Ready server can be allocated to a new session.", number(),
 			line{"{{state}}", by("sum", "state", games.gauge("state, "+fleetKey, "agones_gameservers"))}),
-		graph("Players by fleet", "From the counter or list that the exporter's players key names.", number(),
-			line{"{{namespace}}/{{fleet}}", games.gauge(fleetKey, "agones_players")}),
+		graph("Players by fleet", "From the counter or list that the exporter's players key names, for the ten fullest fleets.", number(),
+			line{"{{namespace}}/{{fleet}}", topTen(games.gauge(fleetKey, "agones_players"))}).orElse(noPlayerCount),
 	}
 }
 
@@ -131,12 +135,16 @@ func setList() panel {
 	).sized(24, 7)
 }
 
-func serversNotReady() panel {
-	return list("Servers that are not Ready", "Each such game server, with the node of its pod.",
-		[]string{"gameserver", "state", "ops_state", "node", "set", "namespace"},
-		labelsOf(fmt.Sprintf("%s * on (%s) group_left (set, node) %s",
-			games.newest(serverKey, "state, ops_state", "gameserver_state", `state!="Ready"`), serverKey, games.newest(serverKey, "set, node", "gameserver_info"))),
-	).sized(24, 7)
+func serverList() panel {
+	return list("Servers", "Each game server, with the node of its pod. A set deletes and updates those of the highest priority first. "+
+		"In state since is empty if the exporter did not see the change.",
+		[]string{"state", "gameserver", "ops_state", "node", "set", "namespace"},
+		labelsOf(games.newest(serverKey, "state, ops_state", "gameserver_state")),
+		labelsOf(games.newest(serverKey, "set, node", "gameserver_info")),
+		since("In state since", games.gauge(serverKey, "gameserver_state_change_timestamp_seconds")),
+		column{"Deletion priority", number(), games.gauge(serverKey, "gameserver_deletion_priority")},
+		column{"Update priority", number(), games.gauge(serverKey, "gameserver_update_priority")},
+	).sized(24, 10)
 }
 
 func gameGraphs() []panel {
@@ -146,10 +154,20 @@ func gameGraphs() []panel {
 	return []panel{
 		graph("Servers by state", "The state that the operator reports.", number(), split("state", "gameservers_state")),
 		graph("Servers by ops state", "The state that operators and matchmakers set.", number(), split("ops_state", "gameservers_ops_state")),
-		graph("Crashes", "Entries into state Crash in the 15 minutes before each point.", number(), line{"{{namespace}}/{{set}}", crashes("15m")}),
-		graph("Servers added", "New game servers in the 15 minutes before each point.", number(),
-			line{"{{namespace}}/{{set}}", games.increase("15m", setKey, "gameservers_added_total")}),
+		graph("Crashes", "Entries into state Crash in the 15 minutes before each point, for the ten sets with most.", number(),
+			line{"{{namespace}}/{{set}}", topTen(crashes("15m"))}),
+		graph("Servers added", "New game servers in the 15 minutes before each point, for the ten sets with most.", number(),
+			line{"{{namespace}}/{{set}}", topTen(games.increase("15m", setKey, "gameservers_added_total"))}),
+		startTimes("Time to Ready", "it was first Ready", "gameservers_ready_duration_seconds"),
+		startTimes("Time to a ready network", "its network was first ready", "gameservers_network_ready_duration_seconds"),
 	}
+}
+
+func startTimes(title, until, histogram string) panel {
+	started := games.increase("1h", "le, "+setKey, histogram+"_bucket")
+	return graph(title, "Time from a server's creation until "+until+": the 90th percentile over the hour before each point, "+
+		"for the ten slowest sets.", duration(),
+		line{"{{namespace}}/{{set}}", topTen("histogram_quantile(0.9, " + started + ") >= 0")}).orElse("No server was seen to start")
 }
 
 func serversByHost() panel {
@@ -158,5 +176,5 @@ func serversByHost() panel {
 		[]string{"pve_host", "pve_cluster"},
 		column{"Game servers", number(), by("sum", hostKey, kubernetes.gauge(key, "placement_gameservers"))},
 		column{"Allocated", number(), kubernetes.gauge(hostKey, "placement_gameservers", `ops_state="Allocated"`)},
-	)
+	).orElse("No game server is matched to a host")
 }

@@ -16,13 +16,12 @@ const (
 
 func kubernetesBoard() Board {
 	return Board{
-		Name: "kubernetes", title: "Kubernetes allocation",
-		variables: []*dashboard.QueryVariableBuilder{kubeClusterVariable(), nodeVariable()},
+		Name: "kubernetes", title: "Kubernetes allocation", whyEmpty: noKubernetes,
+		variables: []*dashboard.QueryVariableBuilder{kubeClusterVariable()},
 		rows: []row{
 			{"Where is there room for more pods?", append(kubernetesFigures(), nodeList())},
-			{"Why is node $node slow?", neighbourPanels()},
 			{"Over time", allocationGraphs()},
-			{"Details", allocationDetails()},
+			{"Details", append([]panel{oversizedNodes()}, allocationDetails()...)},
 		},
 	}
 }
@@ -34,6 +33,7 @@ func nodeGauge(metric string, matchers ...string) string {
 func nodeReady() string { return nodeGauge("node_condition", `condition="Ready"`, `status="true"`) }
 
 func kubernetesFigures() []panel {
+	const noOpenNode = "No such node is known"
 	requested := func(resource string) string {
 		return sum(nodeGauge("node_resource_requests", resource)) + " / " + sum(nodeGauge("node_resource_allocatable", resource))
 	}
@@ -47,14 +47,16 @@ func kubernetesFigures() []panel {
 		figure("Pods waiting", "Pods that are bound to no node.", faults(), kubernetes.gauge("kube_cluster", "unscheduled_pods")),
 		figure("CPU requested", "Requests over allocatable for all nodes, as the scheduler counts them.", fullness(), requested(cpu)),
 		figure("Memory requested", "Requests over allocatable for all nodes, as the scheduler counts them.", fullness(), requested(memory)),
-		figure("Most free CPU", "The largest request that fits on one Ready node that is neither cordoned nor tainted.", cores(), mostFree(cpu)),
-		figure("Most free memory", "The largest request that fits on one Ready node that is neither cordoned nor tainted.", size(), mostFree(memory)),
+		figure("Most free CPU", "The largest request that fits on one Ready node that is neither cordoned nor tainted.", cores(),
+			mostFree(cpu)).orElse(noOpenNode),
+		figure("Most free memory", "The largest request that fits on one Ready node that is neither cordoned nor tainted.", size(),
+			mostFree(memory)).orElse(noOpenNode),
 	}
 }
 
 func nodeList() panel {
 	return list("Nodes", "All ratios are over allocatable. Use needs metrics.k8s.io. A missing limit adds nothing to the limits.",
-		[]string{"node", "pve_host"},
+		[]string{"node", "pve_host", "pve_cluster"},
 		column{"Ready", verdict("no", "yes"), nodeReady()},
 		column{"Cordoned", yesOrNo(), nodeGauge("node_unschedulable")},
 		column{"CPU requested", fullness(), nodeGauge("node_resource_requests_ratio", cpu)},
@@ -65,7 +67,7 @@ func nodeList() panel {
 		column{"Memory limits", ratio(), nodeGauge("node_resource_limits_ratio", memory)},
 		column{"Pod slots", fullness(), nodeGauge("node_pods_ratio")},
 		column{"Pods without memory limit", number(), nodeGauge("node_pods_without_limit", memory)},
-		labelsOf(kubernetes.newest("node", "pve_host", "placement_info")),
+		labelsOf(kubernetes.newest("node", anyHost, "placement_info")),
 	).sized(24, 14)
 }
 
@@ -81,9 +83,33 @@ func allocationGraphs() []panel {
 	return []panel{
 		graph("CPU", "For all nodes. A wide gap between requested and in use is room that the scheduler cannot give away.", cores(), totals(cpu)...),
 		graph("Memory", "For all nodes. In use is the working set, from metrics.k8s.io.", size(), totals(memory)...),
-		graph("CPU requested by node", "Requests over allocatable.", ratio(), line{"{{node}}", nodeGauge("node_resource_requests_ratio", cpu)}),
-		graph("Memory requested by node", "Requests over allocatable.", ratio(), line{"{{node}}", nodeGauge("node_resource_requests_ratio", memory)}),
+		graph("CPU requested by node", "Requests over allocatable, for the ten nodes with the highest peak.", ratio(),
+			line{"{{node}}", topTen(nodeGauge("node_resource_requests_ratio", cpu))}),
+		graph("Memory requested by node", "Requests over allocatable, for the ten nodes with the highest peak.", ratio(),
+			line{"{{node}}", topTen(nodeGauge("node_resource_requests_ratio", memory))}),
 	}
+}
+
+func oversizedNodes() panel {
+	given := func(resource string) string { return nodeGauge("node_resource_allocatable", resource) }
+	requested := func(resource string) string { return kubernetes.peak("node", "node_resource_requests", resource) }
+	used := func(resource string) string { return kubernetes.peak("node", "node_resource_usage", resource) }
+	spare := func(resource string) string {
+		return fmt.Sprintf("%s > 2 * %s unless %[1]s <= 2 * %[3]s", given(resource), requested(resource), used(resource))
+	}
+	oversized := func(expr string) string {
+		return fmt.Sprintf("%s and on (node) (%s or %s)", expr, spare(cpu), spare(memory))
+	}
+	return list("Oversized nodes", "Nodes whose peaks of requests and of use in the time range are both under half of their allocatable "+
+		"CPU or memory. Use needs metrics.k8s.io. Keep the room that the loss of a host takes: the stack dashboard shows it.",
+		[]string{"node"},
+		column{"CPU given", cores(), oversized(given(cpu))},
+		column{"CPU requested, peak", cores(), oversized(requested(cpu))},
+		column{"CPU in use, peak", cores(), oversized(used(cpu))},
+		column{"Memory given", size(), oversized(given(memory))},
+		column{"Memory requested, peak", size(), oversized(requested(memory))},
+		column{"Memory in use, peak", size(), oversized(used(memory))},
+	).orElse(nothingToList)
 }
 
 func allocationDetails() []panel {
@@ -91,10 +117,10 @@ func allocationDetails() []panel {
 		list("Other resources", "GPUs, huge pages, ephemeral storage and the like, on the nodes where pods request them.",
 			[]string{"node", "resource"},
 			column{"Requested", fullness(), kubernetes.gauge("node, resource", "node_resource_requests_ratio", `resource!~"cpu|memory"`) + " > 0"},
-		).sized(12, 8),
+		).sized(12, 8).orElse(nothingToList),
 		list("Warnings about nodes", "Events of type Warning in the time range.",
 			[]string{"node", "reason"},
 			column{"Events", number(), "round(" + kubernetes.increase("$__range", "node, reason", "node_events_total", `severity="Warning"`) + ") > 0"},
-		).sized(12, 8),
+		).sized(12, 8).orElse(nothingToList),
 	}
 }

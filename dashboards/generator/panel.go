@@ -1,6 +1,8 @@
 package generator
 
 import (
+	"cmp"
+
 	"github.com/grafana/grafana-foundation-sdk/go/bargauge"
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
@@ -14,6 +16,7 @@ import (
 type panel struct {
 	id                 uint32
 	title, description string
+	whyEmpty           string // shown in the place of data
 	format             format
 	width, height      uint32 // the grid is 24 wide
 	queries            []*prometheus.DataqueryBuilder
@@ -28,8 +31,13 @@ func (p panel) Build() (dashboard.Panel, error) {
 	}
 	built.Id, built.Title, built.Description, built.Datasource = &p.id, &p.title, &p.description, new(datasource())
 	built.GridPos = &dashboard.GridPos{W: p.width, H: p.height}
+	built.FieldConfig = cmp.Or(built.FieldConfig, dashboard.NewFieldConfigSource())
 	defaults := &built.FieldConfig.Defaults
 	defaults.Unit, defaults.Thresholds, defaults.Mappings = &p.format.unit, p.format.thresholds(), p.format.mappings()
+	defaults.NoValue = &p.whyEmpty
+	if built.Type == "stat" || built.Type == "bargauge" {
+		defaults.Mappings = append(defaults.Mappings, plainWhenEmpty(p.whyEmpty))
+	}
 	for i, q := range p.queries {
 		target, err := q.RefId(refID(i)).Datasource(datasource()).Build()
 		if err != nil {
@@ -43,6 +51,40 @@ func (p panel) Build() (dashboard.Panel, error) {
 func (p panel) sized(width, height uint32) panel {
 	p.width, p.height = width, height
 	return p
+}
+
+// Why a panel has no data, where several panels share the reason.
+const (
+	noProxmox     = "Proxmox is not read"
+	noKubernetes  = "Kubernetes is not read"
+	noPlacement   = "No node is matched to a guest"
+	needsAPI      = "Needs the API"
+	needsPVE9     = "Needs PVE 9"
+	needsRules    = "Needs the recording rules"
+	noGuestRuns   = "No guest runs"
+	nothingToList = "None known"
+)
+
+// orElse says why the panel can be without data.
+func (p panel) orElse(whyEmpty string) panel {
+	p.whyEmpty = whyEmpty
+	return p
+}
+
+// allOrElse is orElse for each of the panels that has no reason yet.
+func allOrElse(whyEmpty string, panels ...panel) []panel {
+	for i := range panels {
+		panels[i].whyEmpty = cmp.Or(panels[i].whyEmpty, whyEmpty)
+	}
+	return panels
+}
+
+// plainWhenEmpty keeps the words from taking the color of the lowest threshold, which would read as good or bad news.
+func plainWhenEmpty(words string) dashboard.ValueMapping {
+	mapping := dashboard.NewSpecialValueMap()
+	mapping.Options.Match = dashboard.SpecialValueMatchNull
+	mapping.Options.Result = dashboard.ValueMappingResult{Text: &words, Color: new("text")}
+	return dashboard.ValueMapping{SpecialValueMap: mapping}
 }
 
 func refID(index int) string { return string(rune('A' + index)) }
@@ -60,7 +102,7 @@ func figure(title, description string, f format, expr string) panel {
 	return panel{
 		title: title, description: description, format: f, width: 4, height: 3,
 		queries: []*prometheus.DataqueryBuilder{instant(expr)},
-		view: stat.NewPanelBuilder().NoValue("unknown").ReduceOptions(lastValue()).
+		view: stat.NewPanelBuilder().ReduceOptions(lastValue()).
 			Orientation(common.VizOrientationAuto).GraphMode(common.BigValueGraphModeNone),
 	}
 }

@@ -47,3 +47,19 @@ func sum(expr string) string { return "sum(" + expr + ")" }
 // zeros counts the series that are 0. Unlike count, it gives 0 if none is, and
 // no value only if there is no series to judge.
 func zeros(expr string) string { return sum(expr + " == bool 0") }
+
+// topTen keeps the ten series with the highest peak in the dashboard's time range. A plain
+// topk would choose anew at each step, and so draw any number of lines.
+func topTen(expr string) string {
+	return fmt.Sprintf("((%s) and topk(10, max_over_time((%[1]s)[$__range:$__interval] @ end())))", expr)
+}
+
+// peak is gauge for the highest value in the dashboard's time range.
+func (s scope) peak(labels, metric string, matchers ...string) string {
+	return by("max", labels, "max_over_time("+s.series(metric, matchers...)+"[$__range])")
+}
+
+// share divides one gauge by another, and has no series where the whole is 0.
+func (s scope) share(labels, part, whole string) string {
+	return fmt.Sprintf("%s / (%s > 0)", s.gauge(labels, part), s.gauge(labels, whole))
+}

@@ -3,14 +3,17 @@ package monitoring
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pvestack/pvestack_exporter/internal/pbs/pbstest"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
@@ -51,6 +54,46 @@ func (d *dump) setNotReady(names ...string) {
 	}
 }
 
+func (d *dump) addCondition(node string, condition corev1.NodeConditionType) {
+	status := &d.nodes[node].Status
+	status.Conditions = append(status.Conditions, corev1.NodeCondition{Type: condition, Status: corev1.ConditionTrue})
+}
+
+// addVolumeOn adds the Longhorn volume of claim invoices, with a replica on each of the nodes.
+func (d *dump) addVolumeOn(nodes ...string) {
+	d.rest += fmt.Sprintf(`---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: invoices, namespace: default, annotations: {pv.kubernetes.io/bind-completed: "yes"}}
+spec: {accessModes: [ReadWriteOnce], volumeName: pvc-invoices}
+status: {phase: Bound}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: pvc-invoices}
+spec: {accessModes: [ReadWriteOnce], csi: {driver: driver.longhorn.io, volumeHandle: pvc-invoices}}
+---
+apiVersion: longhorn.io/v1beta2
+kind: Volume
+metadata: {name: pvc-invoices, namespace: longhorn-system}
+spec: {numberOfReplicas: %d}
+status: {state: detached, kubernetesStatus: {namespace: default, pvcName: invoices}}
+---
+apiVersion: longhorn.io/v1beta2
+kind: Setting
+metadata: {name: node-drain-policy, namespace: longhorn-system}
+value: block-if-contains-last-replica
+`, len(nodes))
+	for _, node := range nodes {
+		d.rest += fmt.Sprintf(`---
+apiVersion: longhorn.io/v1beta2
+kind: Replica
+metadata: {name: invoices-on-%s, namespace: longhorn-system}
+spec: {volumeName: pvc-invoices, nodeID: %[1]s, active: true, healthyAt: "2026-01-05T10:00:00Z"}
+`, node)
+	}
+}
+
 // write replaces the file in one step, so that no scrape sees half of it.
 func (d *dump) write(t *testing.T, path string) {
 	t.Helper()
@@ -72,17 +115,34 @@ func (d *dump) write(t *testing.T, path string) {
 	rig.Must(t, os.Rename(path+".new", path))
 }
 
+// serveTroubledLab hides the hosts' reports from the token, so that the exporter cannot tell whether there is a QDevice.
+func serveTroubledLab(t *testing.T, backups *pbstest.Server) *pvetest.Server {
+	t.Helper()
+	server := pvetest.NewServer(t, troubledLab(backups))
+	server.Update(func(s *pvetest.State) {
+		s.Fault = refuse("/report", http.StatusForbidden, "Permission check failed (/, Sys.Audit)")
+	})
+	return server
+}
+
 // troubledLab has a cause for most alerts on hosts and guests.
-func troubledLab() *pvetest.Cluster {
+func troubledLab(backups *pbstest.Server) *pvetest.Cluster {
 	c := healthyLab()
+	backups.Attach(c, "lab")
 	c.Hosts = append(c.Hosts, pvetest.Host{Name: "pve4", Offline: true, Silent: true, HAState: "fence"})
 	c.Guests = append(c.Guests, pvetest.Guest{VMID: 400, Name: "mail", Host: "pve4", HA: "started", HAState: "fence"})
+	c.Guests = append(c.Guests, pvetest.Guest{
+		VMID: 203, Kind: "lxc", Name: "cache", Host: "pve1", CPUs: 1, CPU: 0.75, Memory: pvetest.GiB, MemoryUsed: pvetest.GiB,
+		Pressure: 70, DiskFull: 0.9375,
+	})
 	c.Host("pve3").Pressure = 50
 	c.Guest(102).Host = "pve1"
 	c.Guest(112).Balloon = 4 * pvetest.GiB
 	c.Guest(201).State = "stopped"
 	c.BackupJobs[0].Exclude = "112"
-	c.Nightly(4, 3, 111)
+	c.BackupJobs = append(c.BackupJobs, pvetest.BackupJob{VMIDs: "111,200", Storage: "nas"})
+	c.NightlyTo("nas", 4, 3, 111)
+	c.Guest(200).Tags = "127.0.0.1" // the backup server's address
 	c.Guest(202).Lock, c.Backups.StaleLocks = "backup", true
 	c.Replications[0].Failures = 3
 	c.Replications = append(c.Replications, pvetest.Replication{VMID: 201, Target: "pve3", LastSync: c.Replications[0].LastSync, Stalled: true})
@@ -92,11 +152,17 @@ func troubledLab() *pvetest.Cluster {
 	return c
 }
 
-// troubledProd has a cause for each alert on nodes and game servers. Later, its counters have moved.
-func troubledProd(later bool) *dump {
+// troubledProd has a cause for each alert on nodes and game servers. In its second stage, its
+// counters have moved and a server is starting. In the third, that server is Ready.
+func troubledProd(stage int) *dump {
 	d := healthyProd()
 	d.nodes["metal"] = rig.Node("metal", "")
 	d.setNotReady("metal")
+	d.addCondition("control-3", corev1.NodeDiskPressure)
+	d.nodes["control-3"].Labels[corev1.LabelTopologyZone] = "pve1"
+	d.nodes["worker-1"].CreationTimestamp = metav1.Unix(1_700_000_000, 0)
+	d.nodes["worker-1"].Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "192.0.2.111"}}
+	d.nodes["worker-1"].Status.Images = []corev1.ContainerImage{{Names: []string{"example.invalid/app"}, SizeBytes: 1 << 20}}
 	d.nodes["worker-1"].Status.Allocatable["example.com/gpu"] = rig.Resources("gpu=4")["gpu"]
 	d.pods = append(d.pods, rig.Pod("waiting", "", "cpu=64 memory=1Gi"), rig.Pod("arena-0", "worker-2", "cpu=6500m memory=1Gi"))
 	batch := rig.Pod("batch", "worker-3", "cpu=3500m") // more than any other node has free
@@ -108,11 +174,18 @@ func troubledProd(later bool) *dump {
 		d.pods = append(d.pods, pod)
 	}
 	kills, state := 1, "Ready"
-	if later {
+	if stage > 1 {
 		kills, state = 3, "Crash"
-		d.rest = rig.GameServer("arena-2", "arena", "Creating", "None")
+		d.rest = fmt.Sprintf(`---
+apiVersion: game.kruise.io/v1alpha1
+kind: GameServer
+metadata: {name: arena-2, namespace: default, creationTimestamp: %q, labels: {game.kruise.io/owner-gss: arena}}
+spec: {opsState: Allocated}
+status: {currentState: %s, networkStatus: {currentNetworkState: %[2]s}}
+`, time.Now().Add(-400*time.Second).Format(time.RFC3339), map[int]string{2: "NotReady", 3: "Ready"}[stage])
 	}
 	d.rest += rig.GameServerSet("arena", 3, 1) + rig.GameServer("arena-0", "arena", "Ready", "Allocated") + rig.GameServer("arena-1", "arena", state, "None")
+	d.addVolumeOn("control-1", "worker-1")
 	d.rest += rig.AgonesFleet("duel", 2) + rig.AgonesServer("duel-0", "duel", "worker-2", "Allocated", "counters: {players: {count: 5}}")
 	d.rest += fmt.Sprintf(`---
 apiVersion: metrics.k8s.io/v1beta1
@@ -131,9 +204,9 @@ count: %d
 	return d
 }
 
-// otherClusters returns the config entries of Proxmox clusters with the faults
-// that would hide lab's. They reuse its host names and VMIDs.
-func otherClusters(t *testing.T) string {
+// otherSources returns the config entries of Proxmox clusters with the faults that would hide
+// lab's. They reuse its host names and VMIDs. It ends in the list of Kubernetes clusters.
+func otherSources(t *testing.T, backups *pbstest.Server) string {
 	t.Helper()
 	host := func(name string) pvetest.Host {
 		return pvetest.Host{Name: name, CPUs: 4, CPU: 0.5, Memory: 32 * pvetest.GiB, MemoryUsed: 24 * pvetest.GiB}
@@ -143,14 +216,25 @@ func otherClusters(t *testing.T) string {
 		Guests: []pvetest.Guest{{VMID: 112, Name: "big", Host: "pve1", CPUs: 2, Memory: 20 * pvetest.GiB, HA: "started"}},
 	}
 	split := pvetest.Cluster{Name: "split", NoQuorum: true, Hosts: []pvetest.Host{{Name: "pve1", Silent: true}, {Name: "pve2", Offline: true, Silent: true}}}
+	full := host("pve3")
+	full.MemoryUsed = 31 * pvetest.GiB
 	// Only the API tells of a QDevice that is not connected.
 	rest := pvetest.NewServer(t, &pvetest.Cluster{
 		Name: "rest", QDevice: "Connect failed", HA: pvetest.HA{Disarmed: "freeze"},
-		Hosts: []pvetest.Host{host("pve1"), host("pve2"), host("pve3"), {Name: "pve4", Offline: true, Silent: true, HAState: "maintenance"}},
+		Hosts: []pvetest.Host{host("pve1"), host("pve2"), full, {Name: "pve4", Offline: true, Silent: true, HAState: "maintenance"}},
 		Guests: []pvetest.Guest{
 			{VMID: 112, Name: "small", Host: "pve1", CPUs: 1, Memory: pvetest.GiB, HA: "started"},
-			{VMID: 113, Name: "frozen", Host: "pve2", CPUs: 1, Memory: 40 * pvetest.GiB, State: "io-error"},
+			{VMID: 113, Name: "frozen", Host: "pve2", CPUs: 1, Memory: 40 * pvetest.GiB, State: "io-error", UUID: pvetest.UUID(999)},
 		},
+	})
+	rest.Update(func(s *pvetest.State) {
+		s.BackupJobs = []pvetest.BackupJob{{All: true, Storage: "pbs"}}
+		s.Storages = []pvetest.Storage{backups.Storage("pbs", "lab")} // lab's namespace
+		last := s.Nightly(2, 0)
+		s.Backups.Tasks = append(s.Backups.Tasks, pvetest.Task{Host: "pve1", Start: last + 300, Guests: []int{112, 113}, NoLog: true})
+		s.Fault = func(endpoint string, w http.ResponseWriter, r *http.Request) bool {
+			return unreachable("/nodes/pve3/disks/zfs")(endpoint, w, r) || failCacheDevice(endpoint, w, r)
+		}
 	})
 	// HA would send big to pve1, which has no room, and cannot start gpu anywhere else.
 	uneven := pvetest.Cluster{
@@ -160,6 +244,8 @@ func otherClusters(t *testing.T) string {
 			{VMID: 113, Name: "gpu", Host: "pve3", CPUs: 1, Memory: pvetest.GiB, HA: "started", Config: map[string]string{"hostpci0": "0000:01:00"}},
 		},
 	}
+	onPVE1 := map[string]string{"server": "192.0.2.1"}
+	uneven.Storages = []pvetest.Storage{{Name: "share", Kind: "nfs", Content: "images", Shared: true, Config: onPVE1}}
 	dir := t.TempDir()
 	uneven.Write(t, filepath.Join(dir, "uneven"))
 	pair.Write(t, filepath.Join(dir, "pair"))
@@ -170,5 +256,13 @@ func otherClusters(t *testing.T) string {
 		fmt.Fprintf(&entries, "  - {name: %s, dir: %q, max_sample_age: 0s}\n", name, filepath.Join(dir, name))
 	}
 	fmt.Fprintf(&entries, "  - {name: rest, urls: %q, token_file: %q, ca_file: %q}\n", rest.URL("pve1"), rest.TokenFile, rest.CAFile)
+
+	// Its node is Ready in rest's frozen guest.
+	ghost := rig.Node("ghost", pvetest.UUID(999))
+	edge := dump{nodes: map[string]*corev1.Node{ghost.Name: ghost}, pods: []*corev1.Pod{rig.Pod("waiting", "", "cpu=64")}}
+	edge.write(t, filepath.Join(dir, "edge.yaml"))
+	dead := pbstest.NewServer(t, &pbstest.State{Fault: unavailable})
+	entries.WriteString("pbs:\n" + backupServerEntry("vault", backups) + backupServerEntry("dead", dead))
+	fmt.Fprintf(&entries, "kubernetes:\n  - {name: edge, dumps: %q}\n", filepath.Join(dir, "edge.yaml"))
 	return entries.String()
 }

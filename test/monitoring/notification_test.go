@@ -23,6 +23,7 @@ import (
 const faster = 120
 
 type alert struct {
+	Status              string
 	Labels, Annotations map[string]string
 }
 
@@ -38,9 +39,9 @@ type alertmanager struct {
 }
 
 // startAlertmanager runs the example config, with one webhook for all its receivers.
-func startAlertmanager(t *testing.T) alertmanager {
+func startAlertmanager(t *testing.T, address string, groupWait time.Duration) alertmanager {
 	t.Helper()
-	a := alertmanager{address: rig.FreeAddress(t), notifications: make(chan notification, 100)}
+	a := alertmanager{address: address, notifications: make(chan notification, 100)}
 	webhook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var n notification
 		if err := json.NewDecoder(r.Body).Decode(&n); err != nil {
@@ -51,6 +52,7 @@ func startAlertmanager(t *testing.T) alertmanager {
 	t.Cleanup(webhook.Close)
 	config := hasten(t, read(t, shipped(t, "alerts/alertmanager.yml")[0]), faster)
 	config = regexp.MustCompile(`url: \S+`).ReplaceAllString(config, "url: "+webhook.URL)
+	config = regexp.MustCompile(`group_wait: \S+`).ReplaceAllString(config, fmt.Sprintf("group_wait: %dms", groupWait.Milliseconds()))
 	rig.Start(t, exec.Command(rig.Tool(t, "alertmanager"),
 		"--config.file="+rig.WriteFile(t, "alertmanager.yml", config), "--storage.path="+t.TempDir(),
 		"--web.listen-address="+a.address, "--cluster.listen-address="))
@@ -83,7 +85,7 @@ func (a alertmanager) awaitInhibited(t *testing.T, want ...string) {
 	rig.Eventually(t, soon, func() error {
 		body, err := rig.Get(t.Context(), "http://"+a.address+"/api/v2/alerts?active=false&silenced=false&unprocessed=false")
 		rig.Must(t, err)
-		var alerts []alert
+		var alerts []struct{ Labels map[string]string }
 		rig.Must(t, json.Unmarshal([]byte(body), &alerts))
 		var got []string
 		for _, a := range alerts {
@@ -106,7 +108,7 @@ func TestDeadHostGivesOneNotification(t *testing.T) {
 	prod.write(t, prodFile)
 	flags := append(lab.Flags("pve2"), "--kubernetes.dump="+prodFile, "--kubernetes.name=prod")
 	first, successors := rig.StartExporter(t, flags...), []string{rig.FreeAddress(t), rig.FreeAddress(t)}
-	am := startAlertmanager(t)
+	am := startAlertmanager(t, rig.FreeAddress(t), 30*time.Second/faster)
 	p := startPrometheus(t, faster, am.address, append(successors, first.Address)...)
 	await(t, p, `count(node:pvestack_placement_info:last_seen) == 6 unless on () ALERTS`)
 
@@ -124,6 +126,7 @@ func TestDeadHostGivesOneNotification(t *testing.T) {
 	am.expectPage(t, offline)
 	am.awaitInhibited(t,
 		"PvestackGuestDown pve1 cp1", "PvestackGuestDown pve1 db", "PvestackGuestDown pve1 worker1",
+		"PvestackHostAway pve1",
 		"PvestackHostLossBreaksQuorum pve2", "PvestackHostLossBreaksQuorum pve3",
 		"PvestackNodeNotReady pve1 control-1", "PvestackNodeNotReady pve1 worker-1")
 

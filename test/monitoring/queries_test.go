@@ -1,8 +1,8 @@
 package monitoring
 
 import (
-	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
+	"github.com/pvestack/pvestack_exporter/internal/pbs/pbstest"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
@@ -35,20 +35,38 @@ type views struct {
 
 func migrate(c *pvetest.Cluster) { c.Guest(112).Host = "pve3" }
 
-func startViews(t *testing.T) views {
-	t.Helper()
-	lab, migratedLab := pvetest.NewServer(t, troubledLab()), pvetest.NewServer(t, troubledLab())
-	migratedLab.Update(func(s *pvetest.State) { migrate(s.Cluster) })
-	others, prod := otherClusters(t), filepath.Join(t.TempDir(), "prod.yaml")
-	troubledProd(false).write(t, prod)
-	replica := func(s *pvetest.Server) string {
-		// A lower sample age has a migrated guest's pressure looked up sooner.
-		config := rig.WriteFile(t, "config.yml", fmt.Sprintf(`
-kubernetes:
-  - {name: prod, dumps: %q}
+// troubledConfig returns the config of an exporter that reads lab and the sources that stand beside it.
+func troubledConfig(lab *pvetest.Server, prod, others string) string {
+	// A lower sample age has a migrated guest's pressure looked up sooner.
+	return fmt.Sprintf(`
 proxmox:
   - {name: lab, urls: %q, token_file: %q, ca_file: %q, max_sample_age: 20s}
-%s`, prod, s.URL("pve1"), s.TokenFile, s.CAFile, others))
+%s  - {name: prod, dumps: %q}
+`, lab.URL("pve1"), lab.TokenFile, lab.CAFile, others, prod)
+}
+
+// troubledSettings misspell a threshold. They also name the runbooks, which
+// would otherwise be those of a different exporter in each view.
+const troubledSettings = `
+groups:
+  - name: own
+    rules:
+      - {record: "setting:pvestack_threshold", labels: {name: storage}, expr: vector(0.9)}
+      - {record: "setting:pvestack_runbooks", labels: {url: "https://wiki.example/runbooks"}, expr: vector(1)}
+`
+
+func startViews(t *testing.T) views {
+	t.Helper()
+	backups := pbstest.NewServer(t, pbstest.Healthy())
+	migratedLab := serveTroubledLab(t, backups)
+	backups.Update(func(s *pbstest.State) { s.Backups = nil }) // the next copy of lab stores them again
+	lab := serveTroubledLab(t, backups)
+	backups.Update(troubleBackupServer)
+	migratedLab.Update(func(s *pvetest.State) { migrate(s.Cluster) })
+	others, prod := otherSources(t, backups), filepath.Join(t.TempDir(), "prod.yaml")
+	troubledProd(1).write(t, prod)
+	replica := func(s *pvetest.Server) string {
+		config := rig.WriteFile(t, "config.yml", troubledConfig(s, prod, others)+"accept: [gameservers_none_free:workload=duel]\n")
 		e := rig.StartExporter(t, "--config.file="+config, "--collector.disk", "--collector.agent")
 		rig.Must(t, os.WriteFile(config, []byte("no_such_key: 1\n"), 0o600))
 		rig.Must(t, e.Cmd.Process.Signal(syscall.SIGHUP))
@@ -56,17 +74,21 @@ proxmox:
 	}
 	a, b, c := replica(lab), replica(lab), replica(migratedLab)
 
-	const factor = 6 * 3600 // no alert waits more than a second
-	v := views{
-		one: startPrometheus(t, factor, "", a), two: startPrometheus(t, factor, "", a, b),
-		migrated: startPrometheus(t, factor, "", c), migrating: startPrometheus(t, factor, "", a, c),
-		lab: lab,
+	scraping := func(exporters ...string) *rig.Prometheus {
+		const factor = 6 * 3600 // no alert waits more than a few seconds
+		return startPrometheusWith(t, troubledSettings, factor, "", exporters...)
 	}
-	for p, replicas := range map[*rig.Prometheus]int{v.one: 1, v.two: 2, v.migrated: 1, v.migrating: 2} {
+	v := views{one: scraping(a), two: scraping(a, b), migrated: scraping(c), migrating: scraping(a, c), lab: lab}
+	scraped := map[*rig.Prometheus]int{v.one: 1, v.two: 2, v.migrated: 1, v.migrating: 2}
+	for p, replicas := range scraped {
 		await(t, p, fmt.Sprintf(`count(pvestack_guest_running{pve_cluster="lab", vmid="112"}) == %d and on () storage:pvestack_storage_usage:ratio`, replicas))
 	}
 	// Counters that stand still would give 0 even if they were counted twice.
-	troubledProd(true).write(t, prod)
+	troubledProd(2).write(t, prod)
+	for p, replicas := range scraped {
+		await(t, p, fmt.Sprintf(`count(pvestack_gameserver_info{gameserver="arena-2"}) == %d`, replicas))
+	}
+	troubledProd(3).write(t, prod)
 	for _, s := range []*pvetest.Server{lab, migratedLab} {
 		s.Update(func(s *pvetest.State) {
 			s.Storages[1].Used = 3900 * pvetest.GiB
@@ -86,7 +108,7 @@ func (q query) ask(t *testing.T, p *rig.Prometheus, at time.Time) answer {
 	result, warnings, _, err := p.Query(t.Context(), q.expr, at)
 	vector, ok := result.(model.Vector)
 	if err != nil || !ok || len(warnings) > 0 {
-		t.Fatalf("%s: %v %v\n%s", q.name, err, warnings, q.expr)
+		t.Fatalf("%s: %v %v\n%s", q, err, warnings, q.expr)
 	}
 	a := answer{}
 	for _, sample := range vector {
@@ -119,7 +141,7 @@ func (q query) between(got, before, after answer) error {
 		ok = ok && (found || !stays)
 	}
 	if !ok {
-		return fmt.Errorf("%s:\n got %v\nwant %v\n  or %v", q.name, got, before, after)
+		return fmt.Errorf("%s:\n got %v\nwant %v\n  or %v", q, got, before, after)
 	}
 	return nil
 }
@@ -130,19 +152,15 @@ func TestQueries(t *testing.T) {
 	// The rules take a few evaluations to settle.
 	each := func(t *testing.T, check func(q query, now time.Time) error) {
 		t.Helper()
-		rig.Eventually(t, soon, func() error {
-			var errs []error
-			for _, q := range queries {
-				errs = append(errs, check(q, time.Now()))
-			}
-			return errors.Join(errs...)
-		})
+		awaitEach(t, slices.Collect(maps.Values(queries)), func(q query) error { return check(q, time.Now()) })
 	}
 
 	t.Run("return data", func(t *testing.T) {
+		answered := map[string]bool{} // for any of the choices
 		each(t, func(q query, now time.Time) error {
-			if a := q.ask(t, v.one, now); (len(a) == 0) != mayBeEmpty(q.name) {
-				return fmt.Errorf("%s has %d series", q.name, len(a))
+			answered[q.name] = answered[q.name] || len(q.ask(t, v.one, now)) > 0
+			if answered[q.name] == mayBeEmpty(q.name) {
+				return fmt.Errorf("%s has data: %t", q, answered[q.name])
 			}
 			return nil
 		})
@@ -154,6 +172,14 @@ func TestQueries(t *testing.T) {
 		})
 	})
 	t.Run("figures are those of the fixture", func(t *testing.T) { checkFigures(t, v.two, queries) })
+	t.Run("a setting turns off each alert", func(t *testing.T) {
+		for _, a := range shippedAlerts(t) {
+			off := strings.Replace(a.Expr, fmt.Sprintf("setting:pvestack_alert_off{alert=%q}", a.Alert), "vector(1)", 1)
+			if left := v.two.Vector(t, off); off == a.Expr || len(left) > 0 {
+				t.Errorf("%s cannot be turned off: %v", a.Alert, left)
+			}
+		}
+	})
 	t.Run("variables", func(t *testing.T) { checkVariables(t, v.two) })
 	t.Run("replicas disagree during a migration", func(t *testing.T) {
 		await(t, v.migrating, `count(group by (pve_host) (pvestack_placement_info{node="worker-2"})) == 2`)
@@ -169,6 +195,7 @@ func TestQueries(t *testing.T) {
 		})
 	})
 	t.Run("a migration splits no line of a graph", func(t *testing.T) { checkGraphs(t, v.two, queries, started) })
+	t.Run("a migration and a start are annotations", func(t *testing.T) { checkAnnotations(t, v.two, started) })
 	t.Run("rules evaluate", func(t *testing.T) {
 		for _, p := range []*rig.Prometheus{v.one, v.two, v.migrated, v.migrating} {
 			metrics, err := rig.Get(t.Context(), p.URL+"/metrics")
@@ -185,29 +212,39 @@ func TestQueries(t *testing.T) {
 func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 	t.Helper()
 	for name, want := range map[string]float64{
-		"stack/Parts down/A":                               9,                                  // pair's backup, and all eight of gone
-		"stack/Hosts not online/A":                         3,                                  // lab's pve4, split's pve2 and rest's pve4
-		"stack/Guests missing/A":                           2,                                  // dns and mail
-		"stack/Nodes not Ready/A":                          1,                                  // metal
-		"stack/If this host were lost/D":                   6,                                  // nodes
-		"stack/If this host were lost/J":                   1,                                  // the workload render
-		"proxmox/Guests running/A":                         7,                                  // six nodes and db
-		"proxmox/Memory in use/A":                          (32 + 48 + 64) / 384.0,             // GiB
-		"proxmox/Storage in use/A":                         0.2 + 0.2 + 3900/4000.0,            // local twice, nas once
-		"kubernetes/CPU requested/A":                       (3 + 6.5 + 3.5 + 4) / 56,           // web, arena-0, batch, render
-		"kubernetes/Most free CPU/A":                       3.5,                                // worker-3; the emptier are tainted or not Ready
-		"kubernetes/Neighbours by CPU/A":                   0.5 + 0.5 + 2 + 2,                  // cp1, cp2, worker1 and db on lab's pve1
-		"kubernetes/CPU of its host/A":                     1 / 8.0,                            // not pair's pve1
-		"kubernetes/Warnings about nodes/A":                2,                                  // from 1 to 3
-		"gameservers/No free server/A":                     2,                                  // arena and duel
-		"gameservers/Players by host/B":                    5,                                  // duel-0
-		"gameservers/Sets/A":                               2,                                  // 3 wanted, 1 ready
-		"gameservers/Sets/G":                               1,                                  // arena-1 crashed
-		"pve_cluster:pvestack_storage_capacity_bytes:sum":  (100 + 100 + 4000.0) * pvetest.GiB, // as above
-		"pve_cluster:pvestack_host_cpu_capacity_cores:sum": 3*16 + 8*4,                         // lab, pair, rest and uneven
-		"kube_cluster:pvestack_possible_hosts:count":       4,                                  // lab's, for seven nodes
+		"stack/Parts down/A":                               1 + 8 + 3,         // pair's backup, and all of gone and of dead
+		"stack/Hosts not online/A":                         3,                 // lab's pve4, split's pve2 and rest's pve4
+		"stack/Guests missing/A":                           2,                 // dns and mail
+		"stack/Nodes not Ready/A":                          1,                 // metal
+		"stack/If this host were lost/D":                   7,                 // nodes
+		"stack/If this host were lost/J":                   1,                 // the workload render
+		"proxmox/Guests running/A":                         8,                 // six nodes, db and cache
+		"proxmox/Containers' disks/A":                      0.9375,            // cache
+		"proxmox/Oversized guests/B":                       3*2 + 3*8,         // the nodes use a quarter of their CPUs, and db half
+		"host/Guests/D":                                    2 + 2 + 8 + 4 + 1, // cp1, cp2, worker1, db and cache
+		"guest/CPU/B":                                      2,                 // a quarter of 8
+		"guest/Snapshots/A 200":                            2,
+		"kubernetes/Oversized nodes/A":                     7 * 8,                         // no node's pods request half of its memory
+		"proxmox/Memory in use/A":                          (32 + 48 + 64) / 384.0,        // GiB
+		"proxmox/Storage in use/A":                         0.2 + 0.2 + 0.975 + 0.25,      // local twice, nas and pbs once
+		"kubernetes/CPU requested/A":                       (3 + 6.5 + 3.5 + 4) / 56,      // web, arena-0, batch, render
+		"kubernetes/Most free CPU/A":                       3.5,                           // worker-3; the emptier take no pods
+		"node/Neighbours by CPU/A":                         0.5 + 0.5 + 2 + 2 + 0.75,      // cp1, cp2, worker1, db and cache on lab's pve1
+		"node/CPU of its host/A":                           1 / 8.0,                       // not pair's pve1
+		"kubernetes/Warnings about nodes/A":                2,                             // from 1 to 3
+		"gameservers/No free server/A":                     2,                             // arena and duel
+		"gameservers/Players by host/B":                    5,                             // duel-0
+		"gameservers/Sets/A":                               2,                             // 3 wanted, 1 ready
+		"gameservers/Time to Ready/A":                      300 + 0.9*300,                 // arena-2, in the bucket from 300 to 600 s
+		"gameservers/Sets/G":                               1,                             // arena-1 crashed
+		"pve_cluster:pvestack_storage_capacity_bytes:sum":  (4200 + 2*4096) * pvetest.GiB, // as above, and rest's pbs
+		"pve_cluster:pvestack_host_cpu_capacity_cores:sum": 3*16 + 8*4,                    // lab, pair, rest and uneven
+		"kube_cluster:pvestack_possible_hosts:count":       4 + 1,                         // lab's, for prod's seven nodes; and edge's one
 	} {
-		q := queries[name]
+		q, known := queries[name]
+		if !known {
+			t.Fatalf("there is no query %s", name)
+		}
 		rig.Eventually(t, soon, func() error {
 			var total float64
 			for _, value := range q.ask(t, p, time.Now()) {
@@ -218,42 +255,5 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 			}
 			return nil
 		})
-	}
-}
-
-func checkVariables(t *testing.T, p *rig.Prometheus) {
-	t.Helper()
-	want := map[string]string{"pve_cluster": "[gone lab pair rest split uneven]", "kube_cluster": "[prod]", "namespace": "[default]"}
-	want["node"] = "[control-1 control-2 control-3 metal worker-1 worker-2 worker-3]"
-	labelValues := regexp.MustCompile(`^label_values\((.+), (\w+)\)$`)
-	for _, d := range shippedDashboards(t) {
-		for _, v := range d.Templating.List {
-			if v.Type == "datasource" {
-				continue
-			}
-			parts := labelValues.FindStringSubmatch(d.fill(t, v.Query))
-			if parts == nil {
-				t.Fatalf("%s: cannot run the variable %s", d.name, v.Query)
-			}
-			got, _, _, err := p.LabelValues(t.Context(), parts[2], parts[1:2], time.Now().Add(-time.Hour), time.Now())
-			if err != nil || fmt.Sprint(got) != want[v.Name] {
-				t.Errorf("%s: %s offers %v, %v; want %s", d.name, v.Name, got, err, want[v.Name])
-			}
-		}
-	}
-}
-
-func checkGraphs(t *testing.T, p *rig.Prometheus, queries map[string]query, since time.Time) {
-	t.Helper()
-	for _, q := range queries {
-		if !q.ranged {
-			continue
-		}
-		now := time.Now()
-		result, _, _, err := p.QueryRange(t.Context(), q.expr, promv1.Range{Start: since, End: now, Step: 250 * time.Millisecond})
-		lines, _ := result.(model.Matrix)
-		if want := len(q.ask(t, p, now)); err != nil || len(lines) != want {
-			t.Errorf("%s has %d lines, want %d: %v", q.name, len(lines), want, err)
-		}
 	}
 }

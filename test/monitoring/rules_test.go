@@ -2,7 +2,6 @@ package monitoring
 
 import (
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ func TestPromtoolPasses(t *testing.T) {
 	for _, args := range [][]string{
 		append([]string{"check", "config", "--lint-fatal"}, shipped(t, "alerts/prometheus.yml")...),
 		append([]string{"check", "rules", "--lint=all", "--lint-fatal"}, shipped(t, "alerts/*.rules.yml")...),
+		append([]string{"check", "rules", "--lint=all", "--lint-fatal"}, shipped(t, "alerts/settings.example.yml")...),
 		append([]string{"test", "rules"}, shipped(t, "alerts/tests/*.yml")...),
 	} {
 		rig.Output(t, exec.Command(rig.Tool(t, "promtool"), args...))
@@ -54,39 +54,17 @@ func TestEachAlertIsTestedFiringAndNot(t *testing.T) {
 	}
 }
 
-func TestEachAlertHasARunbookWithCommands(t *testing.T) {
-	const docs = "https://github.com/pvestack/pvestack_exporter/blob/main/docs/"
-	sections := map[string]string{}
-	for _, page := range shipped(t, "docs/*.md") {
-		for _, section := range strings.Split(read(t, page), "\n### ")[1:] {
-			heading, body, _ := strings.Cut(section, "\n")
-			sections[docs+filepath.Base(page)+"#"+strings.ToLower(heading)] = body
-		}
-	}
-	for _, a := range shippedAlerts(t) {
-		severity, runbook := a.Labels["severity"], sections[a.Annotations["runbook_url"]]
-		if !slices.Contains([]string{"critical", "warning", "info"}, severity) || a.Annotations["summary"] == "" || a.Annotations["description"] == "" {
-			t.Errorf("%s lacks a severity, a summary or a description", a.Alert)
-		}
-		if !strings.HasSuffix(a.Annotations["runbook_url"], "#"+strings.ToLower(a.Alert)) || !strings.Contains(runbook, "```sh") {
-			t.Errorf("%s: %s is not its own section with commands", a.Alert, a.Annotations["runbook_url"])
-		}
-		if !strings.HasPrefix(strings.ToLower(strings.TrimSpace(runbook)), severity+" after ") {
-			t.Errorf("%s: the runbook does not begin with its severity, %s", a.Alert, severity)
-		}
-	}
-}
-
 // A misspelt metric on the right of an "unless" would not make its query fail or come back empty.
 func TestQueriesNameOnlyWhatExists(t *testing.T) {
 	known := read(t, shipped(t, "docs/metrics.md")[0])
+	known += "`setting:pvestack_threshold` `setting:pvestack_alert_off` `setting:pvestack_runbooks`" // which users record
 	for _, r := range shippedRules(t) {
 		known += "`" + r.Record + "`"
 	}
 	metric := regexp.MustCompile(`[\w:]*pvestack_[\w:]+`)
 	for _, q := range shippedQueries(t) {
 		for _, name := range metric.FindAllString(q.expr, -1) {
-			if !strings.Contains(known, "`"+name+"`") {
+			if !strings.Contains(known, "`"+histogramOf(name)+"`") {
 				t.Errorf("%s reads %s, which is neither exported nor recorded", q.name, name)
 			}
 		}

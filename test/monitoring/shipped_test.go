@@ -2,11 +2,14 @@
 package monitoring
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -58,24 +61,29 @@ func shippedRules(t *testing.T) []rule {
 // query is one of a rule or of a panel, with the variables filled in.
 type query struct {
 	name   string // of the rule, or dashboard/panel/letter
+	choice string // the guest or node that the dashboard shows, unless it is the first of choices
 	expr   string
 	ranged bool
 }
 
 type variable struct {
-	Name, Type, Query string
-	AllValue          string
+	Name, Type, Query, Regex string
+	AllValue                 string
 }
 
 type dashboard struct {
-	name       string
-	Templating struct{ List []variable }
-	Panels     []struct {
-		Title   string
-		Targets []struct {
-			RefID, Expr string
-			Range       bool
-		}
+	name        string
+	Templating  struct{ List []variable }
+	Annotations struct{ List []struct{ Name, Expr string } }
+	Panels      []panel
+}
+
+type panel struct {
+	Title, Type string
+	FieldConfig struct{ Defaults struct{ NoValue string } }
+	Targets     []struct {
+		RefID, Expr string
+		Range       bool
 	}
 }
 
@@ -90,22 +98,31 @@ func shippedDashboards(t *testing.T) []dashboard {
 	return dashboards
 }
 
-// fill chooses All for the variables that have it, and else the clusters lab
-// and prod. It ends the test on a variable that the dashboard does not declare.
-func (d dashboard) fill(t *testing.T, expr string) string {
+// choices returns the objects that a dashboard of a single one is tried with. No one object has data for every panel.
+func (d dashboard) choices() (variable string, values []string) {
+	switch d.name {
+	case "guest":
+		return "vmid", []string{"111", "200", "203", "202"}
+	case "node":
+		return "node", []string{"worker-1", "worker-2", "control-1"}
+	}
+	return "", []string{""}
+}
+
+// fill chooses All for the variables that have it, and else the clusters lab and prod and an
+// object of theirs, unless chosen names another. It ends the test on a variable that the dashboard does not declare.
+func (d dashboard) fill(t *testing.T, expr string, chosen map[string]string) string {
 	t.Helper()
-	values := map[string]string{"__rate_interval": "10m", "__range": "1h"}
+	defaults := map[string]string{"pve_cluster": "lab", "kube_cluster": "prod", "pve_host": "pve1", "vmid": "111", "node": "worker-1"}
+	values := map[string]string{"__rate_interval": "10m", "__range": "10m", "__interval": "1s", "1": "$1"}
 	for _, v := range d.Templating.List {
-		values[v.Name] = map[string]string{"pve_cluster": "lab", "kube_cluster": "prod", "node": "worker-1"}[v.Name]
-		if v.AllValue != "" {
-			values[v.Name] = v.AllValue
-		}
+		values[v.Name] = cmp.Or(v.AllValue, defaults[v.Name])
 	}
 	return os.Expand(expr, func(name string) string {
 		if values[name] == "" {
 			t.Fatalf("%s has no variable %s: %s", d.name, name, expr)
 		}
-		return values[name]
+		return cmp.Or(chosen[name], values[name])
 	})
 }
 
@@ -113,23 +130,33 @@ func shippedQueries(t *testing.T) map[string]query {
 	t.Helper()
 	queries := map[string]query{}
 	add := func(q query) {
-		if _, taken := queries[q.name]; taken {
-			t.Fatalf("two queries are called %s", q.name)
+		if _, taken := queries[q.String()]; taken {
+			t.Fatalf("two queries are called %s", q)
 		}
-		queries[q.name] = q
+		queries[q.String()] = q
 	}
 	for _, r := range shippedRules(t) {
-		add(query{name: r.Alert + r.Record, expr: r.Expr})
+		add(query{name: r.Alert + r.Record + r.Labels["name"], expr: r.Expr})
 	}
 	for _, d := range shippedDashboards(t) {
-		for _, panel := range d.Panels {
-			for _, target := range panel.Targets {
-				add(query{name: d.name + "/" + panel.Title + "/" + target.RefID, expr: d.fill(t, target.Expr), ranged: target.Range})
+		variable, values := d.choices()
+		for i, value := range values {
+			for _, panel := range d.Panels {
+				for _, target := range panel.Targets {
+					q := query{name: d.name + "/" + panel.Title + "/" + target.RefID, ranged: target.Range}
+					q.expr = d.fill(t, target.Expr, map[string]string{variable: value})
+					if i > 0 {
+						q.choice = value
+					}
+					add(q)
+				}
 			}
 		}
 	}
 	return queries
 }
+
+func (q query) String() string { return strings.TrimSpace(q.name + " " + q.choice) }
 
 // hasten divides the delays in a rule file or an Alertmanager config, which keeps their order.
 func hasten(t *testing.T, config string, factor model.Duration) string {
@@ -147,7 +174,14 @@ func hasten(t *testing.T, config string, factor model.Duration) string {
 // The Alertmanager's address may be empty.
 func startPrometheus(t *testing.T, factor model.Duration, alertmanager string, exporters ...string) *rig.Prometheus {
 	t.Helper()
+	return startPrometheusWith(t, "", factor, alertmanager, exporters...)
+}
+
+// startPrometheusWith is startPrometheus with the text of a user's file of settings.
+func startPrometheusWith(t *testing.T, settings string, factor model.Duration, alertmanager string, exporters ...string) *rig.Prometheus {
+	t.Helper()
 	rules := t.TempDir()
+	rig.Must(t, os.WriteFile(filepath.Join(rules, "own.rules.yml"), []byte(settings), 0o600))
 	for _, path := range shipped(t, "alerts/*.rules.yml") {
 		rig.Must(t, os.WriteFile(filepath.Join(rules, filepath.Base(path)), []byte(hasten(t, read(t, path), factor)), 0o600))
 	}
@@ -160,7 +194,7 @@ func startPrometheus(t *testing.T, factor model.Duration, alertmanager string, e
 	if strings.Contains(config, "localhost") {
 		t.Fatalf("the example has a target that this test did not start:\n%s", config)
 	}
-	return rig.StartPrometheus(t, config, t.TempDir(), "--scrape.discovery-reload-interval=100ms")
+	return rig.StartPrometheus(t, config, t.TempDir(), "--scrape.discovery-reload-interval=100ms", "--rules.alert.resend-delay=1s")
 }
 
 // await waits until the query has a result.
@@ -172,4 +206,22 @@ func await(t *testing.T, p *rig.Prometheus, expr string) {
 		}
 		return nil
 	})
+}
+
+// awaitEach waits until the check has passed for each item. It tries again only those that failed, and
+// its limit starts after the first round, since that takes long on a busy machine.
+func awaitEach[T any](t *testing.T, items []T, check func(T) error) {
+	t.Helper()
+	round := func() error {
+		var errs []error
+		items = slices.DeleteFunc(items, func(item T) bool {
+			err := check(item)
+			errs = append(errs, err)
+			return err == nil
+		})
+		return errors.Join(errs...)
+	}
+	if round() != nil {
+		rig.Eventually(t, 2*soon, round)
+	}
 }

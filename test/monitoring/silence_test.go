@@ -1,6 +1,7 @@
 package monitoring
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,90 +9,127 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
+	"github.com/pvestack/pvestack_exporter/internal/pbs/pbstest"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
-// One exporter reads five clusters. Four have a fault that shows nowhere in the
-// state of their hosts and guests, and lab, with Kubernetes on it, has none.
+// One exporter reads a cluster for each of quietFaults.
 func TestEachQuietFaultGivesOneNotification(t *testing.T) {
-	const day = 24 * 3600
-	clusters := map[string]func(*pvetest.Cluster){
-		"lab": func(c *pvetest.Cluster) {
-			c.Nightly(7, 0)
-			c.Health.Ceph = pvetest.NewCeph("pve1", "pve2", "pve3")
-		},
-		"failing": func(c *pvetest.Cluster) {
-			c.Nightly(7, 7)
-			c.Nightly(6, 0, 200, 201)
-		},
-		"never": func(c *pvetest.Cluster) {
-			for _, h := range c.Hosts {
-				c.Backups.Tasks = append(c.Backups.Tasks, pvetest.Task{Host: h.Name, Type: "startall", Start: time.Now().Unix() - 7*day})
-			}
-		},
-		"pool":        func(c *pvetest.Cluster) { c.Health.Host("pve2").ZFSState = "DEGRADED" },
-		"certificate": func(c *pvetest.Cluster) { c.Health.Host("pve3").CertificateExpiry = time.Now().Unix() + 3*day },
-	}
-	prod := filepath.Join(t.TempDir(), "prod.yaml")
-	healthyProd().write(t, prod)
-	config, servers := fmt.Sprintf("kubernetes:\n  - {name: prod, dumps: %q}\nproxmox:\n", prod), map[string]*pvetest.Server{}
-	for name, describe := range clusters {
-		c := healthyLab()
-		c.Name = name
-		describe(c)
-		for i := range c.Guests {
-			if name != "lab" {
-				c.Guests[i].UUID = "" // the nodes are lab's
-			}
+	var proxmox, kubernetes, backupServers strings.Builder
+	var told, firing []string
+	servers := map[string]*pvetest.Server{}
+	var backups *pbstest.Server
+	for i, fault := range quietFaults() {
+		c, nodes := healthyLab(), healthyProd()
+		c.Name = fault.cluster
+		ownUUIDs(c, nodes, i)
+		if fault.pbs != nil {
+			backups = pbstest.NewServer(t, pbstest.Healthy())
+			backupServers.WriteString(backupServerEntry(fault.cluster, backups))
+			backups.Attach(c, "guests")
+			backups.Update(fault.pbs)
+		} else if fault.sharesPBS {
+			backups.Attach(c, "guests")
 		}
 		s := pvetest.NewServer(t, c)
-		servers[name] = s
-		config += fmt.Sprintf("  - {name: %s, urls: %q, token_file: %q, ca_file: %q}\n", name, s.URL("pve1"), s.TokenFile, s.CAFile)
+		if fault.proxmox != nil {
+			s.Update(fault.proxmox)
+		}
+		servers[fault.cluster] = s
+		fmt.Fprintf(&proxmox, "  - {name: %s, urls: %q, token_file: %q, ca_file: %q}\n",
+			fault.cluster, s.URL("pve1"), s.TokenFile, s.CAFile)
+		if fault.kubernetes != nil {
+			path := filepath.Join(t.TempDir(), "dump.yaml")
+			fault.kubernetes(nodes)
+			nodes.write(t, path)
+			fmt.Fprintf(&kubernetes, "  - {name: %s, dumps: %q}\n", fault.cluster, path)
+		}
+		for _, notification := range fault.told {
+			receiver, alerts, _ := strings.Cut(notification, " ")
+			told = append(told, fault.cluster+": "+receiver+" "+alerts)
+			firing = append(firing, fault.cluster+": "+alerts)
+		}
+		for _, alerts := range fault.inhibited {
+			firing = append(firing, fault.cluster+": "+alerts)
+		}
 	}
+	config := "proxmox:\n" + proxmox.String() + "kubernetes:\n" + kubernetes.String() + "pbs:\n" + backupServers.String()
 	e := rig.StartExporter(t, "--config.file="+rig.WriteFile(t, "config.yml", config))
-	// The hosts of a cluster are read seconds apart, which counts only because the delays are shortened.
-	e.Await(t, soon, `
-		guest_backup_last_run_success{pve_cluster="failing",vmid="200"} 0
-		guest_backup_last_run_success{pve_cluster="failing",vmid="201"} 0
-		guest_backup_overdue{pve_cluster="never",vmid="101"} 1
-		guest_backup_overdue{pve_cluster="never",vmid="102"} 1
-		guest_backup_overdue{pve_cluster="never",vmid="202"} 1
-		guest_backup_last_run_success{pve_cluster="lab",vmid="103"} 1
-		ceph_health{pve_cluster="lab",status="ok"} 1`)
-	am := startAlertmanager(t)
-	p := startPrometheus(t, 5*faster, am.address, e.Address)
+	address := rig.FreeAddress(t)
+	p := startPrometheus(t, 3*3600, address, e.Address)
 
-	want := []string{
-		"certificate: chat is told of PvestackHostCertificateExpiring: pve3",
-		"failing: chat is told of PvestackBackupFailed: db dns",
-		"never: chat is told of PvestackBackupOverdue: cp1 cp2 cp3 db dns old worker1 worker2 worker3",
-		"pool: pager is told of PvestackHostZFSPoolDegraded: pve2",
-	}
+	// The shortened delays no longer outlast the exporter's first lookups, so Alertmanager starts after those.
+	rig.Eventually(t, 2*soon, func() error {
+		if pending := p.Vector(t, `ALERTS{alertstate="pending"}`); len(pending) > 0 {
+			return fmt.Errorf("still pending:\n%v", pending)
+		}
+		return sameLines(firingGroups(t, p), firing)
+	})
+	am := startAlertmanager(t, address, 5*time.Second)
 	var got []string
-	for range want {
-		got = append(got, am.next(t).summary())
+	for range told {
+		n := am.next(t)
+		cluster, alerts := summary(slices.DeleteFunc(n.Alerts, func(a alert) bool { return a.Status != "firing" }))
+		got = append(got, cluster+": "+n.Receiver+" "+alerts)
 	}
-	slices.Sort(got)
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("-want +got:\n%s", diff)
-	}
-	// Nothing else is on its way, however long it would wait.
-	await(t, p, `count(ALERTS) == 1 + 2 + 9 + 1 unless on () ALERTS{pve_cluster="lab"}`)
+	rig.Must(t, sameLines(got, told))
 
-	// A repeat would arrive before this.
+	// A repeat, or an alert that should be inhibited, would arrive before this.
 	servers["lab"].Update(func(s *pvetest.State) { s.Guest(201).State = "stopped" })
 	am.expectPage(t, "Guest dns (201) on host pve2 of lab should run and does not.")
 }
 
-func (n notification) summary() string {
+// ownUUIDs ties the nodes to the guests of this cluster alone.
+func ownUUIDs(c *pvetest.Cluster, d *dump, number int) {
+	own := func(uuid string) string { return strings.Replace(uuid, "7b2d", fmt.Sprintf("%04d", number), 1) }
+	for i := range c.Guests {
+		c.Guests[i].UUID = own(c.Guests[i].UUID)
+	}
+	for _, node := range d.nodes {
+		node.Status.NodeInfo.SystemUUID = own(node.Status.NodeInfo.SystemUUID)
+	}
+}
+
+// firingGroups has a line for each alert and cluster.
+func firingGroups(t *testing.T, p *rig.Prometheus) []string {
+	t.Helper()
+	groups := map[string][]alert{}
+	for _, sample := range p.Vector(t, `ALERTS{alertstate="firing"}`) {
+		a := alert{Labels: map[string]string{}}
+		for name, value := range sample.Metric {
+			a.Labels[string(name)] = string(value)
+		}
+		key := a.cluster() + " " + a.Labels["alertname"]
+		groups[key] = append(groups[key], a)
+	}
+	var lines []string
+	for _, group := range groups {
+		cluster, alerts := summary(group)
+		lines = append(lines, cluster+": "+alerts)
+	}
+	return lines
+}
+
+func (a alert) cluster() string {
+	return cmp.Or(a.Labels["pve_cluster"], a.Labels["kube_cluster"], a.Labels["pbs_server"])
+}
+
+// summary returns the cluster of a group of alerts, and their name with what each is about.
+func summary(group []alert) (cluster, alerts string) {
 	var subjects []string
-	for _, a := range n.Alerts {
-		subjects = append(subjects, a.Labels["name"]+a.Labels["pve_host"])
+	for _, a := range group {
+		subjects = append(subjects, cmp.Or(a.Labels["claim"], a.Labels["node"], a.Labels["name"], a.Labels["pve_host"], a.Labels["datastore"]))
 	}
 	slices.Sort(subjects)
-	labels := n.Alerts[0].Labels
-	return fmt.Sprintf("%s: %s is told of %s: %s", labels["pve_cluster"], n.Receiver, labels["alertname"], strings.Join(subjects, " "))
+	return group[0].cluster(), strings.TrimSpace(group[0].Labels["alertname"] + " " + strings.Join(subjects, " "))
+}
+
+func sameLines(got, want []string) error {
+	slices.Sort(got)
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
+		return fmt.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+	return nil
 }
