@@ -37,12 +37,15 @@ test: tools bin/pvestack_exporter bin/pvestack_exporter.race
 	cd dashboards/generator && go test -count=1 ./...
 	cd test && go test -count=1 -p=1 -parallel=4 -timeout=45m ./...
 
-lint: $(BIN)/golangci-lint
+lint: $(addprefix $(BIN)/,golangci-lint shellcheck actionlint)
+	$(BIN)/shellcheck scripts/* deploy/deb/p* deploy/completions/*.bash .ci/run
+	$(BIN)/actionlint -shellcheck=$(BIN)/shellcheck .github/workflows/*.yml
 	for module in $(MODULES); do \
 		(cd $$module && go mod tidy -diff && go vet ./... && $(CURDIR)/$(BIN)/golangci-lint run ./...) || exit; \
 	done
 
-# Rewrites the golden files, the dashboards, docs/metrics.md and docs/checks.md. The tests fail while they differ.
+# Rewrites the golden files, the dashboards, docs/metrics.md, docs/checks.md and the tables of docs/alerts.md.
+# The tests fail while they differ.
 generate:
 	UPDATE_GOLDEN=1 go test ./...
 	cd dashboards/generator && UPDATE_GOLDEN=1 go test -count=1 ./...
@@ -118,6 +121,9 @@ $(BIN)/helm:
 
 $(BIN)/nfpm:
 	scripts/go-tool $@ github.com/goreleaser/nfpm/v2@v2.48.0 github.com/goreleaser/nfpm/v2/cmd/nfpm
+
+$(BIN)/actionlint:
+	scripts/go-tool $@ github.com/rhysd/actionlint@v1.7.12 github.com/rhysd/actionlint/cmd/actionlint
 
 $(BIN)/shellcheck:
 	scripts/deb-program $@ $(TOOLS)/shellcheck shellcheck usr/bin/shellcheck

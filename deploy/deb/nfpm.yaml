@@ -35,6 +35,27 @@ contents:
   - src: ${CONTENTS}/dashboards
     dst: /usr/share/pvestack-exporter/dashboards
     expand: true
+  - src: ${CONTENTS}/deploy
+    dst: /usr/share/pvestack-exporter/deploy
+    type: tree
+    expand: true
+  - src: ${CONTENTS}/*.md
+    dst: /usr/share/doc/pvestack-exporter/
+    expand: true
+  # With these, the manual's folder looks like the archive, and its links work.
+  - {type: symlink, src: copyright, dst: /usr/share/doc/pvestack-exporter/LICENSE}
+  - {type: symlink, src: ../../pvestack-exporter/alerts, dst: /usr/share/doc/pvestack-exporter/alerts}
+  - {type: symlink, src: ../../pvestack-exporter/dashboards, dst: /usr/share/doc/pvestack-exporter/dashboards}
+  - {type: symlink, src: ../../pvestack-exporter/deploy, dst: /usr/share/doc/pvestack-exporter/deploy}
+  - src: ${CONTENTS}/man/pvestack_exporter.1.gz
+    dst: /usr/share/man/man1/pvestack_exporter.1.gz
+    expand: true
+  - src: ${CONTENTS}/deploy/completions/pvestack_exporter.bash
+    dst: /usr/share/bash-completion/completions/pvestack_exporter
+    expand: true
+  - src: ${CONTENTS}/deploy/completions/_pvestack_exporter
+    dst: /usr/share/zsh/vendor-completions/_pvestack_exporter
+    expand: true
 scripts:
   postinstall: deploy/deb/postinst
   preremove: deploy/deb/prerm

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pvestack/pvestack_exporter/collector"
+	"github.com/pvestack/pvestack_exporter/internal/pbs/pbstest"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
@@ -66,13 +67,24 @@ func TestChartWorksWithItsAccountAlone(t *testing.T) {
 	k.Kubectl(t, rig.GameServerSet("arena", 1, 1), "create", "-f", "-")
 	proxmox := pvetest.NewServer(t, pvetest.Small())
 	k.Kubectl(t, "", "create", "secret", "generic", "pve", "--namespace="+namespace, "--from-file=token="+proxmox.TokenFile, "--from-file=ca.pem="+proxmox.CAFile)
+	backups := pbstest.NewServer(t, pbstest.Healthy())
+	k.Kubectl(t, "", "create", "secret", "generic", "pbs", "--namespace="+namespace, "--from-file=token="+backups.TokenFile)
 	values := fmt.Sprintf(`
 proxmox:
-  - {name: lab, urls: [%q], existingSecret: pve, caKey: ca.pem, maxSampleAge: 10m, serverName: example.com, noBackupTag: scratch}
+  - name: lab
+    urls: [%q]
+    existingSecret: pve
+    caKey: ca.pem
+    maxSampleAge: 10m
+    serverName: example.com
+    noBackupTag: scratch
+    essentialTag: router
+pbs: [{name: vault, url: %q, existingSecret: pbs, fingerprint: %q}]
+accept: ["guest_no_backup:vmid=202"]
 overrides: [{node: by-hand, vmid: 102}, {node: on-host, pve_host: pve3}]
 nodeLabels: [kubernetes.io/hostname]
 playersKey: seats
-`, proxmox.URL("pve1"))
+`, proxmox.URL("pve1"), backups.URL, backups.Fingerprint)
 
 	t.Run("everything", func(t *testing.T) {
 		values := values + optionalValues + `
@@ -100,6 +112,8 @@ podAnnotations: {team: games}
 			node_resource_requests{kube_cluster="games",node="by-uuid",resource="cpu"} 0.5
 			gameservers_state{set="arena",state="Ready"} 1
 			agones_players{fleet="duel"} 3
+			pbs_datastore_active{pbs_server="vault",datastore="main"} 1
+			accepted_finding{check="guest_no_backup",vmid="202"} 1
 			node_label{node="by-uuid",key="kubernetes.io/hostname"} 1
 			placement_info{node="on-host",pve_host="pve3"} 1
 			placement_info{node="by-uuid",pve_cluster="lab",vmid="101",method="uuid"} 1

@@ -22,6 +22,10 @@ func TestDist(t *testing.T) {
 	c := newCheckout(t)
 	rig.Output(t, c.command("make", "dist", "BIN="+filepath.Dir(rig.Tool(t, "nfpm"))))
 	sums := rig.Output(t, checkout(c.path("dist")).command("sha256sum", "--check", "--strict", "sha256sums.txt"))
+	rig.Output(t, c.command("scripts/check-dist", release))
+	if out, err := c.command("scripts/check-dist", "9.9.9").CombinedOutput(); err == nil {
+		t.Errorf("check-dist passes for another version:\n%s", out)
+	}
 
 	for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
 		t.Run(arch, func(t *testing.T) {
@@ -37,6 +41,8 @@ func TestDist(t *testing.T) {
 			wantText(t, readFile(t, root, "usr/share/doc/pvestack-exporter/copyright"), "Apache License")
 			wantRulesAndDashboards(t, c, archive)
 			wantRulesAndDashboards(t, c, filepath.Join(root, "usr/share/pvestack-exporter"))
+			wantFilesThatTheManualNames(t, c, archive)
+			wantFilesThatTheManualNames(t, c, filepath.Join(root, "usr/share/doc/pvestack-exporter"))
 
 			for _, program := range []string{filepath.Join(archive, "pvestack_exporter"), filepath.Join(root, "usr/bin/pvestack_exporter")} {
 				wantStatic(t, program, machine)
@@ -46,6 +52,14 @@ func TestDist(t *testing.T) {
 				}
 			}
 			if arch == goEnv(t, "GOHOSTARCH") {
+				wantManPage(t, filepath.Join(archive, "man/pvestack_exporter.1.gz"))
+				wantManPage(t, filepath.Join(root, "usr/share/man/man1/pvestack_exporter.1.gz"))
+				wantCompletions(t, archive, "deploy/completions/pvestack_exporter.bash", "deploy/completions/_pvestack_exporter")
+				wantCompletions(t, filepath.Join(root, "usr/bin"),
+					"../share/bash-completion/completions/pvestack_exporter", "../share/zsh/vendor-completions/_pvestack_exporter")
+				chart := filepath.Join(root, "usr/share/pvestack-exporter/deploy/helm/pvestack-exporter")
+				wantText(t, render(t, chart, optionalValues), "PvestackHostOffline")
+				wantFirstAlert(t, archive)
 				wantSoundUnit(t, root)
 				wantUnitToReadProxmox(t, root)
 			}

@@ -55,6 +55,31 @@ prometheusRule:
 	}
 }
 
+func TestThresholdsAndRunbooksReachTheAlerts(t *testing.T) {
+	t.Parallel()
+	manifest := render(t, chartDir(), `
+prometheusRule:
+  enabled: true
+  thresholds: {disk_life_left_ratio: 0.25, certificate_days: 30}
+  runbookURL: https://wiki.example/runbooks`)
+	rules := rig.WriteFile(t, "rules.yml", string(object[struct{ Spec json.RawMessage }](t, manifest, "PrometheusRule").Spec))
+	rig.Output(t, exec.Command(rig.Tool(t, "promtool"), "test", "rules", rig.WriteFile(t, "test.yml", fmt.Sprintf(`
+rule_files: [%q]
+tests:
+  - input_series:
+      - {series: 'pvestack_host_disk_life_left_ratio{pve_cluster="lab", pve_host="pve1", device="sda"}', values: 0.2x20}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: PvestackHostDiskWorn
+        exp_alerts:
+          - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1, device: sda}
+            exp_annotations:
+              summary: An SSD is nearly worn out.
+              description: Disk sda of host pve1 of lab has 20%% of its rated life left.
+              runbook_url: https://wiki.example/runbooks#pvestackhostdiskworn
+`, rules))))
+}
+
 // The field names are those of the operator's ServiceMonitor.
 func TestServiceMonitorRelabelsAndScrapesPVEOverTLS(t *testing.T) {
 	t.Parallel()

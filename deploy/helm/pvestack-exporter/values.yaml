@@ -15,15 +15,30 @@ proxmox: []
 #    tokenKey: token                  # its key that holds USER@REALM!NAME=SECRET; this is the default
 #    caKey: ca.pem                    # its key that holds the API's CA; by default the public roots
 #    serverName: pve.example          # the name that the certificate must have; by default the URL's
+#    fingerprints: []                 # SHA-256 of each endpoint's certificate, in place of a CA
 #    insecureSkipVerify: false
 #    name: lab                        # the pve_cluster label; required when there are several
 #    maxSampleAge: 2m
 #    noBackupTag: no-backup
+#    essentialTag: essential
+
+# Proxmox Backup Servers.
+pbs: []
+#  - url: https://pbs.example:8007
+#    existingSecret: pvestack-pbs # in the release's namespace
+#    tokenKey: token              # its key that holds USER@REALM!NAME:SECRET; this is the default
+#    caKey: ca.pem                # its key that holds the API's CA; by default the public roots
+#    fingerprint: "ab:cd:..."     # SHA-256 of the certificate, in place of a CA
+#    name: pbs1                   # the pbs_server label; required when there are several
 
 # Nodes to tie to their guests by hand, as in the config file.
 overrides: []
 #  - {node: worker-1, vmid: 111, pve_cluster: lab}
 #  - {node: pve3, pve_host: pve3}
+
+# Findings that count against no answer and raise no alert, as in the config file.
+accept: []
+#  - loss_workload:namespace=shop,workload=checkout
 
 # The keys of the node labels to export.
 nodeLabels: []
@@ -37,6 +52,8 @@ collectors:
   storage: true
   ha: true
   backup: true
+  backup_files: false
+  pbs: true
   replication: true
   ceph: true
   system: true
@@ -97,6 +114,12 @@ prometheusRule:
   labels: {}
   # Labels to add to every alert, such as those that Alertmanager routes by.
   alertLabels: {}
+  # Thresholds in place of the defaults, which docs/alerts.md lists.
+  thresholds: {}
+  #  storage_warning_ratio: 0.9
+  # The page that alerts link to. By default it is /runbooks at the pod's own address, which few browsers can
+  # reach. Give that path behind your ingress, or a copy of docs/runbooks.md.
+  runbookURL: ""
   # Changes to single alerts.
   alerts: {}
   #  PvestackNoFreeGameServer: {enabled: false}

@@ -14,6 +14,9 @@ kubernetes:
     {{- if not $.Values.proxmox }}{{ fail "overrides need an entry in proxmox" }}{{ end }}
     overrides: {{ toJson . }}
     {{- end }}
+{{- with .Values.accept }}
+accept: {{ toJson . }}
+{{- end }}
 {{- with .Values.proxmox }}
 proxmox:
   {{- range $i, $source := . }}
@@ -31,6 +34,12 @@ proxmox:
     {{- with .noBackupTag }}
     no_backup_tag: {{ quote . }}
     {{- end }}
+    {{- with .essentialTag }}
+    essential_tag: {{ quote . }}
+    {{- end }}
+    {{- with .fingerprints }}
+    fingerprints: {{ toJson . }}
+    {{- end }}
     {{- if .insecureSkipVerify }}
     insecure_skip_verify: true
     {{- end }}
@@ -39,6 +48,26 @@ proxmox:
     {{- end }}
     {{- with .maxSampleAge }}
     max_sample_age: {{ . }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- with .Values.pbs }}
+pbs:
+  {{- range $i, $server := . }}
+  {{- if regexMatch "[@?]" .url }}
+  {{- fail "a URL in pbs must not have a user, a password or a query; the token belongs in existingSecret" }}
+  {{- end }}
+  {{- if and (gt (len $.Values.pbs) 1) (not .name) }}{{ fail "each entry in pbs needs a name, since there are several" }}{{ end }}
+  - url: {{ quote .url }}
+    token_file: pbs-{{ $i }}.token
+    {{- if .caKey }}
+    ca_file: pbs-{{ $i }}.pem
+    {{- end }}
+    {{- with .fingerprint }}
+    fingerprint: {{ quote . }}
+    {{- end }}
+    {{- with .name }}
+    name: {{ quote . }}
     {{- end }}
   {{- end }}
 {{- end }}

@@ -44,7 +44,7 @@ spec:
             - --web.config.file=/etc/pvestack_exporter/web.yml
             {{- end }}
             {{- range $name, $on := .Values.collectors }}
-            {{- $onByDefault := not (has $name (list "agent" "disk")) }}
+            {{- $onByDefault := not (has $name (list "agent" "backup_files" "disk")) }}
             {{- if ne $on $onByDefault }}
             - --{{ if not $on }}no-{{ end }}collector.{{ $name }}
             {{- end }}
@@ -83,14 +83,16 @@ spec:
                   name: {{ quote . }}
                   items: [{key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}]
               {{- end }}
-              {{- range $i, $source := .Values.proxmox }}
+              {{- range $kind, $sources := pick .Values "proxmox" "pbs" }}
+              {{- range $i, $source := $sources }}
               - secret:
                   name: {{ quote .existingSecret }}
                   items:
-                    - {key: {{ .tokenKey | default "token" | quote }}, path: proxmox-{{ $i }}.token}
+                    - {key: {{ .tokenKey | default "token" | quote }}, path: {{ $kind }}-{{ $i }}.token}
                     {{- with .caKey }}
-                    - {key: {{ quote . }}, path: proxmox-{{ $i }}.pem}
+                    - {key: {{ quote . }}, path: {{ $kind }}-{{ $i }}.pem}
                     {{- end }}
+              {{- end }}
               {{- end }}
       affinity:
         podAntiAffinity:
