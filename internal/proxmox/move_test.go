@@ -58,7 +58,7 @@ func TestRealRulesMappingsAndHardware(t *testing.T) {
 	host := api.Host("pve1")
 	got := fmt.Sprintln(len(api.HARules.Rules), api.HARules.Rules[0], api.HARules.ShutdownPolicy, api.Mappings[proxmox.MappingID{Kind: proxmox.PCI, Name: "vgpu"}],
 		api.StorageConfigs["old"].Disabled, host.Bridges, host.CPU.Vendor, slices.Contains(host.CPU.Flags, "avx2"), api.Guest(308).Inactive.InSnapshots[1].ID())
-	if want := "5 {cache-hosts 0 [vm:106] map[pve1:2 pve3:1] true} migrate {[pve1 pve2] true} true [vmbr0 vmbr1] AuthenticAMD true local:iso/debian.iso\n"; got != want {
+	if want := "5 {cache-hosts 0 [vm:106] map[pve1:2 pve3:1] true false} migrate {[pve1 pve2] true} true [vmbr0 vmbr1] AuthenticAMD true local:iso/debian.iso\n"; got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
 }
