@@ -245,7 +245,9 @@ func otherSources(t *testing.T, backups *pbstest.Server) string {
 		},
 	}
 	onPVE1 := map[string]string{"server": "192.0.2.1"}
-	uneven.Storages = []pvetest.Storage{{Name: "share", Kind: "nfs", Content: "images", Shared: true, Config: onPVE1}}
+	uneven.Storages = []pvetest.Storage{
+		{Name: "share", Kind: "nfs", Content: "images", Shared: true, Total: 100 * pvetest.GiB, Used: pvetest.GiB, Config: onPVE1},
+	}
 	dir := t.TempDir()
 	uneven.Write(t, filepath.Join(dir, "uneven"))
 	pair.Write(t, filepath.Join(dir, "pair"))

@@ -237,7 +237,7 @@ func checkFigures(t *testing.T, p *rig.Prometheus, queries map[string]query) {
 		"gameservers/Sets/A":                               2,                             // 3 wanted, 1 ready
 		"gameservers/Time to Ready/A":                      300 + 0.9*300,                 // arena-2, in the bucket from 300 to 600 s
 		"gameservers/Sets/G":                               1,                             // arena-1 crashed
-		"pve_cluster:pvestack_storage_capacity_bytes:sum":  (4200 + 2*4096) * pvetest.GiB, // as above, and rest's pbs
+		"pve_cluster:pvestack_storage_capacity_bytes:sum":  (4300 + 2*4096) * pvetest.GiB, // with rest's and uneven's
 		"pve_cluster:pvestack_host_cpu_capacity_cores:sum": 3*16 + 8*4,                    // lab, pair, rest and uneven
 		"kube_cluster:pvestack_possible_hosts:count":       4 + 1,                         // lab's, for prod's seven nodes; and edge's one
 	} {
