@@ -74,6 +74,8 @@ type session struct {
 	ended bool
 	// orphan says that nobody waits for its command.
 	orphan bool
+	// hurried makes each of its sleeps long. A wait for what an undo has taken back ends only at its timeout.
+	hurried bool
 }
 
 // installPrograms fills a folder that comes first on the PATH, so that no real ssh or reboot is within reach.
@@ -186,6 +188,9 @@ func (h *hosts) answer(from *session, program string, args []string) reply {
 		return printed("%d", h.now+int(limit.Seconds()))
 	case program == "pass":
 		seconds, _ := strconv.Atoi(args[0])
+		if from != nil && from.hurried {
+			seconds = 120
+		}
 		return reply{takes: seconds}
 	case from != nil:
 		return h.run(from.host, program, args)
@@ -221,6 +226,9 @@ func (h *hosts) awaitLogouts() {
 	h.t.Helper()
 	rig.Eventually(h.t, time.Minute, func() (err error) {
 		h.locked(func() {
+			for _, s := range h.sessions {
+				s.hurried = true
+			}
 			if i := slices.IndexFunc(h.sessions, func(s *session) bool { return !s.ended }); i >= 0 {
 				err = fmt.Errorf("a command still runs on %s", h.sessions[i].host)
 			}
