@@ -194,7 +194,7 @@ func startPrometheusWith(t *testing.T, settings string, factor model.Duration, a
 	if strings.Contains(config, "localhost") {
 		t.Fatalf("the example has a target that this test did not start:\n%s", config)
 	}
-	return rig.StartPrometheus(t, config, t.TempDir(), "--scrape.discovery-reload-interval=100ms", "--rules.alert.resend-delay=1s")
+	return rig.StartPrometheus(t, config, t.TempDir(), "--scrape.discovery-reload-interval=100ms", "--rules.alert.resend-delay=10s")
 }
 
 // await waits until the query has a result.

@@ -66,7 +66,7 @@ func TestEachQuietFaultGivesOneNotification(t *testing.T) {
 		}
 		return sameLines(firingGroups(t, p), firing)
 	})
-	am := startAlertmanager(t, address, 5*time.Second)
+	am := startAlertmanager(t, address, 15*time.Second) // longer than Prometheus waits to send an alert again
 	var got []string
 	for range told {
 		n := am.next(t)
