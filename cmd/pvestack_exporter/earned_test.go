@@ -54,7 +54,6 @@ func wantRun(t *testing.T, source []string, command string, code int, texts ...s
 }
 
 func TestCephFlagsThatStopIO(t *testing.T) {
-	t.Parallel()
 	wantRun(t, replaying(t, "ceph-flags-that-stop-io"), "report --host=a", 1, "now? No.", "nodown")
 	paused := replaying(t, "ceph-flags-that-stop-io-paused")
 	wantRun(t, paused, "report --fail-on=critical", 1, "CRITICAL", "pause")
@@ -62,7 +61,6 @@ func TestCephFlagsThatStopIO(t *testing.T) {
 }
 
 func TestHostThatShutsDownCountsForNothing(t *testing.T) {
-	t.Parallel()
 	source := replaying(t, "other-host-shutting-down")
 	wantRun(t, source, "report --host=a", 1, "now? No.", "quorum")
 	wantRun(t, source, "plan --host=a", 1, "a cannot go", "! to b.")
@@ -70,13 +68,11 @@ func TestHostThatShutsDownCountsForNothing(t *testing.T) {
 }
 
 func TestSnippetsStayBehind(t *testing.T) {
-	t.Parallel()
 	wantRun(t, replaying(t, "snippets-stay-behind"), "report --host=a", 1, "now? No.", "HA cannot recover")
 	wantRun(t, replaying(t, "snippets-stay-behind-local"), "report --host=a", 1, "cannot be known", "copies of their snippets")
 }
 
 func TestReplicaThatIsWeeksOld(t *testing.T) {
-	t.Parallel()
 	source := replaying(t, "replica-weeks-old")
 	wantRun(t, source, "report --host=a", 1, "now? No.", "days old", "is lost")
 	wantRun(t, source, "plan --host=a", 0, "must first replicate")
@@ -165,7 +161,6 @@ func TestAYesIsEarned(t *testing.T) {
 		{"a host that has", withCeph, "report --whole --booted-after=pve1=2023-01-01T00:00:00Z", 0, nil},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			t.Parallel()
 			wantRun(t, serving(t, tt.change), tt.command, tt.code, tt.says...)
 		})
 	}

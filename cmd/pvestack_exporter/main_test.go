@@ -16,6 +16,7 @@ type outcome struct {
 	stdout, stderr string
 }
 
+// execute must not be called from parallel tests, since run sets the one logger of klog.
 func execute(t *testing.T, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr strings.Builder
