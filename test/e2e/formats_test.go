@@ -30,6 +30,10 @@ func TestPrometheusGetsTheSameSeriesInEachFormat(t *testing.T) {
 			maps.DeleteFunc(sample.Metric, func(name model.LabelName, value model.LabelValue) bool {
 				return name == "job" || name == "instance" || value == ""
 			})
+			// It also writes a bucket's bound of 1 as 1.0.
+			if bound, ok := sample.Metric[model.BucketLabel]; ok {
+				sample.Metric[model.BucketLabel] = model.LabelValue(strings.TrimSuffix(string(bound), ".0"))
+			}
 			sample.Metric[model.MetricNameLabel] = model.LabelValue(strings.TrimPrefix(seriestest.Name(sample), "pvestack_"))
 		}
 		return s.Without("source_last_success*", "scrape_collector_duration*", "config_*", "simulation_timestamp*").Values()
