@@ -90,8 +90,11 @@ func answerInWords(o *outage.Outcome) string {
 	return "Yes."
 }
 
-// withGaps adds what was not checked, and is not accepted, to an answer.
+// withGaps adds what was not checked, and is not accepted, to an answer that it could change.
 func withGaps(answer string, o *outage.Outcome) string {
+	if o.Answer() == outage.No {
+		return answer
+	}
 	return strings.TrimSpace(answer + " " + check.NotCheckedSentence(outage.GapWords(o.Open())))
 }
 

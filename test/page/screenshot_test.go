@@ -49,7 +49,7 @@ func withFewColors(picture image.Image) *image.Paletted {
 		return cmp.Or(counts[b]-counts[a], cmp.Compare(a.R, b.R), cmp.Compare(a.G, b.G), cmp.Compare(a.B, b.B))
 	})
 	var palette color.Palette
-	for _, c := range colors[:min(len(colors), 128)] {
+	for _, c := range colors[:min(len(colors), 24)] {
 		palette = append(palette, c)
 	}
 	paletted := image.NewPaletted(bounds, palette)
