@@ -46,6 +46,7 @@ spec:
 	k.Kubectl(t, "---\n"+manifest, "create", "-f", "-")
 	k.InstallGameCRDs(t)
 	k.InstallAgonesCRDs(t)
+	k.InstallOperatorCRDs(t)
 	return k
 }
 
