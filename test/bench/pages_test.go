@@ -69,7 +69,9 @@ func BenchmarkAssessment(b *testing.B) {
 		run  func()
 	}{
 		{"first", func() { latest = assessment.New(e.Sources.Snapshot(b.Context(), e.Collectors.Needs()), options, nil) }},
-		{"unchanged", func() { latest = assessment.New(e.Sources.Snapshot(b.Context(), e.Collectors.Needs()), options, latest) }},
+		{"unchanged", func() {
+			latest = assessment.New(e.Sources.Snapshot(b.Context(), e.Collectors.Needs()), options, latest)
+		}},
 		{"findings", func() { latest.Findings() }},
 		{"plan", func() {
 			_, err := plan.New(b.Context(), latest.Snapshot, plan.Options{Options: options})
