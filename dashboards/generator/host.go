@@ -29,9 +29,7 @@ func hostBoard() Board {
 	}
 }
 
-func ofHost(metric string, matchers ...string) string {
-	return oneHost.gauge("pve_host", metric, matchers...)
-}
+func ofHost(metric string) string { return oneHost.gauge("pve_host", metric) }
 
 func hostFigures() []panel {
 	return []panel{

@@ -57,7 +57,7 @@ func FormatKey(key outage.Key) string {
 	text, separator := string(key.Kind), ":"
 	for name, value := range key.Labels() {
 		if value != "" {
-			text += separator + name + "=" + strings.NewReplacer(`\`, `\\`, ",", `\,`).Replace(value)
+			text += separator + name + "=" + strings.ReplaceAll(strings.ReplaceAll(value, `\`, `\\`), ",", `\,`)
 			separator = ","
 		}
 	}
