@@ -133,3 +133,16 @@ func sameLines(got, want []string) error {
 	}
 	return nil
 }
+
+func TestAMisspeltThresholdGivesOneNotification(t *testing.T) {
+	lab := pvetest.NewServer(t, healthyLab())
+	e := rig.StartExporter(t, lab.Flags("pve1")...)
+	address := rig.FreeAddress(t)
+	p := startPrometheusWith(t, troubledSettings, 3*3600, address, e.Address)
+	// As above, Alertmanager starts after the exporter's first lookups.
+	await(t, p, `count(ALERTS) == 1 and on () ALERTS{alertname="PvestackThresholdInvalid", alertstate="firing"} and on () pvestack_host_loss_safe`)
+	n := startAlertmanager(t, address, time.Second).next(t)
+	if _, alerts := summary(n.Alerts); n.Receiver != "chat" || alerts != "PvestackThresholdInvalid storage" {
+		t.Errorf("got %+v", n)
+	}
+}
