@@ -20,12 +20,7 @@ func assessNow(s *stack.Snapshot) *outage.Summary {
 
 // acceptedMetrics are of no collector, since a finding of any can be accepted.
 func acceptedMetrics(c *expo.Catalog, summarize Summarizer) fill {
-	labels := []string{"check"}
-	for name := range (stack.Subject{}).Labels() {
-		if name != "pod" {
-			labels = append(labels, name)
-		}
-	}
+	labels, _ := labelsOf(outage.Key{})
 	exporter := c.Subject().Sparse()
 	accepted := exporter.Gauge("accepted_finding",
 		"1 for each finding that --accept names, so that its alert can stay silent. It has only the labels that apply.", labels...)
@@ -36,15 +31,23 @@ func acceptedMetrics(c *expo.Catalog, summarize Summarizer) fill {
 		}
 		o := exporter.Of(w)
 		for _, key := range summary.Accepted {
-			values := []string{string(key.Kind)}
-			for name, value := range key.Labels() {
-				if name != "pod" {
-					values = append(values, value)
-				}
-			}
+			_, values := labelsOf(key)
 			o.Set(accepted, 1, values...)
 		}
 	}
+}
+
+// labelsOf returns the labels of a finding's series. There are no series for single pods.
+func labelsOf(key outage.Key) (names, values []string) {
+	names = []string{"check"}
+	values = []string{string(key.Kind)}
+	for name, value := range key.Labels() {
+		if name != "pod" {
+			names = append(names, name)
+			values = append(values, value)
+		}
+	}
+	return names, values
 }
 
 // simulationMetrics are the answers that take a simulation.

@@ -34,9 +34,6 @@ func (a *app) keepAssessing(ctx context.Context) {
 		Wanted: func() bool {
 			return a.needs.Placement && a.settings.Load().hasProxmox || len(a.settings.Load().accept) > 0
 		},
-		Loading: func() bool {
-			progress := a.sources.Progress()
-			return !progress.Tried || progress.Pending > 0
-		},
+		Loading: func() bool { return !a.sources.Progress().Loaded() },
 	})
 }

@@ -58,6 +58,9 @@ type Progress struct {
 	Pending int  // lookups that have not been tried once
 }
 
+// Loaded reports whether everything has been tried once.
+func (p Progress) Loaded() bool { return p.Tried && p.Pending == 0 }
+
 // SkippedPart is an optional part that is not read.
 type SkippedPart struct {
 	Name   string

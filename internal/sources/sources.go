@@ -121,7 +121,7 @@ func (s *Set) Await(ctx context.Context, observe func(health.Progress)) bool {
 	defer tick.Stop()
 	for {
 		progress := s.Progress()
-		if progress.Tried && progress.Pending == 0 {
+		if progress.Loaded() {
 			return true
 		}
 		observe(progress)

@@ -32,16 +32,6 @@ func (c *Cluster) StopHost(name string) {
 	c.Host(name).Offline = true
 }
 
-// StartHost boots a host, which starts the guests that have onboot or that HA keeps started.
-func (c *Cluster) StartHost(name string) {
-	c.Host(name).Offline = false
-	for i := range c.Guests {
-		if g := &c.Guests[i]; g.Host == name && (g.HA == "started" || g.OnBoot && (g.HA == "" || g.HA == "ignored")) {
-			c.setState(g, "")
-		}
-	}
-}
-
 func (c *Cluster) setState(g *Guest, state string) {
 	c.countMemory(g, -1)
 	g.State = state
