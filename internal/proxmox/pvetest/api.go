@@ -225,9 +225,9 @@ func (v view) answerGuest(h *Host, id, what, snapshot string) (any, *refusal) {
 		}
 		return g.snapshotConfig(n), nil
 	case what == "config":
-		return g.config(), nil
+		return g.config().with(map[string]string{"digest": g.digest()}), nil
 	}
-	rows := []object{{"name": "current", "description": "You are here!"}}
+	rows := []object{{"name": "current", "description": "You are here!", "digest": g.digest()}}
 	for n, at := range g.Snapshots {
 		rows = append(rows, object{"name": fmt.Sprint("snap", n), "snaptime": at})
 	}

@@ -33,6 +33,8 @@ type Cluster struct {
 	Mappings         []Mapping
 	Health           Health
 	Time             int64 // of every sample; 0 for the present
+
+	ticks uint64
 }
 
 // Host describes a host. Like a real one, an offline host leaves its last statistics behind.

@@ -2,6 +2,7 @@ package pvetest
 
 import (
 	"cmp"
+	"crypto/sha1"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -101,11 +102,7 @@ func (c *Cluster) writeGuests(f files) {
 	for i := range c.Guests {
 		g := &c.Guests[i]
 		name := fmt.Sprintf("nodes/%s/%s/%d.conf", g.Host, strings.Replace(g.kind(), "qemu", "qemu-server", 1), g.VMID)
-		f.settings(name, "%s: %v\n", g.config())
-		for n := range g.Snapshots {
-			f.printf(name, "\n[snap%d]\n", n)
-			f.settings(name, "%s: %v\n", g.snapshotConfig(n))
-		}
+		f.printf(name, "%s", g.configFile())
 		ids[fmt.Sprint(g.VMID)] = object{"node": g.Host, "type": g.kind(), "version": crc32.ChecksumIEEE(f[name].Data)}
 		if h := c.Host(g.Host); !h.Silent {
 			f.printf(".rrd", "pve-vm-9.0/%d:%s\n", g.VMID, g.rrd(c.sampled(h), c.uptime(h)-60))
@@ -122,6 +119,21 @@ func (c *Cluster) writeGuests(f files) {
 		f.printf("user.cfg", "pool:%s::%s::\n", pool, strings.Join(pools[pool], ","))
 	}
 }
+
+// configFile returns the guest's config with its snapshots.
+func (g *Guest) configFile() []byte {
+	const name = "config"
+	f := files{}
+	f.settings(name, "%s: %v\n", g.config())
+	for n := range g.Snapshots {
+		f.printf(name, "\n[snap%d]\n", n)
+		f.settings(name, "%s: %v\n", g.snapshotConfig(n))
+	}
+	return f[name].Data
+}
+
+// digest is what the API gives with a guest's config and with its list of snapshots.
+func (g *Guest) digest() string { return fmt.Sprintf("%x", sha1.Sum(g.configFile())) }
 
 func (g *Guest) rrd(at, uptime int64) string {
 	if g.stopped() {
@@ -144,10 +156,16 @@ func (c *Cluster) Write(t testing.TB, dir string) string {
 	all := c.Files()
 	// In reverse, a moved guest's config is there before .vmlist says so.
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(all))) {
-		path := filepath.Join(dir, name)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path+".new", all[name].Data, 0o644), os.Rename(path+".new", path)); err != nil {
-			t.Fatal(err)
-		}
+		writeFile(t, dir, name, all[name].Data)
 	}
 	return dir
+}
+
+func writeFile(t testing.TB, dir, name string, data []byte) {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path+".new", data, 0o644), os.Rename(path+".new", path))
+	if err != nil {
+		t.Fatal(err)
+	}
 }
