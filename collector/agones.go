@@ -9,8 +9,9 @@ func agonesMetrics(c *expo.Catalog) fill {
 	fleet := c.Subject("kube_cluster", "namespace", "fleet")
 	var (
 		states   = fleet.Gauge("agones_gameservers", "Game servers by state. Agones' states show 0 while the fleet lives. The fleet is empty for servers of none.", "state")
-		replicas = fleet.Gauge("agones_fleet_replicas", "Replicas that the fleet wants and has. No series for a count that its status lacks.", "status")
-		players  = fleet.Gauge("agones_players", "Players on the fleet's Ready, Reserved and Allocated servers. No series if no server counts them.")
+		replicas = fleet.Gauge("agones_fleet_replicas",
+			"Desired and actual replicas of the fleet. No series for a count that the fleet does not report.", "status")
+		players = fleet.Gauge("agones_players", "Players on the fleet's Ready, Reserved and Allocated servers. No series if no server counts them.")
 	)
 	return eachKubernetes(func(w *expo.Writer, k *kube.Snapshot) {
 		for i := range k.Agones {

@@ -15,18 +15,21 @@ func gameServerMetrics(c *expo.Catalog) fill {
 		states      = set.Gauge("gameservers_state", "Game servers by state. The operator's states show 0 while the set lives.", "state")
 		opsStates   = set.Gauge("gameservers_ops_state", "Game servers by ops state. The operator's ops states show 0 while the set lives.", "ops_state")
 		networks    = set.Gauge("gameservers_network_state", "Game servers by network state. Those without one are not counted.", "network_state")
-		added       = set.Counter("gameservers_added_total", "Game servers added since the exporter's first list.")
-		transitions = set.Counter("gameservers_transitions_total", "Entries into a state since the exporter's first list, a new server's first state included.", "state")
-		replicas    = set.Gauge("gameserverset_replicas", "Replicas that the set wants and has. No series for a count that its status lacks.", "status")
+		added       = set.Counter("gameservers_added_total", "Game servers added since the exporter started.")
+		transitions = set.Counter("gameservers_transitions_total",
+			"Times that a game server entered the state since the exporter started. A new server's first state counts too.", "state")
+		replicas = set.Gauge("gameserverset_replicas",
+			"Desired and actual replicas of the set. No series for a count that the set does not report.", "status")
 
 		ready = set.Histogram("gameservers_ready_duration_seconds",
-			"Time from a game server's creation until it is first Ready, for servers added since the exporter's first list.", kruise.StartupBounds())
+			"Time from a game server's creation until it is first Ready, for servers added since the exporter started.", kruise.StartupBounds())
 		networkReady = set.Histogram("gameservers_network_ready_duration_seconds",
 			"Time from a game server's creation until its network is first Ready, for the same servers.", kruise.StartupBounds())
 
-		info     = server.Gauge("gameserver_info", "A game server. The node is its pod's, and empty without one.", "set", "node")
-		state    = server.Gauge("gameserver_state", "1, with the game server's state and ops state.", "state", "ops_state")
-		changed  = server.Gauge("gameserver_state_change_timestamp_seconds", "When the exporter saw the server enter its state. No series if that was before its first list.")
+		info    = server.Gauge("gameserver_info", "A game server. The node is its pod's, and empty without one.", "set", "node")
+		state   = server.Gauge("gameserver_state", "1, with the game server's state and ops state.", "state", "ops_state")
+		changed = server.Gauge("gameserver_state_change_timestamp_seconds",
+			"When the exporter saw the server enter its state. No series if that was before the exporter started.")
 		deletion = server.Gauge("gameserver_deletion_priority", "Deletion priority, from the status. No series if it is not an integer.")
 		update   = server.Gauge("gameserver_update_priority", "Update priority, from the status. No series if it is not an integer.")
 	)

@@ -27,10 +27,10 @@ func nodeMetrics(c *expo.Catalog) fill {
 		allocatable   = node.Gauge("node_resource_allocatable", "What the node offers to pods.", "resource", "unit")
 		requests      = node.Gauge("node_resource_requests", "What the node's pods request, as the scheduler counts it.", "resource", "unit")
 		limits        = node.Gauge("node_resource_limits", "Sum of the limits of the node's pods. A missing limit adds 0.", "resource", "unit")
-		requestsRatio = node.Gauge("node_resource_requests_ratio", "Requests over allocatable. No series where that is 0.", "resource")
-		limitsRatio   = node.Gauge("node_resource_limits_ratio", "Limits over allocatable. No series where that is 0.", "resource")
+		requestsRatio = node.Gauge("node_resource_requests_ratio", "Requests divided by allocatable. No series if allocatable is 0.", "resource")
+		limitsRatio   = node.Gauge("node_resource_limits_ratio", "Limits divided by allocatable. No series if allocatable is 0.", "resource")
 		pods          = node.Gauge("node_pods", "Pods that hold resources on the node: all but those that have succeeded or failed.")
-		podsRatio     = node.Gauge("node_pods_ratio", "Pods over allocatable pods.")
+		podsRatio     = node.Gauge("node_pods_ratio", "Pods divided by allocatable pods.")
 		unlimited     = node.Gauge("node_pods_without_limit", "Pods in which some container has no limit on the resource.", "resource")
 	)
 	return eachKubernetes(func(w *expo.Writer, k *kube.Snapshot) {

@@ -10,7 +10,7 @@ func usageMetrics(c *expo.Catalog) fill {
 	node := c.Subject("kube_cluster", "node")
 	var (
 		usage = node.Gauge("node_resource_usage", "CPU and working set in use on the node, from metrics.k8s.io.", "resource", "unit")
-		ratio = node.Gauge("node_resource_usage_ratio", "Usage over allocatable, as kubectl top node shows it.", "resource")
+		ratio = node.Gauge("node_resource_usage_ratio", "Usage divided by allocatable, as kubectl top node shows it.", "resource")
 	)
 	return eachKubernetes(func(w *expo.Writer, k *kube.Snapshot) {
 		for i := range k.Nodes {
