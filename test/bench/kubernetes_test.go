@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -10,12 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
+	"syscall"
 	"testing"
 	"time"
 
-	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
@@ -26,13 +26,17 @@ import (
 )
 
 const (
-	nodes, pods   = 1_000, 50_000
-	changesPerSec = 20
-	startGap      = 400 * time.Millisecond
+	nodes, pods = 1_000, 50_000
+	startGap    = 400 * time.Millisecond
+
+	// Pod changes a second. The few are enough to change the sums of some nodes between any two scrapes.
+	fewChanges, manyChanges = 2, 20
 )
 
+// BenchmarkKubernetes watches a real API server beside kube-state-metrics, while pods come and go.
 func BenchmarkKubernetes(b *testing.B) {
 	k := loadedCluster(b)
+	changes := k.NewChurn(b, func(number int) *corev1.Pod { return admittedPod(pods+number, nodes) })
 	var all []*contender
 	for _, list := range []string{"streaming", "list"} {
 		c := launch(b, []string{fmt.Sprint("KUBE_FEATURE_WatchListClient=", list == "streaming")}, k.Flag())
@@ -40,54 +44,84 @@ func BenchmarkKubernetes(b *testing.B) {
 		c.await(b, startGap)
 		all = append(all, c)
 	}
-	if path, ok := peer(b, "kube-state-metrics", "PVESTACK_BENCH_KSM"); ok {
-		host, port, _ := net.SplitHostPort(rig.FreeAddress(b))
-		_, telemetryPort, _ := net.SplitHostPort(rig.FreeAddress(b))
-		c := &contender{name: "kube-state-metrics", started: time.Now(), url: "http://" + host + ":" + port + "/metrics"}
-		c.prefix, c.series = "kube_pod_container_resource_requests{", 4*pods
-		c.process = rig.Start(b, exec.Command(path, "--kubeconfig="+k.Kubeconfig, "--enable-gzip-encoding",
-			"--host="+host, "--port="+port, "--telemetry-host="+host, "--telemetry-port="+telemetryPort, "--resources=nodes,pods",
-			"--metric-allowlist=kube_node_status_allocatable,kube_pod_container_resource_requests,kube_pod_container_resource_limits"))
-		c.await(b, startGap)
-		all = append(all, c)
+	path, hasPeer := peer(b, "kube-state-metrics", "PVESTACK_BENCH_KSM")
+	var peerPeaks []float64
+	if hasPeer {
+		// Its peak varies with the timing of its first list. These two runs end early, which can only lower theirs.
+		for range 2 {
+			c := startKubeStateMetrics(b, k, path)
+			peerPeaks = append(peerPeaks, peakMiB(b, c.process))
+			c.process.Stop(syscall.SIGKILL)
+		}
+		all = append(all, startKubeStateMetrics(b, k, path))
 	}
-	measure(b, all)
-	measureMinute(b, k, all)
+
+	measureScrapes(b, changes, all)
+	measureMinute(b, changes, all)
+	for _, c := range all {
+		c.peak = peakMiB(b, c.process)
+	}
+	if hasPeer {
+		ours, theirs := all[:len(all)-1], all[len(all)-1]
+		peerPeaks = append(peerPeaks, theirs.peak)
+		b.Logf("peaks of kube-state-metrics: %.0f MiB", peerPeaks)
+		theirs.peak = slices.Min(peerPeaks)
+		reportWorstRatios(b, ours, theirs)
+	}
 	report(b, all)
 }
 
-// measureMinute notes the cost of a minute with two scrapes, while pods change. It
+// startKubeStateMetrics cuts it down to allocatable, requests and limits, and waits for a complete scrape.
+func startKubeStateMetrics(b *testing.B, k *rig.Kubernetes, path string) *contender {
+	b.Helper()
+	host, port, _ := net.SplitHostPort(rig.FreeAddress(b))
+	_, telemetryPort, _ := net.SplitHostPort(rig.FreeAddress(b))
+	c := &contender{name: "kube-state-metrics", started: time.Now(), url: "http://" + host + ":" + port + "/metrics"}
+	c.prefix, c.series = `kube_pod_container_resource_requests{namespace="default",`, 4*pods
+	c.process = rig.Start(b, exec.Command(path, "--kubeconfig="+k.Kubeconfig, "--enable-gzip-encoding",
+		"--host="+host, "--port="+port, "--telemetry-host="+host, "--telemetry-port="+telemetryPort, "--resources=nodes,pods",
+		"--metric-allowlist=kube_node_status_allocatable,kube_pod_container_resource_requests,kube_pod_container_resource_limits"))
+	c.await(b, startGap)
+	return c
+}
+
+// measureScrapes notes the cost of a scrape, with the pod changes and the other background work of its gap.
+// The rounds last a minute, which holds two renewals of each watch.
+func measureScrapes(b *testing.B, changes *rig.Churn, all []*contender) {
+	b.Helper()
+	const rounds = 10
+	stop := changes.Start(b, fewChanges)
+	for i, millis := range scrapeInTurn(b, all, rounds, time.Minute/rounds) {
+		all[i].scrapeMillis = millis / rounds
+	}
+	stop()
+}
+
+// measureMinute notes the cost of a minute with two scrapes and many pod changes. It
 // takes two, since Go collects garbage at least that often.
-func measureMinute(b *testing.B, k *rig.Kubernetes, all []*contender) {
+func measureMinute(b *testing.B, changes *rig.Churn, all []*contender) {
 	b.Helper()
 	const minutes = 2
-	ctx, stop := context.WithCancel(b.Context())
-	defer stop()
-	changes := make(chan int, 1)
-	go func() { changes <- changePods(ctx, b, k) }()
+	stop := changes.Start(b, manyChanges)
 	for i, millis := range scrapeInTurn(b, all, 2*minutes, time.Minute/2) {
 		all[i].minuteMillis = millis / minutes
 	}
-	stop()
-	b.Logf("%.1f pod changes a second", float64(<-changes)/minutes/60)
+	b.Logf("%d pod changes a minute", stop()/minutes)
 }
 
-// changePods changes one pod after another, each on the next node, and returns how many by the end of ctx.
-func changePods(ctx context.Context, b *testing.B, k *rig.Kubernetes) int {
+// reportWorstRatios says how many times less than the peer the costliest of our exporters takes.
+func reportWorstRatios(b *testing.B, ours []*contender, theirs *contender) {
 	b.Helper()
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"changed":"%d"}}}`, time.Now().Unix())
-	limiter, changes := rate.NewLimiter(changesPerSec, 1), 0
-	var calls sync.WaitGroup
-	defer calls.Wait()
-	for ; limiter.Wait(ctx) == nil; changes++ {
-		request := k.CoreV1().RESTClient().Patch(types.MergePatchType).Namespace("default").Resource("pods").Name(podName(changes)).Body(patch)
-		calls.Go(func() {
-			if err := request.Do(b.Context()).Error(); err != nil {
-				b.Error(err)
-			}
-		})
+	var scrape, minute, peak float64
+	for _, c := range ours {
+		scrape, minute, peak = max(scrape, c.scrapeMillis), max(minute, c.minuteMillis), max(peak, c.peak)
 	}
-	return changes
+	b.Run("at-worst", func(b *testing.B) {
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(theirs.scrapeMillis/scrape, "times-less-cpu/scrape")
+		b.ReportMetric(theirs.minuteMillis/minute, "times-less-cpu/minute")
+		b.ReportMetric(theirs.peak/peak, "times-less-memory")
+	})
 }
 
 // loadedCluster keeps etcd's data between runs, since loading it takes a while.

@@ -51,7 +51,7 @@ func realNodes(n int) []*corev1.Node {
 	return nodes
 }
 
-// plainPod is one of a Deployment's ten replicas, with only what the exporter reads.
+// plainPod is one of a Deployment's ten replicas, with only what the exporter reads. One in 997 is not ready.
 func plainPod(i, nodes int) *corev1.Pod {
 	pod := rig.Pod(podName(i), nodeName(i%nodes), fmt.Sprintf("cpu=%dm memory=%dMi", 50+i/10%20*25, 128+i/10%16*64))
 	pod.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}
@@ -61,6 +61,10 @@ func plainPod(i, nodes int) *corev1.Pod {
 	}}
 	pod.Spec.Containers[0].Resources.Limits = rig.Resources("cpu=2 memory=2Gi")
 	pod.Status.Phase = corev1.PodRunning
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	if i%997 == 996 {
+		pod.Status.Conditions[0].Status = corev1.ConditionFalse
+	}
 	return pod
 }
 
@@ -89,9 +93,47 @@ func realPod(i, nodes int) *corev1.Pod {
 			AllocatedResources: c.Resources.Requests, Resources: &c.Resources,
 		})
 	}
-	for _, condition := range []corev1.PodConditionType{corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled} {
+	pod.Status.Conditions[0].LastTransitionTime = since
+	others := []corev1.PodConditionType{corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.ContainersReady, corev1.PodScheduled}
+	for _, condition := range others {
 		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: since})
 	}
 	pod.Status.PodIP, pod.Status.StartTime = fmt.Sprintf("10.128.%d.%d", i/256%256, i%256), &since
+	return pod
+}
+
+// admittedPod adds what an API server does: defaults, and a token volume whose name is the pod's alone.
+func admittedPod(i, nodes int) *corev1.Pod {
+	pod := realPod(i, nodes)
+	pod.UID, pod.ResourceVersion, pod.CreationTimestamp = types.UID(pvetest.UUID(1<<20+i)), fmt.Sprint(1_000_000+i), *pod.Status.StartTime
+	pod.GenerateName = pod.OwnerReferences[0].Name + "-"
+	pod.Status.HostIP, pod.Status.QOSClass = fmt.Sprintf("10.0.%d.%d", i%nodes/256, i%nodes%256), corev1.PodQOSBurstable
+	pod.Status.HostIPs, pod.Status.PodIPs = []corev1.HostIP{{IP: pod.Status.HostIP}}, []corev1.PodIP{{IP: pod.Status.PodIP}}
+
+	spec := &pod.Spec
+	spec.DNSPolicy, spec.RestartPolicy, spec.SchedulerName = corev1.DNSClusterFirst, corev1.RestartPolicyAlways, corev1.DefaultSchedulerName
+	spec.ServiceAccountName, spec.Priority, spec.PreemptionPolicy = "default", new(int32(0)), new(corev1.PreemptLowerPriority)
+	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{
+			Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
+		})
+	}
+	token := corev1.VolumeMount{Name: fmt.Sprintf("kube-api-access-%05x", i), MountPath: "/var/run/secrets/kubernetes.io/serviceaccount"}
+	namespace := &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "metadata.namespace"}
+	rootCA := corev1.LocalObjectReference{Name: "kube-root-ca.crt"}
+	projected := &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{
+		{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token", ExpirationSeconds: new(int64(3607))}},
+		{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: rootCA, Items: []corev1.KeyToPath{{Key: "ca.crt", Path: "ca.crt"}}}},
+		{DownwardAPI: &corev1.DownwardAPIProjection{Items: []corev1.DownwardAPIVolumeFile{{Path: "namespace", FieldRef: namespace}}}},
+	}}
+	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: token.Name, VolumeSource: corev1.VolumeSource{Projected: projected}})
+	for n := range spec.Containers {
+		c, status := &spec.Containers[n], &pod.Status.ContainerStatuses[n]
+		c.ImagePullPolicy, c.TerminationMessagePolicy = corev1.PullIfNotPresent, corev1.TerminationMessageReadFile
+		c.TerminationMessagePath, c.VolumeMounts = corev1.TerminationMessagePathDefault, append(c.VolumeMounts, token)
+		for _, mount := range c.VolumeMounts {
+			status.VolumeMounts = append(status.VolumeMounts, corev1.VolumeMountStatus{Name: mount.Name, MountPath: mount.MountPath})
+		}
+	}
 	return pod
 }
