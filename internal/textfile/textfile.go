@@ -43,9 +43,10 @@ func (l *limited) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Decode returns r as UTF-8. A byte order mark picks the encoding.
+// Decode returns r as UTF-8. A byte order mark picks the encoding. Bytes
+// that are not valid UTF-8 are left for the parser to replace.
 func Decode(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 // ReadBytes returns a file's bytes as they are.

@@ -4,7 +4,6 @@ import (
 	"log/slog"
 	"slices"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
@@ -22,7 +21,7 @@ func FuzzDump(f *testing.F) {
 	f.Add("kind: Event\nmetadata: {name: e}\ninvolvedObject: {kind: Node, name: n}\n---\nitems:\n- {kind: GameServer, apiVersion: game.kruise.io/v1, metadata: {name: g}}\n")
 	f.Add(`{"kind":"GameServer","apiVersion":"agones.dev/v1","metadata":{"name":"g"},"status":{"state":"Ready","lists":{"players":{"values":["a"]}}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		s := New([]Path{{FS: fstest.MapFS{"dump": {Data: []byte(text)}}, Name: "dump"}}, fuzzOptions()).Snapshot(t.Context())
+		s := snapshotOfText(t, text)
 		if len(s.Parts) == 0 {
 			t.Error("nothing is known, and nothing is down")
 		}

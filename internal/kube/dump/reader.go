@@ -51,7 +51,8 @@ type skippedItem struct {
 type rawItem struct {
 	raw    json.RawMessage
 	line   int
-	nested bool // in a list within a list, as jq --slurp makes
+	header *header // nil unless it has been scanned
+	nested bool    // in a list within a list, as jq --slurp makes
 }
 
 func (r *reader) read() error {
@@ -76,7 +77,7 @@ func (r *reader) decode() error {
 	if err != nil {
 		return err
 	}
-	text := bufio.NewReader(textfile.Decode(f))
+	text := bufio.NewReader(textfile.Decode(bufio.NewReaderSize(f, 64<<10)))
 	start, err := text.Peek(text.Size()) // a short file is no error, and others come again
 	start = bytes.TrimSpace(start)
 	if len(start) == 0 && errors.Is(err, io.EOF) {
@@ -96,13 +97,9 @@ func (r *reader) decode() error {
 // take feeds an item to its sink. It returns false if the item names no kind
 // and list does not either, as in a typed list whose kind has yet to come.
 func (r *reader) take(item rawItem, list metav1.TypeMeta) bool {
-	var header struct {
-		metav1.TypeMeta
-		Metadata struct{ Name string } `json:"metadata"`
-		Items    []json.RawMessage     `json:"items"`
-	}
-	if err := json.Unmarshal(item.raw, &header); err != nil && header.Kind == "" {
-		r.skip(item.line, errors.New("it is not an object"))
+	header, err := item.readHeader()
+	if err != nil {
+		r.skip(item.line, err)
 		return true
 	}
 	if header.Kind == "" {

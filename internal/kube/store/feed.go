@@ -56,7 +56,7 @@ func (s *Store) Feeds() []Feed { return s.feeds }
 
 func (s *Store) reduceNode(o Object) (*metav1.ObjectMeta, *kube.NodeRecord, error) {
 	var node corev1.Node
-	if err := o.Decode(&node); err != nil {
+	if err := s.nodeJSON.transcode(o).Decode(&node); err != nil {
 		return nil, nil, err
 	}
 	node.Namespace = "" // nodes have none, whatever a dump says

@@ -43,3 +43,10 @@ func (index podIndex) allocation(node string) *kube.Allocation {
 	}
 	return g.sum
 }
+
+// samePod ignores the slot, which only the record in the index has.
+func samePod(before, after *kube.Pod) bool {
+	placed := *after
+	placed.Slot = before.Slot
+	return equalRecords(before, &placed)
+}

@@ -18,6 +18,7 @@ const maxRememberedBytes = 2 << 20
 // is its own and what its replicas have too, and works the latter out once.
 type podReducer struct {
 	simulated bool // labels, constraints and volumes are kept
+	json      transcoder[corev1.Pod]
 	own       *pruning
 
 	states                         memo[podState]
@@ -49,7 +50,7 @@ func newPodReducer(simulated bool) *podReducer {
 }
 
 func (r *podReducer) reduce(o Object) (*metav1.ObjectMeta, *kube.Pod, error) {
-	raw, err := r.decode(o)
+	raw, err := r.decode(r.json.transcode(o))
 	if err != nil {
 		return nil, nil, err
 	}

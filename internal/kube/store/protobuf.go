@@ -27,3 +27,17 @@ func EachField(message []byte, visit func(number protowire.Number, field, conten
 	}
 	return nil
 }
+
+// beginMessage appends the start of a field that is a message, and returns where its content will start.
+// The length comes first but is known last, so it is a varint padded to 28 bits.
+func beginMessage(out []byte, number protowire.Number) (_ []byte, start int) {
+	out = append(protowire.AppendTag(out, number, protowire.BytesType), 0, 0, 0, 0)
+	return out, len(out)
+}
+
+// endMessage fills in the length of the message whose content is out[start:].
+func endMessage(out []byte, start int) []byte {
+	n := len(out) - start
+	copy(out[start-4:], []byte{byte(n) | 0x80, byte(n>>7) | 0x80, byte(n>>14) | 0x80, byte(n >> 21)})
+	return out
+}

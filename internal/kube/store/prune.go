@@ -24,12 +24,10 @@ func (p *pruning) apply(out, message []byte) ([]byte, error) {
 			out = append(out, field...)
 			return nil
 		}
-		// The length comes first but is known last, so it is a varint padded to 28 bits.
-		out = append(protowire.AppendTag(out, number, protowire.BytesType), 0, 0, 0, 0)
-		start := len(out)
+		var start int
+		out, start = beginMessage(out, number)
 		out, err = inner.apply(out, content)
-		n := len(out) - start
-		copy(out[start-4:], []byte{byte(n) | 0x80, byte(n>>7) | 0x80, byte(n>>14) | 0x80, byte(n >> 21)})
+		out = endMessage(out, start)
 		return err
 	})
 	return out, err

@@ -52,7 +52,7 @@ type plainTable[R any] struct {
 }
 
 func (t *plainTable[R]) setUp(mu *sync.Mutex, reduce func(Object) (*metav1.ObjectMeta, *R, error)) {
-	t.table = table[R]{mu: mu, reduce: reduce, changed: func(_, _ *R, _ bool) { t.shared = nil }}
+	t.table = table[R]{mu: mu, reduce: reduce, changed: func(_, _ *R, _ bool) { t.shared = nil }, same: equalRecords[R]}
 }
 
 func (t *plainTable[R]) snapshot(fresh bool) map[Key]*R {

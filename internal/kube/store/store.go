@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 )
@@ -33,7 +35,8 @@ type Store struct {
 	nodeLabels []string
 	Tracker    *health.Tracker
 
-	feeds []Feed
+	feeds    []Feed
+	nodeJSON transcoder[corev1.Node]
 
 	mu         sync.Mutex
 	nodes      table[kube.NodeRecord]
@@ -59,8 +62,8 @@ func New(options Options) *Store {
 		nodes:  map[string]*nodeEvents{},
 		exists: func(node string) bool { return s.nodes.records[Key{Name: node}] != nil },
 	}
-	s.nodes = table[kube.NodeRecord]{mu: &s.mu, reduce: s.reduceNode, changed: s.eventLog.nodeChanged}
-	s.pods = table[kube.Pod]{mu: &s.mu, reduce: newPodReducer(s.simulated).reduce, changed: s.podIndex.change}
+	s.nodes = table[kube.NodeRecord]{mu: &s.mu, reduce: s.reduceNode, changed: s.eventLog.nodeChanged, same: equalRecords[kube.NodeRecord]}
+	s.pods = table[kube.Pod]{mu: &s.mu, reduce: newPodReducer(s.simulated).reduce, changed: s.podIndex.change, same: samePod}
 	s.events = table[eventRecord]{mu: &s.mu, reduce: s.reduceEvent, changed: s.eventLog.change}
 	s.usage = table[kube.Usage]{mu: &s.mu, reduce: reduceUsage, changed: func(_, _ *kube.Usage, _ bool) {}}
 	s.games.setUp(&s.mu, options)

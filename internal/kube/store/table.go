@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"reflect"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,6 +36,9 @@ type table[R any] struct {
 	// changed is told of each change, with nil for no record. Baseline is true
 	// in the first list. It may complete after, which no snapshot has yet.
 	changed func(before, after *R, baseline bool)
+	// same, if set, reports whether a new record says nothing new. The old one then stays,
+	// and so does all that was worked out from it.
+	same func(before, after *R) bool
 
 	records map[Key]*R // nil until the first list
 	listing map[Key]*R
@@ -70,6 +74,10 @@ func (t *table[R]) replace(records map[Key]*R, skipped map[Key]bool) {
 	t.skipped, t.skippedInListing = skipped, nil
 	// Additions come first, so that a set whose servers were all replaced lives on.
 	for k, after := range records {
+		if t.isSame(old[k], after) {
+			records[k] = old[k]
+			continue
+		}
 		t.changed(old[k], after, old == nil)
 	}
 	for k, before := range old {
@@ -102,11 +110,21 @@ func (t *table[R]) set(k Key, after *R, skipped bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	assign(t.skipped, k, skipped)
-	if before := t.records[k]; before != nil || after != nil {
+	if before := t.records[k]; !t.isSame(before, after) {
 		assign(t.records, k, after)
 		t.changed(before, after, false)
 	}
 }
+
+func (t *table[R]) isSame(before, after *R) bool {
+	if before == nil || after == nil {
+		return before == after
+	}
+	return t.same != nil && t.same(before, after)
+}
+
+// equalRecords compares every field, so that none can be forgotten.
+func equalRecords[R any](a, b *R) bool { return reflect.DeepEqual(a, b) }
 
 // assign sets a key, or deletes it if the value is zero.
 func assign[V comparable](values map[Key]V, k Key, value V) {
