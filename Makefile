@@ -44,7 +44,7 @@ lint: $(addprefix $(BIN)/,golangci-lint shellcheck actionlint)
 		(cd $$module && go mod tidy -diff && go vet ./... && $(CURDIR)/$(BIN)/golangci-lint run ./...) || exit; \
 	done
 
-# Rewrites the golden files, the dashboards, docs/metrics.md, docs/checks.md and the tables of docs/alerts.md.
+# Rewrites the golden files, the dashboards and the generated pages of docs/.
 # The tests fail while they differ.
 generate:
 	UPDATE_GOLDEN=1 go test ./...

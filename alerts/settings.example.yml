@@ -1,5 +1,5 @@
 # Your own settings for the alerts. Copy this file, keep the lines that you need, and add the copy to rule_files in
-# Prometheus's config. docs/alerts.md lists the thresholds and the alerts.
+# Prometheus's config. docs/alert-reference.md lists the thresholds and the alerts.
 groups:
   - name: my-pvestack-settings
     rules:

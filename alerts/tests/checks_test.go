@@ -11,23 +11,23 @@ import (
 // withoutAlert gives the reason for each check that can warn and has no alert. The manual lists them.
 func withoutAlert() map[string]string {
 	const (
-		offline   = "It follows from a dead host, which gives one notification: PvestackHostOffline."
-		ownAlerts = "It has no series, since the storage operator's own metrics and alerts say more. It bears on the answers."
-		served    = "Where a storage is served from is a lasting choice. The stack dashboard shows it, and the host's answer is no."
+		offline   = "A dead host sends only one notification, PvestackHostOffline."
+		ownAlerts = "The storage operator's own metrics and alerts have more detail."
+		served    = "A storage's server is a design choice, not an incident. The stack dashboard shows the risk."
 	)
 	return map[string]string{
 		"host_offline_workload":     offline,
 		"host_offline_gameservers":  offline,
 		"host_unknown":              "A host's state is unknown while its cluster has no quorum, which raises PvestackQuorumLost.",
-		"control_plane_degraded":    "Without a majority the API stops, which raises PvestackSourceDown. Each member has PvestackNodeNotReady.",
-		"host_not_rebooted":         "It runs only in a step of a plan, which then fails.",
+		"control_plane_degraded":    "Without a majority the API server stops, which raises PvestackSourceDown.",
+		"host_not_rebooted":         "The check runs only in a plan's last step, which then fails.",
 		"volume_degraded":           ownAlerts,
 		"rook_degraded":             ownAlerts,
 		"loss_storage":              served,
 		"loss_essential_guest":      served,
-		"control_plane_member_down": "There are no series for single pods. The alerts of etcd and of Kubernetes itself cover these.",
-		"guest_orphaned":            "It is a config file that someone left behind. It has no series, since it is no guest of the cluster.",
-		"backup_excludes_disks":     "Someone chose this in the guest's config. The backups dashboard shows it.",
+		"control_plane_member_down": "There are no series for single pods. Use the alerts of etcd and Kubernetes.",
+		"guest_orphaned":            "A leftover config file is not a guest of the cluster, so it has no series.",
+		"backup_excludes_disks":     "Leaving out a disk is a choice in the guest's config. The backups dashboard shows it.",
 	}
 }
 

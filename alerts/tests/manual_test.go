@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,24 +11,32 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
 )
 
-func TestManualListsEachAlertAndThreshold(t *testing.T) {
-	const path = "../../docs/alerts.md"
-	page := read(t, path)
-	for name, table := range map[string]string{"alerts": alertTable(t), "reasons": reasonTable(), "thresholds": thresholdTable(t)} {
-		block := regexp.MustCompile(`(?s)(<!-- BEGIN ` + name + `:.*?-->\n).*(<!-- END ` + name + ` -->)`)
-		markers := block.FindStringSubmatch(page)
-		if markers == nil {
-			t.Fatalf("%s has no place for the table of %s", path, name)
-		}
-		page = block.ReplaceAllLiteralString(page, markers[1]+"\n"+table+"\n"+markers[2])
-	}
-	seriestest.Golden(t, path, page)
+const referencePage = `# Alert reference
+
+<!-- Generated from the rule files and alerts/tests/checks_test.go by "make generate". -->
+
+## Alerts
+
+Each name links to its runbook.
+
+%s
+## Thresholds
+
+[Your own settings](alerts.md#your-own-settings) can change these. A ratio of 1 means 100%%.
+
+%s
+## Checks without an alert
+
+%s`
+
+func TestReferenceListsEachAlertAndThreshold(t *testing.T) {
+	seriestest.Golden(t, "../../docs/alert-reference.md", fmt.Sprintf(referencePage, alertTable(t), thresholdTable(t), reasonTable()))
 }
 
 func alertTable(t *testing.T) string {
 	t.Helper()
 	var table strings.Builder
-	table.WriteString("| Alert | Severity | After | Meaning | Check |\n| --- | --- | --- | --- | --- |\n")
+	table.WriteString("| Alert | Severity | Delay | Meaning | Check |\n| --- | --- | --- | --- | --- |\n")
 	for _, a := range shippedAlerts(t) {
 		fmt.Fprintf(&table, "| [%s](runbooks.md#%s) | %s | %s | %s | %s |\n",
 			a.Alert, strings.ToLower(a.Alert), a.Labels["severity"], cmp.Or(a.For, "0s"), a.Annotations["summary"], asCode(a.checks()))
@@ -39,7 +46,7 @@ func alertTable(t *testing.T) string {
 
 func reasonTable() string {
 	var table strings.Builder
-	table.WriteString("| Check | Why it has no alert |\n| --- | --- |\n")
+	table.WriteString("| Check | Reason |\n| --- | --- |\n")
 	reasons := withoutAlert()
 	for _, id := range slices.Sorted(maps.Keys(reasons)) {
 		fmt.Fprintf(&table, "| `%s` | %s |\n", id, reasons[id])
@@ -79,5 +86,5 @@ func asCode(names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return "`" + strings.Join(names, "`, `") + "`"
+	return "`" + strings.Join(slices.Compact(names), "`, `") + "`"
 }

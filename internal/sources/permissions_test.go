@@ -15,10 +15,20 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
 )
 
+const permissionsHead = `# Kubernetes permissions
+
+<!-- Generated from the table of Kubernetes parts by "make generate". -->
+
+See [Kubernetes](kubernetes.md#a-live-cluster) for which of these you need.
+
+| Part | Resource | Verbs | Collectors | Optional |
+| --- | --- | --- | --- | --- |
+`
+
 // The chart's ClusterRole and the manual follow from the table of Kubernetes parts.
 func TestChartAndManualFollowTheKubernetesParts(t *testing.T) {
 	chart := "# What each collector reads. `make generate` writes this from the table of Kubernetes parts.\n"
-	manual := "| Part | Resource | Verbs | Collectors | Optional |\n| --- | --- | --- | --- | --- |\n"
+	manual := permissionsHead
 	for _, f := range store.Table() {
 		var collectors []string
 		for name := range collector.All {
@@ -41,15 +51,16 @@ func TestChartAndManualFollowTheKubernetesParts(t *testing.T) {
 		manual += fmt.Sprintf("| `%s` | `%s` | %s | `%s` | %s |\n", f.Part, f.ResourceName(), verbs, strings.Join(collectors, "`, `"), optional)
 	}
 	seriestest.Golden(t, "../../deploy/helm/pvestack-exporter/_files/permissions.yaml", chart)
+	seriestest.Golden(t, "../../docs/permissions.md", manual)
+}
 
+func TestManualHasTheCommandThatSavesADump(t *testing.T) {
 	page, err := os.ReadFile("../../docs/kubernetes.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	joined := strings.ReplaceAll(string(page), "\\\n  ", "")
-	for _, want := range []string{manual + "\n", dump.Command() + "\n"} {
-		if !strings.Contains(joined, want) {
-			t.Errorf("docs/kubernetes.md should hold:\n%s", want)
-		}
+	if !strings.Contains(joined, dump.Command()+"\n") {
+		t.Errorf("docs/kubernetes.md should hold:\n%s", dump.Command())
 	}
 }

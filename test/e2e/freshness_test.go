@@ -17,7 +17,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
-// awaitTimed logs how long the expectations took, which is where docs/faults.md has its times from.
+// awaitTimed logs how long the expectations took, to compare with the promises of docs/faults.md.
 func awaitTimed(t *testing.T, what string, since time.Time, e *rig.Exporter, limit time.Duration, expectations string) {
 	t.Helper()
 	e.Await(t, limit-time.Since(since), expectations)

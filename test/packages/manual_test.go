@@ -72,14 +72,14 @@ func wantCompletions(t *testing.T, programDir, bashFile, zshFile string) {
 
 type notifiedAlert struct{ Labels, Annotations map[string]string }
 
-// wantFirstAlert types the commands of the manual's first alert in the unpacked archive, and follows the
+// wantFirstAlert starts the demo, Prometheus and Alertmanager in the unpacked archive as Getting started does, and follows the
 // notification's link. It changes only the addresses, to free ones on loopback, and the time that things wait.
 func wantFirstAlert(t *testing.T, archive string) {
 	t.Helper()
-	_, section, _ := strings.Cut(readFile(t, archive, "docs/alerts.md"), "## A first alert")
-	_, section, _ = strings.Cut(section, "```sh\n")
-	commands, rest, _ := strings.Cut(section, "```")
-	promised := regexp.MustCompile(`Pvestack\w+`).FindString(rest)
+	guide := readFile(t, archive, "docs/getting-started.md")
+	commands := regexp.MustCompile(`(?m)^\S.* &$`).FindAllString(guide, -1)
+	_, aboutDemo, _ := strings.Cut(guide, "With the demo")
+	promised := regexp.MustCompile(`Pvestack\w+`).FindString(aboutDemo)
 
 	var notified atomic.Pointer[notifiedAlert]
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -102,12 +102,12 @@ func wantFirstAlert(t *testing.T, archive string) {
 		"alertmanager":        "--cluster.listen-address= --web.listen-address=" + alertmanager,
 		"prometheus":          "--web.listen-address=" + rig.FreeAddress(t),
 	}
-	for line := range strings.Lines(commands) {
+	for _, line := range commands {
 		program, _, _ := strings.Cut(line, " ")
 		if flags[program] == "" {
 			t.Fatalf("this test cannot keep %s on loopback", program)
 		}
-		cmd := exec.Command("sh", "-c", "exec "+strings.TrimSuffix(line, "&\n")+" "+flags[program])
+		cmd := exec.Command("sh", "-c", "exec "+strings.TrimSuffix(line, "&")+" "+flags[program])
 		cmd.Dir = archive
 		cmd.Env = append(cmd.Environ(), "HOME="+t.TempDir(), "PATH="+filepath.Dir(rig.Tool(t, "prometheus"))+":"+os.Getenv("PATH"))
 		rig.Start(t, cmd)

@@ -1,5 +1,5 @@
 // Package scheduler holds the predicted fates of pods against the real
-// scheduler, controllers and Eviction API. docs/simulation.md has the method.
+// scheduler, controllers and Eviction API. docs/verification.md has the method.
 package scheduler
 
 import (

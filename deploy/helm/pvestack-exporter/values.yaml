@@ -114,7 +114,7 @@ prometheusRule:
   labels: {}
   # Labels to add to every alert, such as those that Alertmanager routes by.
   alertLabels: {}
-  # Thresholds in place of the defaults, which docs/alerts.md lists.
+  # Thresholds in place of the defaults, which docs/alert-reference.md lists.
   thresholds: {}
   #  storage_warning_ratio: 0.9
   # The page that alerts link to. By default it is /runbooks at the pod's own address, which few browsers can
