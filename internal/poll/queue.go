@@ -7,8 +7,8 @@ import (
 	"sort"
 )
 
-// A queue holds about a second's calls, so that a new rank is soon heeded
-// without a look at every job before each call.
+// A queue holds at most about a second's calls, so that a new rank is soon
+// heeded without a look at every job before each call.
 const (
 	rankZeroPerQueue = 8
 	othersPerQueue   = 16

@@ -7,15 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 const (
 	maxCalls = 2
-	// The burst loads a small set of jobs at once.
-	callsPerSecond = 20
-	callBurst      = 50
 
 	// slowAfter is when a call stops holding up the quick lane.
 	slowAfter = time.Second
@@ -31,6 +26,7 @@ type Scheduler struct {
 	slots       chan struct{} // holds one element for each call under way
 	wake        chan struct{}
 	queuesStale atomic.Bool
+	pace        pace
 
 	mu      sync.Mutex
 	queues  [lanes][]Offer
@@ -48,9 +44,11 @@ type call struct {
 }
 
 // New returns a Scheduler. It ranges over offers whenever it looks for work, with its
-// lock held. The clock decides when jobs are due; timeouts take real time.
+// lock held. The clock decides when jobs are due; timeouts and the pace take real time.
 func New(offers iter.Seq[Offer], now func() time.Time) *Scheduler {
-	return &Scheduler{offers: offers, now: now, slots: make(chan struct{}, maxCalls), wake: make(chan struct{}, 1), targets: targets{}}
+	return &Scheduler{
+		offers: offers, now: now, slots: make(chan struct{}, maxCalls), wake: make(chan struct{}, 1), pace: newPace(), targets: targets{},
+	}
 }
 
 // OffersChanged makes the scheduler look at the offers again. It takes no lock.
@@ -70,13 +68,12 @@ func (s *Scheduler) signal() {
 func (s *Scheduler) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	limiter := rate.NewLimiter(callsPerSecond, callBurst)
 	idle := time.NewTicker(idlePause)
 	defer idle.Stop()
 	s.queuesStale.Store(true)
 	for ctx.Err() == nil {
 		if s.startCall(ctx, &running) {
-			_ = limiter.Wait(ctx) // it fails only when ctx is ending
+			s.pace.started(ctx)
 			continue
 		}
 		select {
@@ -156,8 +153,10 @@ func (s *Scheduler) call(ctx context.Context, c *call) error {
 		s.targets.suspect(c.Offer)
 		s.OffersChanged()
 	})
+	start := time.Now()
 	err := c.Job.Task.Call(ctx)
 	timer.Stop()
+	s.pace.ended(time.Since(start), err)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -221,14 +221,50 @@ func TestReserveGoesAheadOfJobsThatHang(t *testing.T) {
 	})
 }
 
+// busyServer is how long a call takes at a server that gets no more than 20 a second.
+const busyServer = 25 * time.Millisecond
+
+func TestPaceFollowsTheAnswers(t *testing.T) {
+	for name, test := range map[string]struct {
+		takes   time.Duration
+		outcome poll.Outcome
+		want    int // calls in 10 s, once the burst is used up
+	}{
+		"quick":        {time.Millisecond, poll.Succeeded, 2000},
+		"half of 10 s": {10 * time.Millisecond, poll.Succeeded, 500},
+		"busy":         {busyServer, poll.Succeeded, 200},
+		"slow":         {200 * time.Millisecond, poll.Succeeded, 50},
+		"refused":      {time.Millisecond, poll.Denied, 200},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				b := &bench{}
+				for range 3 * test.want {
+					b.add("a", "x", poll.Quick, test.takes).outcome = test.outcome
+				}
+				b.run(t, sleep(20*time.Second))
+				calls := 0
+				for _, t := range b.tasks {
+					if len(t.started) > 0 && t.started[0] >= 10 {
+						calls++
+					}
+				}
+				if calls < test.want-2 || calls > test.want+2 {
+					t.Errorf("%d calls in 10 s, want %d", calls, test.want)
+				}
+			})
+		})
+	}
+}
+
 func TestRanksAndRate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &bench{}
 		for range 1000 {
-			b.add("a", "always due", poll.Quick, 0).offer.Rank = 0
-			b.add("a", "last", poll.Quick, 0).offer.Rank = 2
+			b.add("a", "always due", poll.Quick, busyServer).offer.Rank = 0
+			b.add("a", "last", poll.Quick, busyServer).offer.Rank = 2
 		}
-		first := b.add("a", "first", poll.Quick, 0)
+		first := b.add("a", "first", poll.Quick, busyServer)
 		b.run(t, sleep(10*time.Second))
 		wantSeconds(t, "the best rank ran", first.ended, 0)
 		calls := map[int]int{}
@@ -247,7 +283,7 @@ func TestSlowLaneWaitsForLowerRanks(t *testing.T) {
 		b := &bench{}
 		var slow, quick *task
 		for range 200 {
-			slow, quick = b.add("a", "x", poll.Slow, 0), b.add("a", "y", poll.Quick, 0)
+			slow, quick = b.add("a", "x", poll.Slow, busyServer), b.add("a", "y", poll.Quick, busyServer)
 			slow.offer.Rank = 2
 		}
 		b.run(t, sleep(30*time.Second))

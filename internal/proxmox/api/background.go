@@ -127,7 +127,7 @@ func (r *reader) followHosts(c *proxmox.Cluster) {
 		o := r.hosts[h.Name]
 		if booted := h.Stats.Started; booted.Known && booted.Value != o.booted {
 			o.booted = booted.Value
-			o.revision++
+			o.changed()
 		}
 		o.follow(c, h, h.State == proxmox.Online)
 	}
@@ -157,7 +157,7 @@ func (r *reader) followGuests(c *proxmox.Cluster) {
 		}
 		if summary := (guestSummary{g.Kind, g.Host, g.Name, g.State, g.Lock}); summary != o.seen {
 			o.seen, o.host, o.vmid = summary, g.Host, g.VMID
-			o.revision++
+			o.changed()
 		}
 		o.round, r.ordered[i] = r.round, o
 		o.follow(c, g, c.Host(g.Host).State == proxmox.Online)

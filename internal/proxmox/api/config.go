@@ -61,5 +61,6 @@ func getConfig(ctx context.Context, q request, _ *proxmox.GuestConfig) (*proxmox
 			config.Hardware.Set(string(raw[0]), string(raw[1]))
 		}
 	}
+	*q.digest = parseDigest(settings["digest"].text)
 	return config, nil
 }

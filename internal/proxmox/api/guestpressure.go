@@ -33,6 +33,9 @@ type guestPressureRow struct {
 func getGuestPressures(ctx context.Context, q request, _ guestPressures) (guestPressures, error) {
 	pressures := guestPressures{}
 	for _, kind := range []string{proxmox.QEMU, proxmox.LXC} {
+		if !hasGuests(q.host, kind) {
+			continue
+		}
 		err := getRows(ctx, q, q.hostPath("/"+kind), func(row *guestPressureRow) error {
 			if row.pressureRow != (pressureRow{}) {
 				pressures[row.VMID.Int()] = row.pressure()
@@ -44,4 +47,13 @@ func getGuestPressures(ctx context.Context, q request, _ guestPressures) (guestP
 		}
 	}
 	return pressures, nil
+}
+
+func hasGuests(h *proxmox.Host, kind string) bool {
+	for class, count := range h.GuestCounts {
+		if class.Kind == kind && count > 0 {
+			return true
+		}
+	}
+	return false
 }

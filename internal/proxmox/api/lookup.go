@@ -25,6 +25,7 @@ type lookup[O any] struct {
 	failure       *health.Error
 	fetched       time.Time // zero if there is no value
 	incomplete    bool      // the value lacks skipped input
+	digest        digest    // of the file that the value is from, if all of it is
 	triedRevision uint64
 	call          *call // the one under way, whose goroutine alone uses it
 }
@@ -36,6 +37,7 @@ type call struct {
 	guest      *proxmox.Guest // nil if the lookup is not for one
 	store      func()
 	incomplete bool
+	digest     digest
 }
 
 // Call implements poll.Task.
@@ -49,7 +51,7 @@ func (l *lookup[O]) Call(ctx context.Context) error {
 	}
 	c := &call{endpoint: q.endpoint, revision: l.object.revision, guest: q.guest}
 	l.call = c
-	q.incomplete = &c.incomplete
+	q.incomplete, q.digest = &c.incomplete, &c.digest
 	r.mu.Unlock()
 	if !wanted {
 		return errNotWanted
@@ -78,6 +80,7 @@ func (l *lookup[O]) Done(ctx context.Context, err error) poll.Outcome {
 	}
 	l.triedRevision = c.revision
 	l.record(err)
+	l.noteDigest(c.digest)
 
 	switch {
 	case l.failure == nil:
@@ -98,6 +101,7 @@ func (l *lookup[O]) Skip(cause error) {
 	defer l.object.reader.mu.Unlock()
 	l.triedRevision = l.object.revision
 	l.record(cause)
+	l.noteDigest(digest{})
 }
 
 func (l *lookup[O]) record(err error) {

@@ -42,10 +42,14 @@ type reader struct {
 
 // New returns a source that asks the API. It connects to nothing yet.
 func New(access Access, options proxmox.Options, likely Likely) (*source.Source, error) {
-	return newSource(access, options, likely, parts())
+	r, err := newReader(access, options, likely, parts())
+	if err != nil {
+		return nil, err
+	}
+	return r.source(), nil
 }
 
-func newSource(access Access, options proxmox.Options, likely Likely, t table) (*source.Source, error) {
+func newReader(access Access, options proxmox.Options, likely Likely, t table) (*reader, error) {
 	client, err := newHTTPClient(access)
 	if err != nil {
 		return nil, err
@@ -55,7 +59,11 @@ func newSource(access Access, options proxmox.Options, likely Likely, t table) (
 	r.clusterRows, r.hostRows, r.guestRows = newScope(r, t.cluster), newScope(r, t.host), newScope(r, t.guest)
 	r.whole, r.hosts, r.guests = r.clusterRows.newObject(r), map[string]*object[proxmox.Host]{}, map[int]*guestObject{}
 	r.tracker, r.scheduler = r.newTracker(), poll.New(r.offers, options.Now)
-	return source.New(r, r.tracker, options, access.URLs[0].Hostname()), nil
+	return r, nil
+}
+
+func (r *reader) source() *source.Source {
+	return source.New(r, r.tracker, r.options, r.access.URLs[0].Hostname())
 }
 
 // Read implements source.Reader.

@@ -30,7 +30,14 @@ type object[O any] struct {
 	vmid     int
 	booted   float64 // of a host, all of whose values a reboot can change
 	revision uint64  // grows when its values have probably changed
+	digest   digest  // of a guest's config, unless its last try failed or was for an earlier revision
 	lookups  []lookup[O]
+}
+
+// changed makes all the object's lookups due.
+func (o *object[O]) changed() {
+	o.revision++
+	o.digest = digest{}
 }
 
 func (s scope[O]) newObject(r *reader) *object[O] {
@@ -92,7 +99,10 @@ func (s scope[O]) apply(o *object[O], f *proxmox.Facts, subject *O, online bool,
 func (o *object[O]) offer(rank func(*lookup[O]) int, yield func(poll.Offer) bool) bool {
 	for i := range o.lookups {
 		l := &o.lookups[i]
-		if l.wanted && !yield(poll.Offer{Job: &l.job, Target: o.host, Every: l.row.period, Revision: o.revision, Rank: rank(l)}) {
+		if !l.wanted || l.confirmed() {
+			continue
+		}
+		if !yield(poll.Offer{Job: &l.job, Target: o.host, Every: l.row.period, Revision: o.revision, Rank: rank(l)}) {
 			return false
 		}
 	}

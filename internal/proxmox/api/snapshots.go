@@ -23,8 +23,9 @@ type snapshots struct {
 }
 
 type snapshotRow struct {
-	Name loose.Text   `json:"name"`
-	Time loose.Number `json:"snaptime"`
+	Name   loose.Text   `json:"name"`
+	Time   loose.Number `json:"snaptime"`
+	Digest loose.Text   `json:"digest"` // only of the live guest
 }
 
 func snapshotsPart() *guestPart[snapshots] {
@@ -37,14 +38,22 @@ func snapshotsPart() *guestPart[snapshots] {
 
 func getSnapshots(ctx context.Context, q request, last snapshots) (snapshots, error) {
 	list, err := getObject[[]snapshotRow](ctx, q.endpoint, q.guestPath("/snapshot"))
-	list = slices.DeleteFunc(list, func(row snapshotRow) bool { return row.Name == "current" }) // the live guest
+	var live snapshotRow
+	if i := slices.IndexFunc(list, func(row snapshotRow) bool { return row.Name == "current" }); i >= 0 {
+		live = list[i]
+		list = slices.Delete(list, i, i+1)
+	}
 	s := snapshots{Snapshots: proxmox.Snapshots{Count: maybe.Of(float64(len(list)))}}
 	for _, row := range list {
 		s.Taken(row.Time.Float)
 	}
 	// Only a migration needs the volumes.
-	if len(list) > 0 && len(q.cluster.Hosts) > 1 && q.reader.options.Wants(proxmox.PartHardware) {
+	wantsVolumes := len(list) > 0 && q.reader.options.Wants(proxmox.PartHardware)
+	if wantsVolumes && len(q.cluster.Hosts) > 1 {
 		s.readVolumes(ctx, q, list, last)
+	}
+	if err == nil && (!wantsVolumes || s.inactive.Complete) {
+		*q.digest = parseDigest(live.Digest)
 	}
 	return s, err
 }

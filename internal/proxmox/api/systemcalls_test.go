@@ -1,81 +1,33 @@
 package api
 
 import (
-	"context"
 	"fmt"
-	"log/slog"
-	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/collector"
-	"github.com/pvestack/pvestack_exporter/internal/poll"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 )
 
 // callsInAnHour returns the paths that are asked for in an hour with a scrape every 30 s.
-// It runs each lookup at its period by itself, as the scheduler's rate limit would take minutes.
 func callsInAnHour(t *testing.T, c *pvetest.Cluster, enabled func(collector string) bool) []string {
 	t.Helper()
-	now := time.Now()
-	c.Time = now.Unix()
 	server := pvetest.NewServer(t, c)
-	u, _ := url.Parse(server.URL(c.Hosts[0].Name))
-
-	// A row is the only way to the reader.
-	readers := make(chan *reader, 1)
-	rows := parts()
-	rows.cluster = slices.Insert(rows.cluster, 0, declaration[proxmox.Facts](&clusterPart[bool]{
-		Name: proxmox.PartStatus, Every: 24 * time.Hour,
-		Fetch: func(_ context.Context, q request, told bool) (bool, error) {
-			if !told {
-				readers <- q.reader
-			}
-			return true, nil
-		},
-	}))
-	source, err := newSource(Access{URLs: []*url.URL{u}, Token: pvetest.Token, CAFile: server.CAFile}, proxmox.Options{
-		Parts: collector.New(enabled, time.Now).Needs().Proxmox, MaxSampleAge: 2 * time.Minute,
-		Logger: slog.New(slog.DiscardHandler), Now: func() time.Time { return now },
-	}, func(*proxmox.Cluster) func(*proxmox.Guest) proxmox.Likelihood {
-		return func(*proxmox.Guest) proxmox.Likelihood { return 0 }
-	}, rows)
-	if err != nil {
-		t.Fatal(err)
-	}
-	ctx, stop := context.WithCancel(t.Context())
-	var running sync.WaitGroup
-	running.Go(func() { source.Run(ctx) })
-	r := <-readers
-	stop()
-	running.Wait()
-	defer r.client.CloseIdleConnections()
-
-	last := map[*poll.Job]time.Time{}
+	s := newStepper(t, server, time.Now(), enabled)
 	const warmUp, steps = 2, 120
 	for step := range warmUp + steps {
 		if step == warmUp {
 			server.Calls()
 		}
-		now = now.Add(30 * time.Second)
-		server.Update(func(s *pvetest.State) { s.Time = now.Unix() })
-		source.Snapshot(t.Context())
-		for _, o := range slices.Collect(r.offers) {
-			if now.Sub(last[o.Job]) < o.Every {
-				continue
-			}
-			last[o.Job] = now
-			if err := o.Job.Task.Call(t.Context()); o.Job.Task.Done(t.Context(), err) != poll.Succeeded {
-				t.Fatal(err)
-			}
-		}
+		s.step(30 * time.Second)
+	}
+	if s.failures > 0 {
+		t.Fatalf("%d lookups failed", s.failures)
 	}
 	return server.Calls()
 }

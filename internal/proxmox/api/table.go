@@ -108,6 +108,8 @@ type request struct {
 	part   string
 	// incomplete is set when the result lacks a row or value that was skipped.
 	incomplete *bool
+	// digest is set by a good lookup whose result depends on nothing but the guest's config file.
+	digest *digest
 	// From the last snapshot. Host is nil for a cluster part, and guest for a host part too.
 	cluster *proxmox.Cluster
 	host    *proxmox.Host

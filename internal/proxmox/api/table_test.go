@@ -41,18 +41,21 @@ func TestOptionalRowsAreSkippedOnlyIfDeniedOrLacking(t *testing.T) {
 
 	server := pvetest.NewServer(t, pvetest.Small())
 	u, _ := url.Parse(server.URL("pve1"))
-	source, err := newSource(Access{URLs: []*url.URL{u}, Token: pvetest.Token, CAFile: server.CAFile}, proxmox.Options{
+	r, err := newReader(Access{URLs: []*url.URL{u}, Token: pvetest.Token, CAFile: server.CAFile}, proxmox.Options{
 		Parts:  []string{proxmox.PartStatus, "two rows", "denied", "lacking", "broken", "lacking on one"},
 		Logger: slog.New(slog.DiscardHandler), Now: time.Now,
 	}, nil, rows)
 	if err != nil {
 		t.Fatal(err)
 	}
+	source := r.source()
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() { source.Run(t.Context()) })
-	for source.Progress() != (health.Progress{Tried: true}) {
-		time.Sleep(10 * time.Millisecond)
+	for deadline := time.Now().Add(time.Minute); !source.Progress().Loaded(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("still loading: %+v", source.Progress())
+		}
 	}
 
 	snapshot, got := source.Snapshot(t.Context()), map[string]string{}
