@@ -26,13 +26,13 @@ func backupTaskMetrics(c *expo.Catalog) fill {
 		scheduled = guest.Gauge("guest_backup_scheduled", "Whether an enabled backup job that can work covers the guest. It does not say that a backup worked. No series for a template.")
 		excluded  = guest.Gauge("guest_backup_excluded_disks", "Disks and mount points that the guest's config leaves out of backups, as it does every bind mount.")
 		lastGood  = guest.Gauge("guest_backup_last_success_timestamp_seconds",
-			"When the last good backup to any storage started, by the hosts' tasks. It may no longer exist. API only.")
+			"Start of the last successful backup to any storage, according to the task logs. The backup may no longer exist. API only.")
 		worked = guest.Gauge("guest_backup_last_run_success",
 			"Whether the last backup worked on each storage that the guest's jobs write to. Without a job, its last backup to any. API only.")
 		due = guest.Gauge("guest_backup_due_timestamp_seconds",
-			"The first scheduled run after the last good backup, or after the start of the known history: the earliest of its storages. API only.")
+			"When the next backup is due: the first scheduled run after the last successful one. The earliest of the guest's storages. API only.")
 		overdue = guest.Gauge("guest_backup_overdue",
-			"Whether a due backup is over an hour late; or over a day, while the host works through its backups. API only.")
+			"Whether a backup is over an hour late. While the host is busy with other backups, the limit is a day. API only.")
 		withheld = guest.Gauge("guest_backup_history_incomplete",
 			"1 while a result of the guest has no sample because task logs are unread or deleted. API only.")
 

@@ -25,7 +25,7 @@ func storedBackupMetrics(c *expo.Catalog) fill {
 		missing = place.Gauge("guest_backup_missing",
 			"Whether the backup of the last good task is gone from the storage, with no newer one there.")
 		verified = place.Gauge("guest_backup_verified_timestamp_seconds",
-			"When the newest backup started that passed a verification on this datastore.")
+			"Start of the newest backup that passed a verification on this datastore.")
 		failures = place.Gauge("guest_backup_verification_failures",
 			"Backups that failed their verification, or whose manifest cannot be read.")
 		damaged = place.Gauge("guest_backup_newest_verification_failed", "Whether the newest backup is one of those that failed.")

@@ -7,7 +7,7 @@ import (
 
 func eventMetrics(c *expo.Catalog) fill {
 	node := c.Subject("kube_cluster", "node")
-	events := node.Counter("node_events_total", "Events about the node since the exporter's first list. The severity is Normal or Warning.", "reason", "severity")
+	events := node.Counter("node_events_total", "Events about the node since the exporter started. The severity is Normal or Warning.", "reason", "severity")
 	return eachKubernetes(func(w *expo.Writer, k *kube.Snapshot) {
 		for i := range k.Nodes {
 			o := node.Of(w, k.Name, k.Nodes[i].Name)

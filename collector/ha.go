@@ -11,10 +11,11 @@ import (
 func haMetrics(c *expo.Catalog) fill {
 	cluster, host, guest := c.Subject("pve_cluster"), c.Subject("pve_cluster", "pve_host"), c.Subject("pve_cluster", "vmid", "sid")
 	var (
-		resources = cluster.Gauge("cluster_ha_resources", "Guests that are configured in HA. With none, the manager and the LRMs may rest.")
-		armed     = cluster.Gauge("cluster_ha_armed", "0 while HA is disarmed: it then fences no host, recovers no guest and ignores maintenance.")
-		manager   = cluster.Gauge("cluster_ha_manager_info", "The host that last ran the HA manager.", "pve_host")
-		managed   = cluster.Gauge("cluster_ha_manager_timestamp_seconds", "The HA manager's last sign of life.")
+		resources = cluster.Gauge("cluster_ha_resources",
+			"Guests that are configured in HA. With none, it is normal for the HA services to be idle.")
+		armed   = cluster.Gauge("cluster_ha_armed", "0 while HA is disarmed: it then fences no host, recovers no guest and ignores maintenance.")
+		manager = cluster.Gauge("cluster_ha_manager_info", "The host that last ran the HA manager.", "pve_host")
+		managed = cluster.Gauge("cluster_ha_manager_timestamp_seconds", "The HA manager's last sign of life.")
 
 		maintenance = host.Gauge("host_maintenance", "Whether the host is in HA maintenance, or has been asked to enter it.")
 		asked       = host.Gauge("host_maintenance_requested", "Whether an operator has asked for maintenance. It is 0 in the maintenance that a shutdown starts by itself.")

@@ -14,11 +14,11 @@ const referenceHead = `# Metrics
 
 <!-- Generated from the declarations in collector/ by "make generate". -->
 
-Units are cores, bytes and seconds. A ratio has 1 as full and is never clamped. What is unknown has no sample, and a
-series ends with its object. Facts that change, such as a guest's name and host, are labels of an info metric only, so
-a migration splits no series. Lists in labels are sorted and joined by semicolons.
+Units are cores, bytes and seconds. A ratio of 1 means 100%, and can be exceeded. An unknown value has no sample, and a
+series ends when its object is deleted. Facts that change, such as a guest's name and host, are labels of an info metric only, so
+a migration does not split a series. Lists in labels are sorted and joined by semicolons.
 
-[proxmox.md](proxmox.md) says which series each Proxmox reader gives. [migration.md](migration.md) covers /pve.
+[proxmox.md](proxmox.md#files-or-api) says which series need the API. [migration.md](migration.md) covers /pve.
 `
 
 const referenceTail = `

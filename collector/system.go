@@ -35,7 +35,8 @@ func systemMetrics(c *expo.Catalog) fill {
 		updates     = host.Gauge("host_updates_pending", "Packages of `pveversion -v` that have an update, as of the host's last `apt update`.")
 		certificate = host.Gauge("host_certificate_expiry_timestamp_seconds", "When the certificate expires.", "file")
 		service     = host.Gauge("host_service_running", "Whether a service that the host needs is running. No series if it is disabled, masked or not installed.", "service")
-		clock       = host.Gauge("host_clock_offset_seconds", "How far the host's clock is at least ahead of the exporter's, or behind it if negative. Under a second may read 0.")
+		clock       = host.Gauge("host_clock_offset_seconds",
+			"The host's clock minus the exporter's. The true offset can be larger, and one under a second may read 0.")
 		zfsState    = host.Gauge("host_zfs_pool_state", "1, with the state of the ZFS pool, such as online, degraded or suspended.", "zpool", "state")
 		zfsDevices  = host.Gauge("host_zfs_pool_devices_with_errors", "Devices of the pool with read, write or checksum errors since the last `zpool clear`.", "zpool")
 		zfsData     = host.Gauge("host_zfs_pool_data_errors", "Errors in the pool's data that ZFS could not repair.", "zpool")
