@@ -54,16 +54,16 @@ type Task interface {
 // Job is a call that is repeated. It must not be changed once it is offered.
 type Job struct {
 	Task    Task
-	Kind    string // shared by the jobs that ask different objects the same
-	Lane    Lane
+	Kind    string        // shared by the jobs that ask different objects the same
 	Timeout time.Duration // 0 for the lane's
+	Lane    Lane
 
-	tried    time.Time // zero until a first call has ended
-	revision uint64    // of the offer that was tried
 	outcome  Outcome
-	backoff  time.Duration // after the last timeout
-	demoted  bool          // to the slow lane, until a call is quick again
+	demoted  bool // to the slow lane, until a call is quick again
 	running  bool
+	tried    time.Time     // zero until a first call has ended
+	revision uint64        // of the offer that was tried
+	backoff  time.Duration // after the last timeout
 }
 
 // Offer is a job that is wanted at present.
@@ -78,8 +78,12 @@ type Offer struct {
 	Rank int
 }
 
-func (o Offer) due(now time.Time) bool {
+// wait returns how long it is until the job is due.
+func (o Offer) wait(now time.Time) time.Duration {
 	j, period := o.Job, o.Every
+	if j.tried.IsZero() || j.revision != o.Revision {
+		return 0
+	}
 	switch j.outcome {
 	case Failed, TargetDown:
 		period = min(period, retryPause)
@@ -88,7 +92,7 @@ func (o Offer) due(now time.Time) bool {
 	case TimedOut:
 		period = j.backoff
 	}
-	return !j.running && (j.tried.IsZero() || j.revision != o.Revision || now.Sub(j.tried) >= period)
+	return period - now.Sub(j.tried)
 }
 
 func (j *Job) lane() Lane {

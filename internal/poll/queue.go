@@ -18,8 +18,14 @@ const (
 func (s *Scheduler) fillQueues() {
 	now := s.now()
 	var rankZero, others [lanes][]Offer
+	soonest := maxIdle
 	for o := range s.offers {
-		if !o.due(now) {
+		if o.Job.running {
+			continue
+		}
+		wait := o.wait(now)
+		soonest = min(soonest, wait)
+		if wait > 0 {
 			continue
 		}
 		if s.targets.suspected(o) {
@@ -31,9 +37,17 @@ func (s *Scheduler) fillQueues() {
 			others[lane] = keepBest(others[lane], o, othersPerQueue)
 		}
 	}
+	s.nextDue = now.Add(soonest)
 	for lane := range lanes {
 		s.queues[lane] = slices.Concat(rankZero[lane], others[lane])
 	}
+}
+
+// mayBeDue spares an idle scheduler a look at every job.
+func (s *Scheduler) mayBeDue() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.now().Before(s.nextDue)
 }
 
 // keepBest inserts o by rank, and then by how long it has waited, so that none starves.

@@ -17,6 +17,8 @@ const (
 	// reserveWait is how long Reserve waits before it interrupts a call.
 	reserveWait = 250 * time.Millisecond
 	idlePause   = 2 * time.Second
+	// maxIdle is how long an offer can go unseen that came without OffersChanged.
+	maxIdle = time.Minute
 )
 
 // Scheduler runs the jobs that are offered to it. It is safe for concurrent use.
@@ -30,7 +32,8 @@ type Scheduler struct {
 
 	mu      sync.Mutex
 	queues  [lanes][]Offer
-	calls   []*call // oldest first
+	nextDue time.Time // no job is due before this
+	calls   []*call   // oldest first
 	targets targets
 }
 
@@ -80,7 +83,9 @@ func (s *Scheduler) Run(ctx context.Context) {
 		case <-ctx.Done():
 		case <-s.wake:
 		case <-idle.C:
-			s.queuesStale.Store(true)
+			if s.mayBeDue() {
+				s.queuesStale.Store(true)
+			}
 		}
 	}
 }
@@ -175,6 +180,7 @@ func (s *Scheduler) finish(ctx context.Context, c *call, err error) {
 	defer s.mu.Unlock()
 	s.calls = slices.DeleteFunc(s.calls, func(other *call) bool { return other == c })
 	c.Job.running = false
+	s.nextDue = time.Time{}
 	if c.interrupted {
 		c.Job.demoted = true
 	} else if outcome == Succeeded && !c.overdue {

@@ -22,10 +22,10 @@ type lookup[O any] struct {
 
 	wanted        bool // at the last read
 	state         lookupState
+	incomplete    bool   // the value lacks skipped input
+	digest        digest // of the file that the value is from, if all of it is
 	failure       *health.Error
 	fetched       time.Time // zero if there is no value
-	incomplete    bool      // the value lacks skipped input
-	digest        digest    // of the file that the value is from, if all of it is
 	triedRevision uint64
 	call          *call // the one under way, whose goroutine alone uses it
 }
