@@ -26,11 +26,34 @@ func count(calls []string, list string) int {
 	return n
 }
 
-func TestCallsInAnHour(t *testing.T) {
+// A command waits a minute by default.
+func TestFirstListingsOfAQuickServerTakeUnderAMinute(t *testing.T) {
+	t.Parallel()
 	server := pbstest.NewServer(t, pbstest.Healthy())
 	synctest.Test(t, func(t *testing.T) {
 		server.Update(func(s *pbstest.State) {
-			fill(s, largeGroups, largeDays)
+			fill(s, largeGroups, 1)
+			s.Fault = func(http.ResponseWriter, *http.Request) bool {
+				time.Sleep(10 * time.Millisecond)
+				return false
+			}
+		})
+		source := run(t, server)
+		source.Progress() // as a command asks at once
+		time.Sleep(time.Minute)
+		if progress := source.Progress(); !progress.Loaded() || len(groupOf(source.Snapshot(), 2099).Backups) != 1 {
+			t.Errorf("the progress is %+v", progress)
+		}
+	})
+}
+
+func TestCallsInAnHour(t *testing.T) {
+	t.Parallel()
+	const days = 2 // the calls do not depend on it
+	server := pbstest.NewServer(t, pbstest.Healthy())
+	synctest.Test(t, func(t *testing.T) {
+		server.Update(func(s *pbstest.State) {
+			fill(s, largeGroups, days)
 			s.Fault = func(_ http.ResponseWriter, r *http.Request) bool {
 				if strings.HasSuffix(r.URL.Path, "/snapshots") {
 					time.Sleep(1200 * time.Millisecond) // a spinning disk
@@ -62,7 +85,7 @@ func TestCallsInAnHour(t *testing.T) {
 			}
 		})
 		snapshot := source.Snapshot()
-		if len(groupOf(snapshot, 100).Backups) != largeDays+1 || len(groupOf(snapshot, 2099).Backups) != largeDays {
+		if len(groupOf(snapshot, 100).Backups) != days+1 || len(groupOf(snapshot, 2099).Backups) != days {
 			t.Errorf("the first and the last group are %v and %v", groupOf(snapshot, 100), groupOf(snapshot, 2099))
 		}
 		if n := server.MaxListings(); n != 1 {

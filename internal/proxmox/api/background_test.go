@@ -148,6 +148,15 @@ func TestFailedConfigIsTriedAgain(t *testing.T) {
 func TestLikelyGuestsAreLookedUpFirst(t *testing.T) {
 	t.Parallel()
 	server := pvetest.NewServer(t, pvetest.Large(2, 3000))
+	// At 20 configs a second, the test has ended long before the last is read.
+	server.Update(func(s *pvetest.State) {
+		s.Fault = func(_ string, _ http.ResponseWriter, r *http.Request) bool {
+			if strings.HasSuffix(r.URL.Path, "/config") {
+				time.Sleep(25 * time.Millisecond)
+			}
+			return false
+		}
+	})
 	c := stacktest.API(server, "pve00")
 	node := func(name, uuid string) string {
 		return `{"kind":"Node","metadata":{"name":"` + name + `"},"status":{"nodeInfo":{"systemUUID":"` + uuid + `"}}}`

@@ -15,7 +15,9 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 )
 
-func onlyGuestsAndPlacement(collector string) bool { return collector == "guest" || collector == "placement" }
+func onlyGuestsAndPlacement(collector string) bool {
+	return collector == "guest" || collector == "placement"
+}
 
 func countCalls(calls []string, suffix string) int {
 	return len(slices.DeleteFunc(slices.Clone(calls), func(path string) bool { return !strings.HasSuffix(path, suffix) }))

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
@@ -17,14 +18,30 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/stack/stacktest"
 )
 
-// delay holds the requests for the paths that end so, and then lets them through.
-func delay(server *pvetest.Server, suffix string, d time.Duration) (asked <-chan struct{}) {
-	signal := make(chan struct{}, 100)
+// held is the requests that a server holds back.
+type held struct{ arrived, released chan struct{} }
+
+// await waits for one more of them.
+func (h held) await(t *testing.T) {
+	t.Helper()
+	select {
+	case <-h.arrived:
+	case <-time.After(time.Minute):
+		t.Fatal("the request never came")
+	}
+}
+
+func (h held) release() { close(h.released) }
+
+// delay holds the requests for the paths that end so, and lets them through after d or at their release.
+func delay(server *pvetest.Server, suffix string, d time.Duration) held {
+	h := held{arrived: make(chan struct{}, 100), released: make(chan struct{})}
 	server.Update(func(s *pvetest.State) {
 		s.Fault = func(_ string, _ http.ResponseWriter, r *http.Request) bool {
 			if strings.HasSuffix(r.URL.Path, suffix) {
-				signal <- struct{}{}
+				h.arrived <- struct{}{}
 				select {
+				case <-h.released:
 				case <-time.After(d):
 				case <-r.Context().Done():
 				}
@@ -32,7 +49,7 @@ func delay(server *pvetest.Server, suffix string, d time.Duration) (asked <-chan
 			return false
 		}
 	})
-	return signal
+	return h
 }
 
 // together runs slow tests at once. They only wait, and t.Parallel takes one for each core.
@@ -92,8 +109,8 @@ func testScrapeBesideHungLookups(t *testing.T) {
 	server := pvetest.NewServer(t, pvetest.Small())
 	asked := delay(server, "/snapshot", time.Hour)
 	e := stacktest.Launch(t, stacktest.API(server, "pve1"))
-	<-asked
-	<-asked
+	asked.await(t)
+	asked.await(t)
 	seriestest.Parse(t, e.Text(t, 5*time.Second)).Want(t, "source_up{part=\"status\"} 1\n source_up{part=\"ha\"} 1")
 }
 
@@ -102,9 +119,9 @@ func testEachScrapeHasItsOwnBudget(t *testing.T) {
 	server := pvetest.NewServer(t, pvetest.Small())
 	e := stacktest.Start(t, stacktest.API(server, "pve1"))
 	asked := delay(server, "/cluster/resources", 6*time.Second)
-	short := make(chan string)
+	short := make(chan string, 1)
 	go func() { short <- e.Text(t, 5*time.Second) }()
-	<-asked
+	asked.await(t)
 	e.Scrape(t).Want(t, "source_up{part=\"status\"} 1\n source_up{part=\"ha\"} 1")
 	seriestest.Parse(t, <-short).Want(t, `source_up{part="status"} 0`)
 }
@@ -113,11 +130,12 @@ func testShortScrapeJoinsHungHA(t *testing.T) {
 	t.Helper()
 	server := pvetest.NewServer(t, pvetest.Small())
 	e := stacktest.Start(t, stacktest.API(server, "pve1"))
-	asked := delay(server, "/manager_status", 4*time.Second)
-	long := make(chan string)
+	asked := delay(server, "/manager_status", time.Hour)
+	long := make(chan string, 1)
 	go func() { long <- e.Text(t, 30*time.Second) }()
-	<-asked
+	asked.await(t)
 	seriestest.Parse(t, e.Text(t, 500*time.Millisecond)).Want(t, "source_up{part=\"ha\"} 0\n guest_running{vmid=\"200\"} 1")
+	asked.release()
 	seriestest.Parse(t, <-long).Want(t, "source_up{part=\"ha\"} 1\n guest_running{vmid=\"200\"} 1")
 }
 
@@ -127,9 +145,13 @@ func testCommandWaitsForASlowAPI(t *testing.T) {
 	asked := delay(server, "/cluster/resources", 11*time.Second)
 	e := stacktest.Launch(t, stacktest.API(server, "pve1"))
 	e.Sources.ExtendReads(time.Now().Add(time.Minute))
-	<-asked
+	asked.await(t)
 	server.Update(func(s *pvetest.State) { s.Fault = nil })
-	e.Sources.Await(t.Context(), func(health.Progress) {})
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	if !e.Sources.Await(ctx, func(health.Progress) {}) {
+		t.Fatalf("still loading: %+v", e.Sources.Progress())
+	}
 	e.Scrape(t).Want(t, "source_errors_total{part=\"status\",reason=\"timeout\"} 0\n guest_onboot{vmid=\"101\"} 1")
 }
 

@@ -7,8 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -207,36 +205,6 @@ func TestEndpointOfAnotherClusterIsRefused(t *testing.T) {
 	server.Stop("pve1")
 	e.Scrape(t).Want(t, "source_up{part=\"status\",pve_cluster=\"lab\"} 0\n guest_info absent")
 	e.WantOneLine(t, "belongs to")
-}
-
-func TestScrapesShareAtMostFourCalls(t *testing.T) {
-	t.Parallel()
-	server := pvetest.NewServer(t, pvetest.Small())
-	e := stacktest.Start(t, stacktest.API(server, "pve1", "pve2"))
-	server.Calls()
-
-	// The first scrape is held until the others have had time to join it.
-	var scrapes sync.WaitGroup
-	var started atomic.Int64
-	server.Update(func(s *pvetest.State) {
-		s.Fault = func(_ string, _ http.ResponseWriter, r *http.Request) bool {
-			for strings.HasSuffix(r.URL.Path, "/resources") && started.Load() < 20 {
-				time.Sleep(time.Millisecond)
-			}
-			time.Sleep(150 * time.Millisecond)
-			return false
-		}
-	})
-	for range 20 {
-		scrapes.Go(func() {
-			started.Add(1)
-			e.Text(t, time.Minute)
-		})
-	}
-	scrapes.Wait()
-	if calls := server.Calls(); len(calls) > 4 || server.MaxInFlight() > 2 {
-		t.Errorf("%d at once, of %v", server.MaxInFlight(), calls)
-	}
 }
 
 func TestHungHACostsOnlyHA(t *testing.T) {

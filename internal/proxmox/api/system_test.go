@@ -183,9 +183,11 @@ func TestHungDiskCostsOnlyItsOwnSeries(t *testing.T) {
 	}
 	later(5*time.Minute, 1.5)
 	e.Advance(5 * time.Minute)
-	for count(server.Calls(), "/pve2/disks/lvmthin") == 0 {
+	for deadline := time.Now().Add(time.Minute); count(server.Calls(), "/pve2/disks/lvmthin") == 0; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the thin pools were not asked for again")
+		}
 		e.Scrape(t)
-		time.Sleep(50 * time.Millisecond)
 	}
 	later(6*time.Minute, 25)
 	e.Advance(time.Minute)

@@ -35,7 +35,7 @@ func callsInAnHour(t *testing.T, c *pvetest.Cluster, enabled func(collector stri
 // The docs round up, by at most a tenth.
 func TestCallsAnHourAreAsDocumented(t *testing.T) {
 	t.Parallel()
-	docs, err := os.ReadFile("../../../docs/health.md")
+	docs, err := os.ReadFile("../../../docs/proxmox.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,9 +44,9 @@ func TestCallsAnHourAreAsDocumented(t *testing.T) {
 		n := len(slices.DeleteFunc(slices.Clone(calls), func(path string) bool { return !counts(path) }))
 		match := regexp.MustCompile(`\| ` + regexp.QuoteMeta(row) + `[^|]*\| ([\d,]+) \|`).FindSubmatch(docs)
 		if match == nil {
-			t.Errorf("docs/health.md has no row %q; it would say %d", row, n)
+			t.Errorf("docs/proxmox.md has no row %q; it would say %d", row, n)
 		} else if said, _ := strconv.Atoi(strings.ReplaceAll(string(match[1]), ",", "")); n > said || 10*said > 11*n {
-			t.Errorf("%s: docs/health.md says %d, and %d were counted", row, said, n)
+			t.Errorf("%s: docs/proxmox.md says %d, and %d were counted", row, said, n)
 		}
 	}
 	all := func(string) bool { return true }
@@ -65,13 +65,13 @@ func TestCallsAnHourAreAsDocumented(t *testing.T) {
 	onPeer := func(path string) bool {
 		return strings.HasPrefix(path, fmt.Sprint("/nodes/", cluster.Hosts[1].Name, "/"))
 	}
-	documented("One of three", calls, func(path string) bool { return onPeer(path) && !isAgent(path) })
+	documented("A cluster member", calls, func(path string) bool { return onPeer(path) && !isAgent(path) })
 	documented("The endpoint", calls, func(path string) bool { return !isAgent(path) })
-	documented("Of each host's, for `system`", calls, func(path string) bool {
+	documented("Share of `system`", calls, func(path string) bool {
 		return onPeer(path) && regexp.MustCompile(`/(apt|certificates|services|time|disks)`).MatchString(path)
 	})
-	documented("Of the endpoint's, for `ceph`", calls, func(path string) bool { return strings.Contains(path, "/ceph/") })
-	documented("More for each host with `agent`", calls, func(path string) bool { return onPeer(path) && isAgent(path) })
+	documented("Share of `ceph`", calls, func(path string) bool { return strings.Contains(path, "/ceph/") })
+	documented("Extra for `agent`", calls, func(path string) bool { return onPeer(path) && isAgent(path) })
 }
 
 func TestDeadAgentIsAskedLessOften(t *testing.T) {

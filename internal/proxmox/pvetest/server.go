@@ -58,7 +58,7 @@ func NewServer(t testing.TB, c *Cluster) *Server {
 		endpoints: map[string]*httptest.Server{},
 	}
 	for _, h := range c.Hosts {
-		e := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(h.Name, w, r) }))
+		e := httptest.NewUnstartedServer(s.Handler(h.Name))
 		e.Config.ErrorLog = log.New(io.Discard, "", 0) // clients hang up on purpose
 		e.StartTLS()
 		s.endpoints[h.Name] = e
@@ -71,6 +71,11 @@ func NewServer(t testing.TB, c *Cluster) *Server {
 		}
 	}
 	return s
+}
+
+// Handler answers as a host's endpoint does.
+func (s *Server) Handler(host string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(host, w, r) })
 }
 
 // URL returns a host's endpoint.
