@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/pbs"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/calendar"
 )
@@ -52,6 +53,44 @@ func BenchmarkJudge(b *testing.B) {
 			}
 			if g := &f.Guests[guests-1]; g.BackedUp != maybe.Yes || !g.BackupDue.Known {
 				b.Fatalf("the last guest has %+v", g.GuestBackup)
+			}
+		})
+	}
+}
+
+// BenchmarkSurvey is what a backup server with 50 backups of each guest adds to a scrape.
+func BenchmarkSurvey(b *testing.B) {
+	const backups, day = 50, 86400
+	for _, guests := range []int{50, 10_000} {
+		b.Run(fmt.Sprint(guests, " guests"), func(b *testing.B) {
+			now := time.Unix(1_798_192_800, 0)
+			repository := proxmox.Repository{Server: "pbs.example.org", Port: "8007", Datastore: "main"}
+			cluster := &proxmox.Cluster{
+				Hosts:          []proxmox.Host{{Name: "pve1", State: proxmox.Online}},
+				StorageConfigs: map[string]proxmox.StorageConfig{"pbs": {Kind: proxmox.PBS, Repository: repository}},
+			}
+			listing := &pbs.Listing{ReadAt: now, Groups: map[pbs.GroupID]pbs.Group{}}
+			for vmid := 100; vmid < 100+guests; vmid++ {
+				g := proxmox.Guest{VMID: vmid, Kind: proxmox.QEMU, Host: "pve1", Tags: "prod;linux"}
+				g.BackupStorages = []proxmox.StorageBackup{{Storage: "pbs"}}
+				cluster.Guests = append(cluster.Guests, g)
+				group := pbs.Group{ReadAt: now}
+				for age := range int64(backups) {
+					group.Backups = append(group.Backups, pbs.Backup{Time: now.Unix() - (backups-age)*day, Verification: pbs.Passed})
+				}
+				listing.Groups[pbs.GroupID{Type: pbs.VM, VMID: vmid}] = group
+			}
+			server := &pbs.Snapshot{
+				Identity: pbs.Identity{Host: repository.Server, Port: repository.Port},
+				Server:   &pbs.Server{Listings: map[pbs.Namespace]*pbs.Listing{{Datastore: "main"}: listing}},
+			}
+			var inventory Inventory
+			b.ReportAllocs()
+			for b.Loop() {
+				inventory = Survey([]*proxmox.Snapshot{{Cluster: cluster}}, []*pbs.Snapshot{server})
+			}
+			if place := inventory.Guests[guests-1].Places[0]; place.Count != backups || !place.Verified.Known {
+				b.Fatalf("the last guest has %+v", place)
 			}
 		})
 	}

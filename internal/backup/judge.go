@@ -35,7 +35,7 @@ func Judge(f *proxmox.Facts, last *proxmox.Cluster, options proxmox.Options) {
 	for i := range f.Hosts {
 		p.host(&f.Hosts[i])
 	}
-	runs := p.runsByGuest()
+	runs, earlierGuests := p.runsByGuest(), last.GuestCursor()
 	for i := range f.Guests {
 		g := &f.Guests[i]
 		h := f.Host(g.Host)
@@ -45,7 +45,7 @@ func Judge(f *proxmox.Facts, last *proxmox.Cluster, options proxmox.Options) {
 			g.CreatedAt = max(g.CreatedAt, int64(g.Config.Created.Value))
 		}
 		p.cover(g, h)
-		p.remember(g, last)
+		p.remember(g, earlierGuests.Seek(g.VMID), last == nil)
 		if h.State == proxmox.Online && h.Backups.History != nil && !g.Template {
 			p.judge(g, &h.Backups, runs[i])
 		}
@@ -73,15 +73,11 @@ func (p *pass) host(h *proxmox.Host) {
 }
 
 // remember carries over what only an earlier snapshot can tell: since when each job has covered the guest, and since when it is locked.
-func (p *pass) remember(g *proxmox.Guest, last *proxmox.Cluster) {
-	var before *proxmox.Guest
-	if last != nil {
-		before = last.Guest(g.VMID)
-	}
+func (p *pass) remember(g, before *proxmox.Guest, firstRead bool) {
 	switch {
 	case before != nil:
 		g.KnownCover = before.KnownCover
-	case last != nil:
+	case !firstRead:
 		g.KnownCover.At = p.now.Unix()
 	default:
 		// Containers have no creation time, and a clone has that of its template.

@@ -46,30 +46,35 @@ func (s *samples) labels(m *Metric, sample int) []pairID {
 	return s.pairs[sample*len(m.labels):][:len(m.labels)]
 }
 
-// recentPairs are the last values of one label. A label has a few values that
-// alternate, or one for each object, so a map of them all would find little more.
-type recentPairs struct {
-	values [8]string
-	ids    [8]pairID
-	added  int
+// recentPairs are the last values of one label, each in the slot of its hash. A label has a few
+// values that alternate, or one for each object, so a map of them all would find little more.
+type recentPairs [64]struct {
+	value string
+	id    pairID
 }
 
 func (w *Writer) pair(s *Subject, l labelID, value string) pairID {
 	if value == "" && s.sparse {
 		return noPair
 	}
-	r := &w.recent[l]
-	for i := range min(r.added, len(r.values)) {
-		if r.values[i] == value {
-			return r.ids[i]
-		}
+	recent := &w.recent[l][slotOf(value)]
+	if recent.id != noPair && recent.value == value {
+		return recent.id
 	}
-	id, oldest := pairID(len(w.pairEnds)-1), r.added%len(r.values)
-	r.values[oldest], r.ids[oldest] = value, id
-	r.added++
+	id := pairID(len(w.pairEnds) - 1)
+	recent.value, recent.id = value, id
 	w.pairs = w.encoding.appendPair(w.pairs, w.catalog.labels[l], strings.ToValidUTF8(value, "\uFFFD"))
 	w.pairEnds = append(w.pairEnds, uint32(len(w.pairs)))
 	return id
+}
+
+// slotOf goes by the length and the end, in which names such as pve01 and pve02 differ.
+func slotOf(value string) int {
+	hash := len(value)
+	for _, b := range []byte(value[max(0, len(value)-2):]) {
+		hash = 11*hash + int(b)
+	}
+	return hash % len(recentPairs{})
 }
 
 func (w *Writer) encoded(id pairID) []byte { return w.pairs[w.pairEnds[id]:w.pairEnds[id+1]] }

@@ -39,10 +39,12 @@ func (f *Facts) Normalize(last *Cluster, lastHA *HAFacts) *Cluster {
 	for i := range c.Hosts {
 		c.Hosts[i].normalize(last.Host(c.Hosts[i].Name))
 	}
+	earlier := last.GuestCursor()
 	for i := range c.Guests {
 		g := &c.Guests[i]
-		g.normalize(c.Host(g.Host))
-		if before := last.Guest(g.VMID); before != nil && before.Kind == g.Kind {
+		host := c.Host(g.Host)
+		g.normalize(host)
+		if before := earlier.Seek(g.VMID); before != nil && before.Kind == g.Kind {
 			g.keepIdentity(before, f.PoolsKnown)
 			g.measureRates(before)
 		}
@@ -50,7 +52,7 @@ func (f *Facts) Normalize(last *Cluster, lastHA *HAFacts) *Cluster {
 		if lastHA != nil {
 			g.Expected = expected(g, lastHA.requested(g.SID()))
 		}
-		c.Host(g.Host).count(g)
+		host.count(g)
 	}
 	for i := range c.Hosts {
 		h := &c.Hosts[i]

@@ -251,3 +251,25 @@ func (c *Cluster) Guest(vmid int) *Guest {
 	}
 	return &c.Guests[i]
 }
+
+// GuestCursor finds guests in the order of their VMIDs, without a search for each.
+type GuestCursor struct{ rest []Guest }
+
+// GuestCursor returns a cursor before the first guest. A nil Cluster has no guests.
+func (c *Cluster) GuestCursor() *GuestCursor {
+	if c == nil {
+		return &GuestCursor{}
+	}
+	return &GuestCursor{c.Guests}
+}
+
+// Seek returns the guest with the VMID, or nil. The VMID must not be lower than that of the last call.
+func (c *GuestCursor) Seek(vmid int) *Guest {
+	for len(c.rest) > 0 && c.rest[0].VMID < vmid {
+		c.rest = c.rest[1:]
+	}
+	if len(c.rest) == 0 || c.rest[0].VMID != vmid {
+		return nil
+	}
+	return &c.rest[0]
+}

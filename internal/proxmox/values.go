@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
 )
 
 // ParseBool reads a boolean as Proxmox's config files spell it.
@@ -36,6 +37,9 @@ func ParseVMID(value string) (int, bool) {
 
 // ParseNumber reads a number. Anything else is unknown.
 func ParseNumber(value string) maybe.Float {
+	if whole, ok := loose.ParseWhole(value); ok {
+		return maybe.Of(whole)
+	}
 	v, err := strconv.ParseFloat(value, 64)
 	return maybe.Of(v).If(err == nil)
 }

@@ -34,6 +34,9 @@ const space = " \t\r\n"
 
 // splitRow finds a row and the comma or bracket that follows it.
 func splitRow(data []byte, _ bool) (int, []byte, error) {
+	if size := flatRowSize(data); size > 0 {
+		return size + 1, data[:size+1], nil
+	}
 	depth := 0
 	for i := 0; i < len(data); i++ {
 		switch data[i] {
@@ -53,6 +56,25 @@ func splitRow(data []byte, _ bool) (int, []byte, error) {
 		}
 	}
 	return 0, nil, nil
+}
+
+// flatRowSize measures an object with no escape and nothing nested, if a comma follows it at once. Otherwise it
+// returns 0. Nearly every row is such, and these searches are much quicker than a look at each byte.
+func flatRowSize(data []byte) int {
+	size := bytes.IndexByte(data, '}') + 1
+	if size == 0 || size == len(data) || data[0] != '{' || data[size] != ',' {
+		return 0
+	}
+	inside := data[1 : size-1]
+	for _, special := range []byte(`{[]\`) {
+		if bytes.IndexByte(inside, special) >= 0 {
+			return 0
+		}
+	}
+	if braceIsInString := bytes.Count(inside, []byte(`"`))%2 == 1; braceIsInString {
+		return 0
+	}
+	return size
 }
 
 // stringSize measures the string that data starts with, quotes included. One with no end takes all of data.

@@ -18,6 +18,10 @@ type Number struct{ maybe.Float }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (n *Number) UnmarshalJSON(data []byte) error {
+	if whole, ok := ParseWhole(data); ok {
+		n.Float = maybe.Of(whole)
+		return nil
+	}
 	switch text := bytes.Trim(data, `"`); string(text) {
 	case "", "null", "U":
 		n.Float = maybe.Float{}
@@ -33,6 +37,22 @@ func (n *Number) UnmarshalJSON(data []byte) error {
 		n.Float = maybe.Of(v)
 	}
 	return nil
+}
+
+// ParseWhole reads 1 to 15 digits, which a float64 holds exactly. Most readings are such, and strconv.ParseFloat takes thrice as long.
+func ParseWhole[T string | []byte](text T) (float64, bool) {
+	if len(text) == 0 || len(text) > 15 {
+		return 0, false
+	}
+	var whole int64
+	for i := range len(text) {
+		digit := text[i] - '0'
+		if digit > 9 {
+			return 0, false
+		}
+		whole = 10*whole + int64(digit)
+	}
+	return float64(whole), true
 }
 
 // True reports whether n is known and not 0.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -33,6 +34,7 @@ func FuzzRows(f *testing.F) {
 		`]`, ` ] `, `{}]`, `{"vmid":1,"name":"a"},{"mem":2}]`, `{"name":"],{\\"},{"name":"\"}"} , 7,"x",null,[[],{}]]`, `{"VMID":1,"na\u006de":"b"}]`,
 		`{"vmid":"x"},{"vmid":{"a":[1,2]}},{"name":[1]},{"vmid":true,"name":null},{ "vmid": 1 },{"vmid":1,"vmid":2},{"a\":1,\"vmid":3}]`,
 		`{"vmid":1`, `{"name":"`, `{"name":"a`, `{"vmid":1},`, `{"vmid":}]`, `{"]`, `}]`,
+		`{"name":"},"},{"name":"\"},"},{"name":"{"},{"name":{"a":1},"vmid":2},{"mem":1}]`,
 	} {
 		f.Add(list)
 	}
@@ -62,4 +64,15 @@ func FuzzRows(f *testing.F) {
 			t.Errorf("got %+v and %v, want %+v", got, err, want)
 		}
 	})
+}
+
+func TestWholeNumbersAreReadAsStrconvReadsThem(t *testing.T) {
+	for text, quick := range map[string]bool{
+		"0": true, "007": true, "999999999999999": true, "9007199254740993": false, "": false, "-1": false, "1.0": false, "1/": false, "1:": false,
+	} {
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, ok := ParseWhole(text); ok != quick || ok && got != want {
+			t.Errorf("%q gave %v and %t", text, got, ok)
+		}
+	}
 }
