@@ -41,10 +41,16 @@ func guestMetrics(c *expo.Catalog) fill {
 	)
 	return eachProxmox(func(w *expo.Writer, name string, c *proxmox.Cluster) {
 		unread := 0.0
+		sortedTags := map[string]string{} // many guests have the same
 		for i := range c.Guests {
 			g, s := &c.Guests[i], &c.Guests[i].Stats
+			tags, known := sortedTags[g.Tags]
+			if !known {
+				tags = g.SortedTags()
+				sortedTags[g.Tags] = tags
+			}
 			o := guest.Of(w, name, strconv.Itoa(g.VMID))
-			o.Set(info, 1, g.Name, g.Kind, g.Host, strconv.FormatBool(g.Template), g.Pool, g.SortedTags())
+			o.Set(info, 1, g.Name, g.Kind, g.Host, strconv.FormatBool(g.Template), g.Pool, tags)
 			o.Named(state, g.State)
 			o.Reading(running, g.Running().Float())
 			o.Reading(expected, g.Expected.Float())

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"slices"
-	"sort"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -14,10 +13,13 @@ const manualFailureAge = 24 * 3600
 // runsByGuest joins the histories of all hosts, so that a guest's follows it. It is indexed as Guests is.
 func (p *pass) runsByGuest() []proxmox.GuestRuns {
 	runs := make([]proxmox.GuestRuns, len(p.Guests))
+	vmids := make([]int, len(p.Guests)) // a search of the guests themselves would miss the CPU's cache at each step
+	for i := range p.Guests {
+		vmids[i] = p.Guests[i].VMID
+	}
 	add := func(byVMID map[int]proxmox.GuestRuns) {
 		for vmid, r := range byVMID {
-			n := sort.Search(len(p.Guests), func(n int) bool { return p.Guests[n].VMID >= vmid })
-			if n < len(p.Guests) && p.Guests[n].VMID == vmid {
+			if n, exists := slices.BinarySearch(vmids, vmid); exists {
 				runs[n] = runs[n].Merge(r)
 			}
 		}

@@ -55,10 +55,12 @@ type BackupFiles struct {
 
 // GuestBackup is what is known of a guest's backups. Times are seconds since the epoch.
 type GuestBackup struct {
+	BrokenJob      *BackupJob // a job that would cover it, if none does
+	JobFault       JobFault   // why that one cannot work
 	BackupExpected bool       // false for a template, and with the no-backup tag
 	BackedUp       maybe.Bool // whether an enabled job that can work covers it
-	BrokenJob      *BackupJob // if none does, one that would
-	JobFault       JobFault   // why that one cannot work
+	// StaleBackupLock says that it has the backup lock, and no backup runs on its host.
+	StaleBackupLock bool
 
 	// BackupStorages has the results for each storage that its jobs write to, by name. It is empty unless one job can work.
 	BackupStorages []StorageBackup
@@ -70,8 +72,6 @@ type GuestBackup struct {
 	LastGoodBackup *BackupRun // to any storage; nil if unknown
 	// CreatedAt is when the guest was made, or 0. A backup from before is that of an earlier guest with its VMID.
 	CreatedAt int64
-	// StaleBackupLock says that it has the backup lock, and no backup runs on its host.
-	StaleBackupLock bool
 
 	// These pass from one snapshot to the next.
 	KnownCover  BackupCover

@@ -177,29 +177,31 @@ type Version struct{ Version, Release, RepoID string }
 
 // Guest is a QEMU VM or an LXC container.
 type Guest struct {
-	VMID     int
-	Kind     string // QEMU or LXC
-	Host     string
-	Name     string
-	State    string
+	VMID  int
+	Kind  string // QEMU or LXC
+	Host  string
+	Name  string
+	State string
+	Pool  string
+	Tags  string // as Proxmox writes them
+	Lock  string
+
+	// The small fields stand together, as each snapshot has thousands of guests.
 	Template bool
-	Pool     string
-	Tags     string // as Proxmox writes them
-	Lock     string
 	// Essential says that the guest has the essential tag: the stack needs it, as it does a router or DNS.
-	Essential bool
+	Essential   bool
+	Expected    maybe.Bool  // whether it should be running
+	ConfigState ConfigState // why Config is nil
 
 	SampleTime maybe.Float
 	Stats      GuestStats // all unknown if State is Unknown
 
-	Config      *GuestConfig // nil if it has never been read
-	ConfigState ConfigState  // why Config is nil
-	Snapshots   Snapshots
-	Inactive    InactiveVolumes
+	Config    *GuestConfig // nil if it has never been read
+	Snapshots Snapshots
+	Inactive  InactiveVolumes
 
 	HAState, HARequested string // empty unless HA has the guest
 	HAPreference
-	Expected maybe.Bool // whether it should be running
 	GuestBackup
 	Agent Agent
 }

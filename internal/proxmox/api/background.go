@@ -162,6 +162,9 @@ func (r *reader) followGuests(c *proxmox.Cluster) {
 		o.round, r.ordered[i] = r.round, o
 		o.follow(c, g, c.Host(g.Host).State == proxmox.Online)
 	}
+	if len(r.guests) == len(c.Guests) {
+		return // none is gone
+	}
 	maps.DeleteFunc(r.guests, func(_ int, o *guestObject) bool {
 		if o.round != r.round {
 			o.forget()

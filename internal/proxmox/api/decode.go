@@ -16,11 +16,6 @@ func getRows[T any](ctx context.Context, q request, path string, take func(*T) e
 	return rest.Rows(ctx, q.rest(), rest.List{Path: path, Skip: q.skip}, take)
 }
 
-// getNestedRows is getRows for a list in data.data.
-func getNestedRows[T any](ctx context.Context, q request, path string, take func(*T) error) error {
-	return rest.Rows(ctx, q.rest(), rest.List{Path: path, Nested: true, Skip: q.skip}, take)
-}
-
 func tooMany(limit int, things string) error { return rest.TooMany(limit, things) }
 
 // notTheAPI is the error for a reply that lacks what every version gives. Pass it through endpoint.explain.

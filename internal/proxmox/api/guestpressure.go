@@ -8,17 +8,22 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
 )
 
-// guestPressures are those of one host's guests, by VMID.
-type guestPressures map[int]proxmox.Pressure
+// guestPressures are those of one host's guests.
+type guestPressures []guestPressure
+
+type guestPressure struct {
+	vmid int
+	proxmox.Pressure
+}
 
 func guestPressurePart() *hostPart[guestPressures] {
 	return &hostPart[guestPressures]{
 		Name: proxmox.PartGuestPressure, Every: time.Minute, Keep: reading,
 		Fetch: getGuestPressures,
 		ApplyToCluster: func(f *proxmox.Facts, h *proxmox.Host, pressures guestPressures) {
-			for vmid, p := range pressures {
-				if g := f.Guest(vmid); g != nil && g.Host == h.Name {
-					g.Stats.Pressure = p
+			for i := range pressures {
+				if g := f.Guest(pressures[i].vmid); g != nil && g.Host == h.Name {
+					g.Stats.Pressure = pressures[i].Pressure
 				}
 			}
 		},
@@ -30,15 +35,15 @@ type guestPressureRow struct {
 	VMID loose.Number `json:"vmid"`
 }
 
-func getGuestPressures(ctx context.Context, q request, _ guestPressures) (guestPressures, error) {
-	pressures := guestPressures{}
+func getGuestPressures(ctx context.Context, q request, last guestPressures) (guestPressures, error) {
+	pressures := make(guestPressures, 0, len(last))
 	for _, kind := range []string{proxmox.QEMU, proxmox.LXC} {
 		if !hasGuests(q.host, kind) {
 			continue
 		}
 		err := getRows(ctx, q, q.hostPath("/"+kind), func(row *guestPressureRow) error {
 			if row.pressureRow != (pressureRow{}) {
-				pressures[row.VMID.Int()] = row.pressure()
+				pressures = append(pressures, guestPressure{row.VMID.Int(), row.pressure()})
 			}
 			return nil
 		})

@@ -9,6 +9,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/loose"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/rest"
 )
 
 // metricsPart is quick while every host answers. Proxmox asks each in turn.
@@ -40,8 +41,9 @@ type exportRow struct {
 
 func getExport(ctx context.Context, q request, _ map[string]*exported) (map[string]*exported, error) {
 	hosts := map[string]*exported{}
-	// Proxmox itself skips the hosts that are offline.
-	err := getNestedRows(ctx, q, "/cluster/metrics/export", func(row *exportRow) error {
+	// Proxmox itself skips the hosts that are offline. Nearly all rows are those of guests.
+	list := rest.List{Path: "/cluster/metrics/export", Nested: true, Having: `"node`, Skip: q.skip}
+	err := rest.Rows(ctx, q.rest(), list, func(row *exportRow) error {
 		name, ok := strings.CutPrefix(string(row.ID), "node/")
 		if !ok || !row.Timestamp.Known {
 			return nil

@@ -13,14 +13,24 @@ import (
 // for a struct that has only Numbers and Texts.
 type Row[T any] struct {
 	value  T
-	fields map[string]json.Unmarshaler // of value, by key; nil for any other type
+	fields [][]field // of value, by the length of their keys, which is quicker than a map; nil for any other type
+}
+
+type field struct {
+	key string
+	json.Unmarshaler
 }
 
 // NewRow returns a Row for values of type T.
 func NewRow[T any]() *Row[T] {
 	r := &Row[T]{}
 	if value := reflect.ValueOf(&r.value).Elem(); value.Kind() == reflect.Struct {
-		r.fields = scalarFields(value)
+		for key, target := range scalarFields(value) {
+			for len(r.fields) <= len(key) {
+				r.fields = append(r.fields, nil)
+			}
+			r.fields[len(key)] = append(r.fields[len(key)], field{key, target})
+		}
 	}
 	return r
 }
@@ -45,6 +55,18 @@ func scalarFields(value reflect.Value) map[string]json.Unmarshaler {
 	return fields
 }
 
+// field returns the one with the key, or nil.
+func (r *Row[T]) field(key []byte) json.Unmarshaler {
+	if len(key) < len(r.fields) {
+		for _, f := range r.fields[len(key)] {
+			if f.key[0] == key[0] && f.key == string(key) {
+				return f.Unmarshaler
+			}
+		}
+	}
+	return nil
+}
+
 // isPlainKey reports whether a key has no escape and no upper case, which json.Unmarshal would ignore.
 func isPlainKey(key []byte) bool {
 	return len(key) > 0 && !slices.ContainsFunc(key, func(b byte) bool { return (b < 'a' || b > 'z') && (b < '0' || b > '9') && b != '-' && b != '_' })
@@ -64,12 +86,16 @@ func (r *Row[T]) Decode(data []byte) (*T, error) {
 // decodeScalars reports false at anything that it is not sure of.
 func (r *Row[T]) decodeScalars(data []byte) bool {
 	for opening := byte('{'); len(data) > 2 && data[0] == opening && data[1] == '"'; opening = ',' {
-		key, rest, _ := bytes.Cut(data[2:], []byte(`"`))
+		keyEnd := 2 + bytes.IndexByte(data[2:], '"')
+		if keyEnd < 2 {
+			return false
+		}
+		key, rest := data[2:keyEnd], data[keyEnd+1:]
 		if len(rest) < 2 || rest[0] != ':' {
 			return false
 		}
 		size := scalarSize(rest[1:])
-		value, field := rest[1:][:size], r.fields[string(key)]
+		value, field := rest[1:][:size], r.field(key)
 		data = rest[1+size:]
 		if size == 0 || len(data) == 0 || field == nil && !isPlainKey(key) || field != nil && field.UnmarshalJSON(value) != nil {
 			return false

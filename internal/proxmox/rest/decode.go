@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,6 +34,8 @@ func Object[T any](ctx context.Context, e Endpoint, path string) (T, error) {
 type List struct {
 	Path   string
 	Nested bool // the list is in data.data
+	// Having, if set, spares the decoding of each row whose JSON lacks this text.
+	Having string
 	// Skip is told of each row that is left out. The key is the same for rows with the same fault.
 	Skip func(key, where string, err error)
 }
@@ -46,10 +49,14 @@ func Rows[T any](ctx context.Context, e Endpoint, list List, take func(*T) error
 			return err
 		}
 		rows, n := loose.NewRow[T](), 0
+		having := []byte(list.Having)
 		err := loose.EachRow(io.MultiReader(dec.Buffered(), body), func(data []byte) error {
 			n++
 			if n > maxRows {
 				return TooMany(maxRows, "rows")
+			}
+			if !bytes.Contains(data, having) {
+				return nil
 			}
 			row, err := rows.Decode(data)
 			if _, badRow := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !badRow {
