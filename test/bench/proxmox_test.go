@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"net/http"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -14,16 +15,28 @@ import (
 
 const hosts, guests = 32, 10_000
 
+// BenchmarkProxmox gives the time of all first lookups, and then the cost of a scrape.
 func BenchmarkProxmox(b *testing.B) {
 	server := pvetest.NewServer(b, largeCluster(guests))
+	// No two reads give the same values.
+	server.Update(func(s *pvetest.State) {
+		s.Fault = func(_ string, _ http.ResponseWriter, r *http.Request) bool {
+			if strings.HasSuffix(r.URL.Path, "/cluster/resources") {
+				server.Update(func(s *pvetest.State) { s.Tick() })
+			}
+			return false
+		}
+	})
 	ours := launch(b, nil, server.Flags("pve00")...)
-	// The last series come once each guest has been looked up, at a gentle
-	// rate, which takes about half an hour. -short does not wait for those.
-	ours.prefix, ours.series = "pvestack_guest_snapshots{", guests
-	if testing.Short() {
-		ours.prefix, ours.series = "pvestack_guest_pressure_ratio{", 6*guests
+	for _, prefix := range []string{"pvestack_guest_onboot{", "pvestack_guest_agent_up{", "pvestack_guest_snapshots{"} {
+		ours.prefix, ours.series = prefix, guests
+		ours.await(b, 10*time.Second)
 	}
-	ours.await(b, 30*time.Second)
+	b.Run("first-lookups", func(b *testing.B) {
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(ours.startup.Minutes(), "minutes")
+		b.ReportMetric(float64(server.MaxInFlight()), "calls-at-once")
+	})
 	all := []*contender{ours}
 	if path, ok := peer(b, "prometheus-pve-exporter", "PVESTACK_BENCH_PVE_EXPORTER"); ok {
 		config := fmt.Sprintf("default: {user: monitor@pve, token_name: exporter, token_value: %s, verify_ssl: %s}", pvetest.Secret, server.CAFile)

@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,7 +25,9 @@ const (
 type counted struct {
 	*contender
 	server *pvetest.Server
-	calls  []string
+
+	// Calls so far: all, and those for the addresses of hosts and guests, a part that the baseline lacks.
+	calls, forAddresses atomic.Int64
 }
 
 // BenchmarkCalls counts the calls that Proxmox gets in an hour, once the first lookups are over.
@@ -45,7 +49,8 @@ func BenchmarkCalls(b *testing.B) {
 	}
 	time.Sleep(scrapeInterval) // for the last of the other first lookups
 	for _, c := range all {
-		c.server.Calls()
+		c.calls.Store(0)
+		c.forAddresses.Store(0)
 	}
 	for range countWindow / scrapeInterval {
 		next := time.After(scrapeInterval)
@@ -56,7 +61,7 @@ func BenchmarkCalls(b *testing.B) {
 		<-next
 	}
 	for _, c := range all {
-		c.calls = c.server.Calls()
+		c.server.Update(func(s *pvetest.State) { s.Fault = nil }) // which ends the count
 	}
 	reportCalls(b, plain)
 	reportCalls(b, withAgents)
@@ -65,24 +70,32 @@ func BenchmarkCalls(b *testing.B) {
 func launchCounted(b *testing.B, name, path, lastSeries string, flags ...string) *counted {
 	b.Helper()
 	server := pvetest.NewServer(b, largeCluster(countedGuests))
-	c := launchBinary(b, name, path, nil, append(server.Flags("pve00"), flags...)...)
+	c := &counted{server: server}
+	server.Update(func(s *pvetest.State) { s.Fault = c.count })
+	c.contender = launchBinary(b, name, path, nil, append(server.Flags("pve00"), flags...)...)
 	c.prefix, c.series = lastSeries, countedGuests
-	return &counted{contender: c, server: server}
+	return c
+}
+
+func (c *counted) count(_ string, _ http.ResponseWriter, r *http.Request) (answered bool) {
+	c.calls.Add(1)
+	if uri := r.URL.RequestURI(); strings.HasSuffix(uri, "/network") || strings.HasSuffix(uri, "/network-get-interfaces") {
+		c.forAddresses.Add(1)
+	}
+	return false
 }
 
 // reportCalls gives each exporter's calls also as a share of the last one's.
 func reportCalls(b *testing.B, all []*counted) {
 	b.Helper()
-	anHour := func(calls []string) float64 { return float64(len(calls)) * float64(time.Hour/countWindow) }
-	last := anHour(all[len(all)-1].calls)
+	const windowsAnHour = float64(time.Hour / countWindow)
+	sameParts := func(c *counted) float64 { return float64(c.calls.Load() - c.forAddresses.Load()) }
 	for _, c := range all {
-		// The baseline does not ask agents for their addresses.
-		sameParts := slices.DeleteFunc(slices.Clone(c.calls), func(path string) bool { return strings.HasSuffix(path, "/network-get-interfaces") })
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(anHour(c.calls), "calls/hour")
-			b.ReportMetric(anHour(sameParts), "calls/hour-same-parts")
-			b.ReportMetric(anHour(sameParts)/last, "share-same-parts")
+			b.ReportMetric(float64(c.calls.Load())*windowsAnHour, "calls/hour")
+			b.ReportMetric(sameParts(c)*windowsAnHour, "calls/hour-same-parts")
+			b.ReportMetric(sameParts(c)/sameParts(all[len(all)-1]), "share-same-parts")
 			b.ReportMetric(float64(c.server.MaxInFlight()), "calls-at-once")
 		})
 	}
