@@ -15,7 +15,7 @@ import (
 type Summarizer func(*stack.Snapshot) *outage.Summary
 
 func assessNow(s *stack.Snapshot) *outage.Summary {
-	return outage.Summarize(s.Time, outage.EachHost(s, outage.Terms{}, nil))
+	return outage.Summarize(s.Time, outage.New(s).EachHost(outage.Terms{}, nil))
 }
 
 // acceptedMetrics are of no collector, since a finding of any can be accepted.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/advice"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/words"
 )
@@ -78,7 +79,7 @@ func (a *app) advise(ctx context.Context) error {
 	}
 	flags, options, start := &a.flags.advise, a.checkOptions(), time.Now()
 	a.console.restart()
-	found, err := advice.New(ctx, snapshot, advice.Options{
+	found, err := advice.New(ctx, outage.New(snapshot), advice.Options{
 		Terms: options.Terms, CopyDisks: flags.copyDisks, WhatIf: flags.whatIf,
 		Progress: func(placements int) {
 			took := time.Since(start)

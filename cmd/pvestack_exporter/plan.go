@@ -65,7 +65,7 @@ func (a *app) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p, err := plan.New(ctx, snapshot, options, a.flags.plan.hosts...)
+	p, err := plan.New(ctx, outage.New(snapshot), options, a.flags.plan.hosts...)
 	if err != nil {
 		return usageError{err}
 	}

@@ -188,10 +188,10 @@ func (a *app) newReport(snapshot *stack.Snapshot) (*report.Report, error) {
 	flags, options := &a.flags.report, a.checkOptions()
 	switch {
 	case len(flags.hosts) > 0:
-		return report.ForHosts(snapshot, options, report.Question{Hosts: flags.hosts, OnlyGuests: flags.gate.onlyGuests})
+		return report.ForHosts(outage.New(snapshot), options, report.Question{Hosts: flags.hosts, OnlyGuests: flags.gate.onlyGuests})
 	case flags.whole:
 		options.BootedAfter = flags.gate.bootedAfter
-		return report.Describe(snapshot, options.Enabled, check.Missing(snapshot, options)), nil
+		return report.Describe(snapshot, options.Enabled, check.Missing(outage.New(snapshot), options)), nil
 	}
 	return report.New(assessment.New(snapshot, options, nil)), nil
 }

@@ -27,7 +27,7 @@ type Options struct {
 	outage.Terms
 	CopyDisks bool // also migrate the guests whose local disks must be copied in full
 	WhatIf    WhatIf
-	// Earlier is what outage.EachHost has given for the snapshot, or nil. It saves simulating the pods again.
+	// Earlier is what the model has given for EachHost, or nil. It saves simulating the pods again.
 	Earlier []*outage.Outcome
 	// Progress, unless it is nil, is called often with the number of placements that have been assessed.
 	Progress func(placements int)
@@ -81,14 +81,14 @@ type Move struct {
 }
 
 // New works out the advice. Unless ctx has ended or it is ErrSourceDown, an error is a fault in what was asked.
-func New(ctx context.Context, snapshot *stack.Snapshot, options Options) (*Advice, error) {
+func New(ctx context.Context, model *outage.Model, options Options) (*Advice, error) {
+	snapshot := model.Snapshot()
 	switch {
 	case len(snapshot.Proxmox) == 0:
 		return nil, errors.New("advice needs a Proxmox source; give --proxmox.dir or --proxmox.url")
 	case snapshot.Placement == nil:
 		return nil, errors.New("advice needs the placement collector; leave out --no-collector.placement")
 	}
-	model := outage.New(snapshot)
 	s, err := newSearch(ctx, snapshot, model, options)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func New(ctx context.Context, snapshot *stack.Snapshot, options Options) (*Advic
 	if a.After, err = s.base.With(s.finalChanges(a.Moves, found.layout)...); err != nil {
 		return nil, err
 	}
-	a.assess(s, a.After, outage.New(a.After), func(h *Host, o *outage.Outcome) { h.After = o })
+	a.assess(s, a.After, model.For(a.After), func(h *Host, o *outage.Outcome) { h.After = o })
 	if len(a.Unplaced) == 0 {
 		a.Left = s.leftOver(found.layout, a.Hosts, a.After)
 		a.Rules = s.rules(found, a.After)

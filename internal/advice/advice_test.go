@@ -333,7 +333,7 @@ func TestWhatIf(t *testing.T) {
 		"no host that is online": {RemoveHosts: []string{"a", "b"}},
 		"at most 100":            {AddHosts: slices.Repeat([]string{"a"}, 101)},
 	} {
-		_, err := advice.New(t.Context(), crowded(64, 64).snapshot(t), advice.Options{WhatIf: w})
+		_, err := advice.New(t.Context(), outage.New(crowded(64, 64).snapshot(t)), advice.Options{WhatIf: w})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -370,7 +370,7 @@ func TestTheSearchEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	last := 0
-	_, err := advice.New(ctx, largeLab(6, 60, 200).snapshot(t), advice.Options{Progress: func(placements int) {
+	_, err := advice.New(ctx, outage.New(largeLab(6, 60, 200).snapshot(t)), advice.Options{Progress: func(placements int) {
 		if last = placements; placements == 5 {
 			cancel()
 		}

@@ -134,7 +134,7 @@ func (l *lab) snapshot(t testing.TB) *stack.Snapshot {
 
 func advise(t testing.TB, snapshot *stack.Snapshot, options advice.Options) *advice.Advice {
 	t.Helper()
-	a, err := advice.New(t.Context(), snapshot, options)
+	a, err := advice.New(t.Context(), outage.New(snapshot), options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,23 +16,31 @@ type Assessment struct {
 	Losses   []*outage.Outcome // in the order of the placement's hosts; none without a placement
 	Summary  *outage.Summary   // the same as counts, for a scrape
 
+	model    *outage.Model // only to be forked
 	findings func() []check.Finding
 }
 
 // New assesses a snapshot. It takes over from an earlier assessment, which may be nil, whatever provably still holds.
 func New(snapshot *stack.Snapshot, options check.Options, earlier *Assessment) *Assessment {
+	var model *outage.Model
 	var earlierLosses []*outage.Outcome
-	if earlier != nil {
+	if earlier == nil || len(earlier.Losses) == 0 {
+		model = outage.New(snapshot)
+	} else {
+		model = earlier.Model().For(snapshot)
 		earlierLosses = earlier.Losses
 	}
-	a := &Assessment{Snapshot: snapshot, Options: options, Losses: outage.EachHost(snapshot, options.Terms, earlierLosses)}
-	a.findings = sync.OnceValue(func() []check.Finding { return check.StackWith(snapshot, options, a.Losses) })
+	a := &Assessment{Snapshot: snapshot, Options: options, Losses: model.EachHost(options.Terms, earlierLosses), model: model.Fork()}
+	a.findings = sync.OnceValue(func() []check.Finding { return check.Stack(a.Model(), options, a.Losses) })
 	a.Summary = outage.Summarize(snapshot.Time, a.Losses)
 	if len(options.Accept) > 0 {
 		a.Summary.Accepted = acceptedKeys(a.Findings())
 	}
 	return a
 }
+
+// Model returns a model of the snapshot for the caller's own questions. Its indexes are built already.
+func (a *Assessment) Model() *outage.Model { return a.model.Fork() }
 
 // Findings returns those about the whole stack, from the worst. Most exporters are never asked, so the first call works them out.
 func (a *Assessment) Findings() []check.Finding { return a.findings() }

@@ -3,7 +3,6 @@ package check
 
 import (
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
@@ -54,7 +53,7 @@ type run struct {
 	Options
 	placed map[*kube.Node]*placement.Node // empty without placement
 	losses []*outage.Outcome              // of each host alone; empty unless the whole stack is looked at
-	model  func() *outage.Model           // for advice on moves
+	model  *outage.Model
 
 	outcome   *outage.Outcome // nil unless its causes are worded
 	wholeOnly bool            // the question is whether the stack is whole
@@ -62,22 +61,15 @@ type run struct {
 	findings  []Finding
 }
 
-func newRun(snapshot *stack.Snapshot, options Options) *run {
-	return &run{
-		Snapshot: snapshot, Options: options, findings: []Finding{},
-		model: sync.OnceValue(func() *outage.Model { return outage.New(snapshot) }),
-	}
+func newRun(model *outage.Model, options Options) *run {
+	return &run{Snapshot: model.Snapshot(), Options: options, model: model, findings: []Finding{}}
 }
 
-// Stack looks at the whole stack, and returns the findings from the worst.
-func Stack(snapshot *stack.Snapshot, options Options) []Finding {
-	return StackWith(snapshot, options, outage.EachHost(snapshot, options.Terms, nil))
-}
-
-// StackWith is Stack for those who have the loss of each host already. Without those it finds only what is wrong now.
-func StackWith(snapshot *stack.Snapshot, options Options, losses []*outage.Outcome) []Finding {
-	r := newRun(snapshot, options)
-	r.placed = snapshot.Placement.ByNode()
+// Stack looks at the whole stack, and returns the findings from the worst. Losses is
+// the loss of each host alone. Without those it finds only what is wrong now.
+func Stack(model *outage.Model, options Options, losses []*outage.Outcome) []Finding {
+	r := newRun(model, options)
+	r.placed = r.Placement.ByNode()
 	r.losses = losses
 	for _, c := range Table() {
 		if c.Run != nil && (c.Collector == "" || r.Enabled(c.Collector)) {

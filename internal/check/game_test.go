@@ -112,7 +112,7 @@ func TestAgonesServersDecideTheVerdict(t *testing.T) {
 					t.Fatal(err)
 				}
 				outcome := model.Assess(outage.Scenario{Hosts: []outage.Target{target}})
-				findings := check.Outcome(snapshot, check.Options{Enabled: collector.OnByDefault}, outcome)
+				findings := check.Outcome(outage.New(snapshot), check.Options{Enabled: collector.OnByDefault}, outcome)
 				if got := outcome.Safe(); got != want {
 					t.Errorf("%s: got %v, want %v: %+v", host, got.Float(), want.Float(), findings)
 				}
@@ -157,9 +157,9 @@ func TestSetWithNoFreeServer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := gameCase(t, c.dump, c.change...)
 			snapshot := e.Sources.Snapshot(t.Context(), e.Collectors.Needs())
-			wantGameFindings(t, check.Stack(snapshot, check.Options{Enabled: collector.OnByDefault}), c.want)
+			wantGameFindings(t, findingsOf(snapshot, check.Options{Enabled: collector.OnByDefault}), c.want)
 			others := func(name string) bool { return !slices.Contains([]string{"agones", "gameserver"}, name) }
-			wantGameFindings(t, check.Stack(snapshot, check.Options{Enabled: others}), "")
+			wantGameFindings(t, findingsOf(snapshot, check.Options{Enabled: others}), "")
 		})
 	}
 }

@@ -96,7 +96,7 @@ func startsFromStaleReplica(r *run, c outage.StartsFromStaleReplica) (message, f
 // heldGuests returns those that would not move even if their host were emptied first, so that advice suggests no move that would fail.
 func (r *run) heldGuests(h *placement.Host, all []*proxmox.Guest) []*proxmox.Guest {
 	moves := map[*proxmox.Guest]bool{}
-	for _, result := range r.model().Empty(h, guests.Options{CopyDisks: true}).Results {
+	for _, result := range r.model.Empty(h, guests.Options{CopyDisks: true}).Results {
 		moves[result.Guest] = result.Moves()
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(g *proxmox.Guest) bool { return moves[g] })

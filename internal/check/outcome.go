@@ -5,7 +5,6 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/prose"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // wording puts the causes of one type into words.
@@ -29,13 +28,13 @@ func wordedBy[C outage.Cause](word func(*run, C) (message, fix prose.Text)) word
 }
 
 // Outcome puts each cause of an outcome into words, whichever collectors are on.
-func Outcome(snapshot *stack.Snapshot, options Options, o *outage.Outcome) []Finding {
-	return Causes(snapshot, options, o, o.Causes)
+func Outcome(model *outage.Model, options Options, o *outage.Outcome) []Finding {
+	return Causes(model, options, o, o.Causes)
 }
 
 // Causes is Outcome for some of its causes.
-func Causes(snapshot *stack.Snapshot, options Options, o *outage.Outcome, causes []outage.Cause) []Finding {
-	r := newRun(snapshot, options)
+func Causes(model *outage.Model, options Options, o *outage.Outcome, causes []outage.Cause) []Finding {
+	r := newRun(model, options)
 	r.outcome = o
 	r.Terms = o.Terms
 	r.addCauses(causes)
@@ -43,7 +42,7 @@ func Causes(snapshot *stack.Snapshot, options Options, o *outage.Outcome, causes
 }
 
 // Obstacle returns the finding that does most to keep an answer from being yes, or nil.
-func Obstacle(snapshot *stack.Snapshot, options Options, o *outage.Outcome) *Finding {
+func Obstacle(model *outage.Model, options Options, o *outage.Outcome) *Finding {
 	open := o.Open()
 	answer := o.Answer()
 	if answer == outage.Yes {
@@ -59,7 +58,7 @@ func Obstacle(snapshot *stack.Snapshot, options Options, o *outage.Outcome) *Fin
 		return 0
 	}
 	worst := rank(slices.MaxFunc(open, func(a, b outage.Cause) int { return rank(a) - rank(b) }))
-	findings := Causes(snapshot, options, o, slices.DeleteFunc(open, func(c outage.Cause) bool { return rank(c) < worst }))
+	findings := Causes(model, options, o, slices.DeleteFunc(open, func(c outage.Cause) bool { return rank(c) < worst }))
 	first := &findings[0]
 	// Each system of game servers has a finding of its own, under one key.
 	for _, f := range findings[1:] {

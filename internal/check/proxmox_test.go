@@ -13,8 +13,10 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/expo"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 	"github.com/pvestack/pvestack_exporter/internal/stack/stacktest"
 )
 
@@ -59,7 +61,7 @@ func proxmoxAPI(t *testing.T, files ...string) *stacktest.Exporter {
 func wantProxmoxFindings(t *testing.T, e *stacktest.Exporter, want ...string) {
 	t.Helper()
 	var got []string
-	for _, f := range check.Stack(e.Sources.Snapshot(t.Context(), e.Collectors.Needs()), check.Options{Enabled: func(string) bool { return true }}) {
+	for _, f := range findingsOf(e.Sources.Snapshot(t.Context(), e.Collectors.Needs()), check.Options{Enabled: func(string) bool { return true }}) {
 		got = append(got, fmt.Sprintf("%s %s %s %s", f.Severity, f.Check, f.Message, f.Fix))
 	}
 	for i := range max(len(got), len(want)) {
@@ -149,4 +151,10 @@ func TestQDeviceWithoutAVote(t *testing.T) {
 	e = proxmoxAPI(t, "qdevice-daemon-dead/api.json")
 	e.Scrape(t).Want(t, "cluster_host_votes 4\n cluster_qdevice_* absent")
 	wantProxmoxFindings(t, e, "info qdevice_missing Proxmox cluster lab has 4 votes, and no QDevice answers to break a tie. Is one configured")
+}
+
+// findingsOf looks at the whole stack, with the loss of each host.
+func findingsOf(snapshot *stack.Snapshot, options check.Options) []check.Finding {
+	model := outage.New(snapshot)
+	return check.Stack(model, options, model.EachHost(options.Terms, nil))
 }

@@ -45,7 +45,7 @@ func (r *run) movesOf(k *outage.KubeOutcome, members []*placement.Node) []member
 		}
 	}
 	var moves []memberMove
-	for _, m := range advice.Mend(r.Snapshot, r.model(), outage.ControlPlaneStops{Kube: k}, movable) {
+	for _, m := range advice.Mend(r.Snapshot, r.model, outage.ControlPlaneStops{Kube: k}, movable) {
 		i := slices.IndexFunc(members, func(n *placement.Node) bool { return n.Guest == m.Guest })
 		moves = append(moves, memberMove{member: members[i], target: r.Placement.Host(m.Source.Name, m.To)})
 	}

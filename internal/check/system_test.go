@@ -21,7 +21,7 @@ func wantHealthFindings(t *testing.T, c *config.Config, want ...string) {
 	}
 	e := stacktest.Start(t, c)
 	var got []string
-	for _, f := range check.Stack(e.Sources.Snapshot(t.Context(), e.Collectors.Needs()), check.Options{Enabled: func(string) bool { return true }}) {
+	for _, f := range findingsOf(e.Sources.Snapshot(t.Context(), e.Collectors.Needs()), check.Options{Enabled: func(string) bool { return true }}) {
 		if own[f.Check] {
 			got = append(got, fmt.Sprintf("%s %s %s %s", f.Severity, f.Check, f.Message, f.Fix))
 		}

@@ -11,9 +11,9 @@ import (
 
 // Missing returns the findings that keep the stack from being whole, of whatever severity,
 // and a finding for each gap that could hide one.
-func Missing(snapshot *stack.Snapshot, options Options) []Finding {
-	r := newRun(snapshot, options)
-	r.placed = snapshot.Placement.ByNode()
+func Missing(model *outage.Model, options Options) []Finding {
+	r := newRun(model, options)
+	r.placed = r.Placement.ByNode()
 	r.wholeOnly = true
 	parts := []string{proxmox.PartStatus, kube.PartNodes}
 	var hiddenBy []string // the collectors that are off, and whose checks would find something
@@ -33,7 +33,7 @@ func Missing(snapshot *stack.Snapshot, options Options) []Finding {
 	for _, collector := range hiddenBy {
 		r.add(Subject{What: collector}, say("Something is missing that only the %s collector shows, and that is off.", collector), turnOn(collector))
 	}
-	r.addCauses(unreadParts(snapshot, parts))
+	r.addCauses(unreadParts(r.Snapshot, parts))
 	return r.sorted()
 }
 

@@ -45,18 +45,11 @@ func eachVolumes(look func(*run, *kube.Snapshot, *storage.Volumes)) func(*run) {
 			return
 		}
 		for i := range r.Placement.Clusters {
-			if volumes := r.storageIndex().Volumes(&r.Placement.Clusters[i]); volumes != nil {
+			if volumes := r.model.Storage().Volumes(&r.Placement.Clusters[i]); volumes != nil {
 				look(r, r.Placement.Clusters[i].Source, volumes)
 			}
 		}
 	}
-}
-
-func (r *run) storageIndex() *storage.Index {
-	if len(r.losses) > 0 {
-		return r.losses[0].Proxmox[0].Chain.Index
-	}
-	return r.model().Storage()
 }
 
 // unplacedControlPlane returns what is known of a control plane without Proxmox.

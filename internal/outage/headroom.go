@@ -10,7 +10,7 @@ import (
 // sum adds up what is on the nodes that go, and sets it against the room that
 // is left. It ignores packing and every constraint.
 func (c *cluster) sum(k *KubeOutcome, goes func(*placement.Node) bool) {
-	k.Requests, k.Limits, k.Headroom = kube.ZeroResources(), kube.ZeroResources(), slices.Clone(c.free)
+	k.Requests, k.Limits, k.Headroom = kube.ZeroResources(), kube.ZeroResources(), slices.Clone(c.pods.free())
 	for _, n := range k.Nodes {
 		k.Pods += len(n.Allocation.Pods)
 		k.Requests, k.Limits = k.Requests.Add(n.Allocation.Requests), k.Limits.Add(n.Allocation.Limits)

@@ -3,12 +3,10 @@ package outage
 import (
 	"slices"
 	"sync"
-	"unique"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/operator"
 	"github.com/pvestack/pvestack_exporter/internal/operator/cnpg"
-	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
 	"github.com/pvestack/pvestack_exporter/internal/outage/storage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -23,11 +21,10 @@ type cluster struct {
 	unmatched []*placement.Node
 	harmsOnly bool // it belongs to a Sketch
 
-	// These are empty unless what each host holds is known, pods included.
-	free      kube.Resources
-	workloads map[unique.Handle[kube.Workload]]*workloadCount
-	games     gameIndex
-	simulator func() *pods.Cluster
+	// These may be used only if what each host holds is known, pods included.
+	pods  *podIndex
+	games func() gameIndex
+	work  workspace
 }
 
 // KubeOutcome has the facts of a scenario in one Kubernetes cluster.
@@ -54,7 +51,8 @@ type KubeOutcome struct {
 	Holds     []operator.Hold // why an operator would not let a drain end
 	Failovers []cnpg.Failover // empty in maintenance
 
-	draining bool // it is the outcome of a round
+	draining bool      // it is the outcome of a round
+	index    *podIndex // nil unless PodsKnown
 }
 
 func newCluster(placed *placement.Cluster, earlier []*cluster) *cluster {
@@ -69,19 +67,18 @@ func newCluster(placed *placement.Cluster, earlier []*cluster) *cluster {
 	if !c.podsKnown() {
 		return c
 	}
-	if i := slices.IndexFunc(earlier, c.hasSamePods); i >= 0 {
-		c.free = earlier[i].free
-		c.games = earlier[i].games
-		c.workloads = earlier[i].workloads
-		c.simulator = earlier[i].simulator
-		return c
+	c.pods = newPodIndex(placed)
+	c.work = newWorkspace(c)
+	c.games = sync.OnceValue(func() gameIndex { return newGameIndex(placed.Source) })
+	for _, other := range earlier {
+		if other.podsKnown() && placed.DiffersOnlyInHosts(other.Cluster) {
+			c.pods = other.pods
+			c.work = other.work
+		}
+		if other.podsKnown() && placed.Source == other.Source {
+			c.games = other.games
+		}
 	}
-	c.free = freeRoom(c.Nodes)
-	c.games = newGameIndex(c.Source)
-	c.countReplicas()
-	c.simulator = sync.OnceValue(func() *pods.Cluster {
-		return pods.NewCluster(c.Source, func(i int) bool { return c.Nodes[i].Up() })
-	})
 	return c
 }
 
@@ -100,9 +97,10 @@ func (c *cluster) newOutcome(hosts []*placement.Host, goes func(*placement.Node)
 	}
 	k.Nodes = slices.DeleteFunc(k.Nodes, func(n *placement.Node) bool { return !goes(n) })
 	if k.PodsKnown {
+		k.index = c.pods
 		c.sum(k, goes)
-		k.Workloads = c.stoppedWorkloads(k)
-		k.Games = c.games.on(k.Nodes)
+		k.Workloads = c.pods.workloads().stoppedBy(k.Nodes, c.work.lost())
+		k.Games = c.games().on(k.Nodes)
 	}
 	return k
 }

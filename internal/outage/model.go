@@ -18,12 +18,12 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-// Model is a snapshot, indexed for any number of scenarios. It is not safe for concurrent use.
+// Model is a snapshot, indexed for any number of scenarios. Each index is built when it is first needed.
+// Only Fork is safe for concurrent use.
 type Model struct {
-	snapshot *stack.Snapshot
-	guests   map[*proxmox.Host][]*proxmox.Guest
-	clusters []*cluster
-	// The simulations index a cluster when they first run, since a scrape needs neither.
+	snapshot        *stack.Snapshot
+	guests          func() map[*proxmox.Host][]*proxmox.Guest
+	clusters        []*cluster
 	guestSimulators map[*proxmox.Snapshot]func() *guests.Cluster
 	storage         func() *storage.Index
 }
@@ -46,8 +46,8 @@ type Scenario struct {
 	CopyDisks bool
 	// OnlyGuests, unless it is nil, has the VMIDs of the only guests that may still run on the hosts.
 	OnlyGuests map[int]bool
-	// Earlier is the same scenario's outcome in another snapshot, or nil. Its simulation of
-	// pods is taken over for each cluster in which nothing that it rests on has changed.
+	// Earlier is the same scenario's outcome in a model that this one was made from, or nil. Its simulation
+	// of pods is taken over for each cluster in which nothing that it rests on has changed.
 	Earlier *Outcome
 }
 
@@ -60,32 +60,66 @@ type Outcome struct {
 	Causes     []Cause // all that bears on the answer, accepted or not
 }
 
-// New indexes a snapshot, which must have a placement.
+// New indexes a snapshot. One without a placement has no hosts to lose.
 func New(snapshot *stack.Snapshot) *Model { return newModel(snapshot, nil) }
 
-// newModel takes over from the clusters of another model what still holds.
+// For indexes another snapshot: a later one, or one that Snapshot.With has made. It shares with the model
+// each index of pods that provably still holds, so the two are not safe for concurrent use together.
+func (m *Model) For(snapshot *stack.Snapshot) *Model {
+	if m.snapshot.Placement == nil || snapshot.Placement == nil {
+		return New(snapshot)
+	}
+	next := newModel(snapshot, m.clusters)
+	next.storage = sync.OnceValue(func() *storage.Index { return m.storage().On(snapshot.Placement) })
+	return next
+}
+
+// Fork returns a model of the same snapshot for another goroutine. It shares the indexes, but not the large simulator of pods.
+func (m *Model) Fork() *Model {
+	fork := *m
+	fork.clusters = make([]*cluster, len(m.clusters))
+	for i, c := range m.clusters {
+		fork.clusters[i] = new(*c)
+		fork.clusters[i].work = newWorkspace(fork.clusters[i])
+	}
+	return &fork
+}
+
 func newModel(snapshot *stack.Snapshot, earlier []*cluster) *Model {
 	m := &Model{
-		snapshot: snapshot, guests: map[*proxmox.Host][]*proxmox.Guest{},
+		snapshot:        snapshot,
+		guests:          sync.OnceValue(func() map[*proxmox.Host][]*proxmox.Guest { return guestsByHost(snapshot) }),
 		guestSimulators: map[*proxmox.Snapshot]func() *guests.Cluster{},
 		storage:         sync.OnceValue(func() *storage.Index { return storage.New(snapshot.Placement) }),
 	}
 	for _, source := range snapshot.Proxmox {
-		if source.Cluster == nil {
-			continue
-		}
 		m.guestSimulators[source] = sync.OnceValue(func() *guests.Cluster { return guests.NewCluster(source.Cluster) })
-		for i := range source.Cluster.Guests {
-			g := &source.Cluster.Guests[i]
-			h := source.Cluster.Host(g.Host)
-			m.guests[h] = append(m.guests[h], g)
-		}
 	}
-	for i := range snapshot.Placement.Clusters {
-		m.clusters = append(m.clusters, newCluster(&snapshot.Placement.Clusters[i], earlier))
+	if snapshot.Placement != nil {
+		for i := range snapshot.Placement.Clusters {
+			m.clusters = append(m.clusters, newCluster(&snapshot.Placement.Clusters[i], earlier))
+		}
 	}
 	return m
 }
+
+func guestsByHost(snapshot *stack.Snapshot) map[*proxmox.Host][]*proxmox.Guest {
+	byHost := map[*proxmox.Host][]*proxmox.Guest{}
+	for _, source := range snapshot.Proxmox {
+		if source.Cluster == nil {
+			continue
+		}
+		for i := range source.Cluster.Guests {
+			g := &source.Cluster.Guests[i]
+			h := source.Cluster.Host(g.Host)
+			byHost[h] = append(byHost[h], g)
+		}
+	}
+	return byHost
+}
+
+// Snapshot returns what the model indexes.
+func (m *Model) Snapshot() *stack.Snapshot { return m.snapshot }
 
 // Guests returns the simulation of a Proxmox cluster's guests, for questions about single moves.
 func (m *Model) Guests(source *proxmox.Snapshot) *guests.Cluster { return m.guestSimulators[source]() }
@@ -157,16 +191,15 @@ func (m *Model) Estimate(targets ...Target) *Outcome {
 	return o
 }
 
-// EachHost assesses the loss of each host alone, in the placement's order. It gives none
-// without a placement. Earlier is what it gave for another snapshot, or nil.
-func EachHost(snapshot *stack.Snapshot, terms Terms, earlier []*Outcome) []*Outcome {
-	if snapshot.Placement == nil {
+// EachHost assesses the loss of each host alone, in the placement's order. It gives none without
+// a placement. Earlier is what it gave in the model that this one was made from, or nil.
+func (m *Model) EachHost(terms Terms, earlier []*Outcome) []*Outcome {
+	if m.snapshot.Placement == nil {
 		return nil
 	}
-	m := New(snapshot)
-	outcomes := make([]*Outcome, len(snapshot.Placement.Hosts))
+	outcomes := make([]*Outcome, len(m.snapshot.Placement.Hosts))
 	for i := range outcomes {
-		s := LossOf(&snapshot.Placement.Hosts[i])
+		s := LossOf(&m.snapshot.Placement.Hosts[i])
 		s.Terms = terms
 		if i < len(earlier) {
 			s.Earlier = earlier[i]

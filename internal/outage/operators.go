@@ -2,6 +2,7 @@ package outage
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -20,12 +21,16 @@ func (k *KubeOutcome) followOperators(mode Mode) {
 	if !k.PodsKnown || volumes == nil {
 		return
 	}
-	fates := make(map[*kube.Pod]pods.Fate, len(k.Drained))
-	for _, r := range k.Drained {
-		fates[r.Pod] = r.Fate
-	}
+	// Most clusters have no operator that asks.
+	fates := sync.OnceValue(func() map[*kube.Pod]pods.Fate {
+		byPod := make(map[*kube.Pod]pods.Fate, len(k.simulated))
+		for _, r := range k.simulated {
+			byPod[r.Pod] = r.Fate
+		}
+		return byPod
+	})
 	drain := operator.Drain{Nodes: map[string]bool{}, Moves: func(pod *kube.Pod) maybe.Bool {
-		if fate := fates[pod]; fate != pods.MayMove && fate != pods.Unknown {
+		if fate := fates()[pod]; fate != pods.MayMove && fate != pods.Unknown {
 			return maybe.Is(fate == pods.Moves)
 		}
 		return maybe.Unknown
@@ -33,7 +38,7 @@ func (k *KubeOutcome) followOperators(mode Mode) {
 	for _, n := range k.Nodes {
 		drain.Nodes[n.Name] = true
 	}
-	k.Volumes = volumes.Lose(k.Chain, func(pod *kube.Pod) bool { return mode == Maintenance && fates[pod] == pods.Moves })
+	k.Volumes = volumes.Lose(k.Chain, func(pod *kube.Pod) bool { return mode == Maintenance && fates()[pod] == pods.Moves })
 	k.Holds = volumes.Holds(drain)
 	k.Drained = refuseHeld(k.Drained, k.Holds)
 	if mode == Loss {
@@ -56,7 +61,7 @@ func refuseHeld(fates []pods.Result, holds []operator.Hold) []pods.Result {
 	for i, r := range fates {
 		selects := func(b *kube.Budget) bool { return b.Namespace == r.Pod.Namespace && b.Selector.Matches(r.Pod.Labels) }
 		if at := slices.IndexFunc(held, selects); at >= 0 && r.Fate != pods.Refused {
-			fates[i] = pods.Result{Pod: r.Pod, Fate: pods.Refused, Reason: pods.Budget, Budgets: held[at : at+1], Pinned: r.Pinned}
+			fates[i].Forecast = &pods.Forecast{Fate: pods.Refused, Reason: pods.Budget, Budgets: held[at : at+1], Pinned: r.Pinned}
 		}
 	}
 	return fates

@@ -1,10 +1,9 @@
 package outage
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
-	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage/pods"
@@ -21,25 +20,20 @@ type PodFates struct {
 }
 
 // nodeIndexes returns the nodes that go, as the simulator numbers them.
-func (c *cluster) nodeIndexes(k *KubeOutcome) []int {
-	going := make(map[*placement.Node]bool, len(k.Nodes))
-	for _, n := range k.Nodes {
-		going[n] = true
+func (k *KubeOutcome) nodeIndexes() []int {
+	indexes := make([]int, len(k.Nodes))
+	for i, n := range k.Nodes {
+		indexes[i], _ = slices.BinarySearchFunc(k.Cluster.Nodes, n.Name, func(n placement.Node, name string) int { return cmp.Compare(n.Name, name) })
 	}
-	var indexes []int
-	for i := range c.Nodes {
-		if going[&c.Nodes[i]] {
-			indexes = append(indexes, i)
-		}
-	}
+	slices.Sort(indexes)
 	return indexes
 }
 
 func (c *cluster) simulateDrain(k *KubeOutcome) {
 	if k.Pods > 0 {
-		nodes := c.nodeIndexes(k)
-		k.simulated = c.simulator().Simulate(pods.Drain, nodes)
-		k.Budgets = c.simulator().BudgetLosses(nodes)
+		simulator := c.work.simulator()
+		k.simulated = simulator.Simulate(pods.Drain, k.nodeIndexes())
+		k.Budgets = simulator.BudgetLosses(k.nodeIndexes())
 	}
 }
 
@@ -48,7 +42,7 @@ func (c *cluster) simulateLoss(k *KubeOutcome, earlier *Outcome) {
 		return
 	}
 	if c.harmsOnly {
-		k.Budgets = c.simulator().BudgetLosses(c.nodeIndexes(k))
+		k.Budgets = c.work.simulator().BudgetLosses(k.nodeIndexes())
 		return
 	}
 	if earlier != nil {
@@ -58,51 +52,33 @@ func (c *cluster) simulateLoss(k *KubeOutcome, earlier *Outcome) {
 		}
 	}
 	c.simulateDrain(k)
-	k.Lost = c.simulator().Simulate(pods.Loss, c.nodeIndexes(k))
+	k.Lost = c.work.simulator().Simulate(pods.Loss, k.nodeIndexes())
 	if k.ControlPlane.Survives != maybe.No {
 		return
 	}
+	stays := &pods.Forecast{Fate: pods.Stays} // nothing is left to replace a pod
 	for i, r := range k.Lost {
 		if r.Fate != pods.Gone {
-			k.Lost[i] = pods.Result{Pod: r.Pod, Fate: pods.Stays} // nothing is left to replace it
+			k.Lost[i].Forecast = stays
 		}
 	}
 }
 
 // hasSameInputs reports whether the simulation would get the very records that it got for another outcome.
-// A record never changes, and a store replaces it with its object, so equal pointers are proof.
 func (k *KubeOutcome) hasSameInputs(other *KubeOutcome) bool {
-	sameNode := func(a, b *placement.Node) bool {
-		return a.NodeRecord == b.NodeRecord && sameAllocation(a.Allocation, b.Allocation) && a.Up() == b.Up()
-	}
-	if !other.PodsKnown || k.ControlPlane.Survives != other.ControlPlane.Survives || !slices.EqualFunc(k.Nodes, other.Nodes, sameNode) {
-		return false
-	}
-	now, then := k.Cluster, other.Cluster
-	return sameAllocation(now.Source.Unscheduled, then.Source.Unscheduled) && sameScheduling(now.Source.Scheduling, then.Source.Scheduling) &&
-		slices.EqualFunc(now.Nodes, then.Nodes, func(a, b placement.Node) bool { return sameNode(&a, &b) })
-}
-
-// sameAllocation allows for the empty ones, which a store makes anew for each snapshot.
-func sameAllocation(a, b *kube.Allocation) bool { return a == b || len(a.Pods)+len(b.Pods) == 0 }
-
-func sameScheduling(a, b kube.Scheduling) bool {
-	return sameRecords(a.Budgets, b.Budgets) && sameRecords(a.Claims, b.Claims) && sameRecords(a.Volumes, b.Volumes) &&
-		sameRecords(a.CSINodes, b.CSINodes) && sameRecords(a.Namespaces, b.Namespaces)
-}
-
-// sameRecords tells a kind that is not known, which is nil, from one that has no objects.
-func sameRecords[R any](a, b map[kube.Key]*R) bool {
-	return (a == nil) == (b == nil) && maps.Equal(a, b)
+	return k.index == other.index && k.ControlPlane.Survives == other.ControlPlane.Survives &&
+		slices.EqualFunc(k.Nodes, other.Nodes, func(a, b *placement.Node) bool { return a.NodeRecord == b.NodeRecord })
 }
 
 // Evicted returns the fates in a drain, but for those of game servers that are taken off the nodes before it.
 func (k *KubeOutcome) Evicted() []pods.Result {
-	removed := map[game.ID]bool{}
-	for _, system := range k.Cluster.Source.GameSystems() {
-		removed[system.ID] = system.RemovesPods
+	evicted := k.Drained
+	for _, games := range k.Games {
+		if games.Present && games.System.RemovesPods {
+			evicted = slices.DeleteFunc(slices.Clone(evicted), func(r pods.Result) bool { return r.Pod.Game == games.System.ID })
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(k.Drained), func(r pods.Result) bool { return removed[r.Pod.Game] })
+	return evicted
 }
 
 // Refuses reports whether the budget would refuse an eviction in a drain.

@@ -71,7 +71,7 @@ func outcomes(t *testing.T, snapshot *stack.Snapshot) []*outage.Outcome {
 
 func inWords(snapshot *stack.Snapshot, o *outage.Outcome) string {
 	var text strings.Builder
-	for _, f := range check.Outcome(snapshot, check.Options{Enabled: collector.OnByDefault, PodNames: true}, o) {
+	for _, f := range check.Outcome(outage.New(snapshot), check.Options{Enabled: collector.OnByDefault, PodNames: true}, o) {
 		fmt.Fprintf(&text, "  %s %s\n", check.FormatKey(f.Key()), f.Message)
 	}
 	return text.String()
@@ -212,7 +212,7 @@ func TestAGateSaysYesOnTheEmptiedStackAndNotOnceASourceFails(t *testing.T) {
 				options.Accept = append(options.Accept, outage.Key{Kind: kind})
 			}
 		}
-		p, err := plan.New(t.Context(), snapshot, options)
+		p, err := plan.New(t.Context(), outage.New(snapshot), options)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -257,10 +257,11 @@ func TestAnEarlierSimulationIsTakenOverOnlyWhileItHolds(t *testing.T) {
 	c.Kubernetes = []config.Kubernetes{{Dumps: config.List{"dump"}, FS: stacktest.Files(s.dump())}}
 	e := stacktest.Start(t, c)
 	snapshot := func() *stack.Snapshot { return e.Sources.Snapshot(t.Context(), e.Collectors.Needs()) }
-	first := outage.EachHost(snapshot(), outage.Terms{}, nil)
+	model := outage.New(snapshot())
+	first := model.EachHost(outage.Terms{}, nil)
 	host := slices.IndexFunc(first, func(o *outage.Outcome) bool { return len(o.Kubernetes[0].Lost) > 0 })
 	isTakenOver := func(s *stack.Snapshot) bool {
-		return &outage.EachHost(s, outage.Terms{}, first)[host].Kubernetes[0].Lost[0] == &first[host].Kubernetes[0].Lost[0]
+		return &model.For(s).EachHost(outage.Terms{}, first)[host].Kubernetes[0].Lost[0] == &first[host].Kubernetes[0].Lost[0]
 	}
 	if !isTakenOver(snapshot()) {
 		t.Error("nothing has changed, and it was simulated again")

@@ -36,7 +36,7 @@ func (m *Model) newProxmoxOutcome(hosts []*placement.Host) *ProxmoxOutcome {
 	p := &ProxmoxOutcome{Source: hosts[0].Source, Hosts: hosts}
 	c := p.Source.Cluster
 	for _, h := range hosts {
-		p.Residents = append(p.Residents, m.guests[h.Host]...)
+		p.Residents = append(p.Residents, m.guests()[h.Host]...)
 	}
 	for i := range c.Hosts {
 		if h := &c.Hosts[i]; !p.loses(h) && !h.Up() {

@@ -6,6 +6,7 @@ import (
 	"unique"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
 )
 
 // Workload is a workload that stops, since no pod of it serves elsewhere.
@@ -25,51 +26,67 @@ func (r *replicas) add(serving bool) {
 	}
 }
 
-// workloadCount has both counts together, so that a pod costs one search.
+// workloadIndex numbers the workloads of a cluster, so that a scenario needs no search for each pod.
+type workloadIndex struct {
+	all    []workloadCount
+	onNode map[*kube.NodeRecord][]replica
+}
+
 type workloadCount struct {
 	workload unique.Handle[kube.Workload]
-	all      replicas
-	lost     replicas // zero outside stoppedWorkloads
+	replicas
 }
 
-func (c *cluster) countReplicas() {
-	c.workloads = map[unique.Handle[kube.Workload]]*workloadCount{}
-	add := func(pod kube.Replica, serves bool) {
-		count := c.workloads[pod.Workload]
-		if count == nil {
-			count = &workloadCount{workload: pod.Workload}
-			c.workloads[pod.Workload] = count
+// replica is a pod of a workload.
+type replica struct {
+	workload int32 // its place in workloadIndex.all
+	serves   bool
+}
+
+func newWorkloadIndex(c *placement.Cluster) *workloadIndex {
+	index := &workloadIndex{onNode: make(map[*kube.NodeRecord][]replica, len(c.Nodes))}
+	numbers := map[unique.Handle[kube.Workload]]int32{}
+	count := func(pod kube.Replica, serves bool) replica {
+		number, seen := numbers[pod.Workload]
+		if !seen {
+			number = int32(len(index.all))
+			numbers[pod.Workload] = number
+			index.all = append(index.all, workloadCount{workload: pod.Workload})
 		}
-		count.all.add(serves)
+		index.all[number].add(serves)
+		return replica{number, serves}
 	}
 	for i := range c.Nodes {
-		for pod, serves := range c.Nodes[i].Replicas {
-			add(pod, serves)
+		n := &c.Nodes[i]
+		here := make([]replica, 0, len(n.Allocation.Replicas))
+		for pod, serves := range n.Replicas {
+			here = append(here, count(pod, serves))
 		}
+		index.onNode[n.NodeRecord] = here
 	}
 	for _, pod := range c.Source.Unscheduled.Replicas {
-		add(pod, false)
+		count(pod, false)
 	}
+	return index
 }
 
-func (c *cluster) stoppedWorkloads(k *KubeOutcome) []Workload {
-	hit := make([]*workloadCount, 0, k.Pods)
-	for _, n := range k.Nodes {
-		for pod, serves := range n.Replicas {
-			count := c.workloads[pod.Workload]
-			if count.lost.pods == 0 {
-				hit = append(hit, count)
-			}
-			count.lost.add(serves)
+// stoppedBy returns the workloads that stop with some nodes. It counts in lost, and leaves that all zero again.
+func (index *workloadIndex) stoppedBy(nodes []*placement.Node, lost []replicas) []Workload {
+	for _, n := range nodes {
+		for _, pod := range index.onNode[n.NodeRecord] {
+			lost[pod.workload].add(pod.serves)
 		}
 	}
 	var stopped []Workload
-	for _, count := range hit {
-		all, here := count.all, count.lost
-		count.lost = replicas{}
-		// One that serves nowhere loses nothing, unless all that is left of it is here.
-		if here.serving == all.serving && (here.serving > 0 || here.pods == all.pods) {
-			stopped = append(stopped, Workload{Workload: count.workload.Value(), Pods: int(all.pods), Elsewhere: int(all.pods - here.pods)})
+	for _, n := range nodes {
+		for _, pod := range index.onNode[n.NodeRecord] {
+			all := index.all[pod.workload]
+			here := lost[pod.workload]
+			lost[pod.workload] = replicas{}
+			// One that serves nowhere loses nothing, unless all that is left of it is here.
+			if here.serving == all.serving && (here.serving > 0 || here.pods == all.pods) {
+				stopped = append(stopped, Workload{Workload: all.workload.Value(), Pods: int(all.pods), Elsewhere: int(all.pods - here.pods)})
+			}
 		}
 	}
 	slices.SortFunc(stopped, func(a, b Workload) int {

@@ -38,7 +38,7 @@ func TestAddressesThatOnlyTheAPIShows(t *testing.T) {
 		t.Run(server, func(t *testing.T) {
 			t.Parallel()
 			snapshot := readOverAPI(t, c)
-			losses := outage.EachHost(snapshot, outage.Terms{}, nil)
+			losses := outage.New(snapshot).EachHost(outage.Terms{}, nil)
 			if text := inWords(snapshot, losses[1]); !strings.Contains(text, "storage nas, which "+server+" serves, and with it VM 101") {
 				t.Errorf("got:\n%s", text)
 			}
@@ -63,7 +63,7 @@ func TestServersStartBeforeTheirUsers(t *testing.T) {
 			t.Errorf("VM %d has the tier %d, want %d", vmid, got, want)
 		}
 	}
-	if text := inWords(snapshot, outage.EachHost(snapshot, outage.Terms{}, nil)[2]); !strings.Contains(text, "and with it VM 101") {
+	if text := inWords(snapshot, outage.New(snapshot).EachHost(outage.Terms{}, nil)[2]); !strings.Contains(text, "and with it VM 101") {
 		t.Errorf("the chain does not reach VM 101:\n%s", text)
 	}
 }
@@ -81,7 +81,7 @@ func TestStackIsNotWholeWithoutACephDaemon(t *testing.T) {
 			c.Health.Ceph = pvetest.NewCeph("pve1", "pve2", "pve3")
 			change(c.Health.Ceph)
 			got := ""
-			for _, f := range check.Missing(readOverAPI(t, c), check.Options{Enabled: collector.OnByDefault}) {
+			for _, f := range check.Missing(outage.New(readOverAPI(t, c)), check.Options{Enabled: collector.OnByDefault}) {
 				if f.Check == "ceph_daemon_down" {
 					got += f.Message.String()
 				}

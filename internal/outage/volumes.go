@@ -99,8 +99,10 @@ func (a *assessment) addDataLeftBehind(k *KubeOutcome) {
 		fates = k.Drained
 	}
 	leaves := func(r pods.Result) (kube.Workload, bool) {
-		moves := r.Fate == pods.Moves || r.Fate == pods.MayMove
-		return Owner(r.Pod), moves && r.Pod.IsReplica() && k.Volumes.Of.LeftBehind(r.Pod) != ""
+		if r.Fate != pods.Moves && r.Fate != pods.MayMove || k.Volumes.Of.LeftBehind(r.Pod) == "" {
+			return kube.Workload{}, false
+		}
+		return Owner(r.Pod), true
 	}
 	for _, group := range groupPods(fates, leaves) {
 		a.add(DataLeftBehind{Kube: k, Workload: Owner(group[0].Pod), Path: k.Volumes.Of.LeftBehind(group[0].Pod)})

@@ -55,5 +55,6 @@ func (p *Placement) Host(pveCluster, name string) *Host {
 
 // DiffersOnlyInHosts reports whether the other cluster has the very same records, and the same nodes are up.
 func (c *Cluster) DiffersOnlyInHosts(other *Cluster) bool {
-	return c.Source == other.Source && slices.EqualFunc(c.Nodes, other.Nodes, func(a, b Node) bool { return a.Up() == b.Up() })
+	return c.Source.HasSameRecords(other.Source) &&
+		slices.EqualFunc(c.Nodes, other.Nodes, func(a, b Node) bool { return a.GuestDown() == b.GuestDown() })
 }

@@ -54,7 +54,8 @@ type Step struct {
 }
 
 // New plans the reboot of the named hosts, or of all. A name is HOST or CLUSTER/HOST.
-func New(ctx context.Context, snapshot *stack.Snapshot, options Options, names ...string) (*Plan, error) {
+func New(ctx context.Context, model *outage.Model, options Options, names ...string) (*Plan, error) {
+	snapshot := model.Snapshot()
 	switch {
 	case len(snapshot.Proxmox) == 0:
 		return nil, errors.New("a plan needs a Proxmox source; give --proxmox.dir or --proxmox.url")
@@ -69,7 +70,7 @@ func New(ctx context.Context, snapshot *stack.Snapshot, options Options, names .
 		targets = outage.AllTargets(snapshot)
 	}
 	p := &Plan{Options: options, Snapshot: snapshot, Possible: maybe.Yes}
-	planner := planner{Plan: p, model: outage.New(snapshot), missing: missingKeys(snapshot, options.Options)}
+	planner := planner{Plan: p, model: model, missing: missingKeys(model, options.Options)}
 	var blocked []Round
 	for _, t := range targets {
 		if err := ctx.Err(); err != nil {
@@ -93,9 +94,9 @@ func New(ctx context.Context, snapshot *stack.Snapshot, options Options, names .
 }
 
 // missingKeys names what keeps the stack from being whole before any round.
-func missingKeys(snapshot *stack.Snapshot, options check.Options) []outage.Key {
+func missingKeys(model *outage.Model, options check.Options) []outage.Key {
 	var keys []outage.Key
-	for _, f := range check.Missing(snapshot, options) {
+	for _, f := range check.Missing(model, options) {
 		keys = append(keys, f.Key())
 	}
 	return distinct(keys)
@@ -131,7 +132,7 @@ func (p planner) round(t outage.Target) (Round, error) {
 			return r, err
 		}
 	}
-	r.Findings = check.Outcome(p.Snapshot, p.Options.Options, r.Outcome)
+	r.Findings = check.Outcome(p.model, p.Options.Options, r.Outcome)
 	r.Possible = possible(r.Outcome)
 	if t.Host == nil {
 		r.Possible = maybe.Unknown // whatever is accepted, there is nothing to plan with

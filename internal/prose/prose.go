@@ -3,9 +3,7 @@
 package prose
 
 import (
-	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -32,46 +30,49 @@ func Name(name string, subject stack.Subject) Text { return Text{{Text: name, Su
 // Command returns a line for a POSIX shell whose words are quoted already.
 func Command(line string) Text { return Text{{Text: line, Command: true}} }
 
-var verb = regexp.MustCompile(`%[.\d]*[a-zA-Z%]`)
-
 // Format is fmt.Sprintf, without indexed arguments. An argument that is a Text keeps its names and commands.
 // What the format has between backticks is a command, in which each argument is quoted for a POSIX shell.
 func Format(format string, args ...any) Text {
-	var text Text
-	for i, piece := range strings.Split(format, "`") {
-		var part Text
-		part, args = fill(piece, args, i%2 == 1)
-		if i%2 == 1 {
-			text = append(text, Span{Text: part.String(), Command: true})
+	text := make(Text, 0, 1+2*len(args))
+	isCommand := false
+	for piece := range strings.SplitSeq(format, "`") {
+		if isCommand {
+			var command Text
+			command, args = command.fill(piece, args, true)
+			text = append(text, Span{Text: command.String(), Command: true})
 		} else {
-			text = append(text, part...)
+			text, args = text.fill(piece, args, false)
 		}
+		isCommand = !isCommand
 	}
 	return text
 }
 
-// fill formats a piece, and returns the arguments that it has not used.
-func fill(piece string, args []any, quote bool) (Text, []any) {
-	var text Text
-	done := 0
-	for _, at := range verb.FindAllStringIndex(piece, -1) {
-		text = text.withPlain(piece[done:at[0]])
-		done = at[1]
-		if piece[at[0]:at[1]] == "%%" {
-			text = text.withPlain("%")
+// fill appends a formatted piece, and returns the arguments that it has not used.
+func (t Text) fill(piece string, args []any, quote bool) (Text, []any) {
+	for {
+		before, after, found := strings.Cut(piece, "%")
+		t = t.withPlain(before)
+		if !found {
+			return t, args
+		}
+		rest := strings.TrimLeft(after, ".0123456789")[1:]
+		verb := piece[len(before) : len(piece)-len(rest)]
+		piece = rest
+		if verb == "%%" {
+			t = t.withPlain("%")
 			continue
 		}
 		switch part, isText := args[0].(Text); {
 		case quote:
-			text = text.withPlain(words.Shell(fmt.Sprint(args[0])))
+			t = t.withPlain(words.Shell(fmt.Sprint(args[0])))
 		case isText:
-			text = append(text, part...)
+			t = append(t, part...)
 		default:
-			text = text.withPlain(fmt.Sprintf(piece[at[0]:at[1]], args[0]))
+			t = t.withPlain(fmt.Sprintf(verb, args[0]))
 		}
 		args = args[1:]
 	}
-	return text.withPlain(piece[done:]), args
 }
 
 // withPlain appends to a Text that nothing else shares.
@@ -133,5 +134,5 @@ func (t Text) String() string {
 	return text.String()
 }
 
-// MarshalJSON writes the text as a string.
-func (t Text) MarshalJSON() ([]byte, error) { return json.Marshal(t.String()) }
+// MarshalText makes the text a string in JSON.
+func (t Text) MarshalText() ([]byte, error) { return []byte(t.String()), nil }

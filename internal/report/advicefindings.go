@@ -40,14 +40,14 @@ func (a adviser) findings() []Finding {
 			seen[c.Key()] = true
 			return !decides
 		})
-		all = append(all, check.Causes(a.After, a.options, h.After, gaps)...)
+		all = append(all, check.Causes(outage.New(a.After), a.options, h.After, gaps)...)
 	}
 	return all
 }
 
 // leftOver words a harm as its check does, and says what would mend it where the search knows more than the check.
 func (a adviser) leftOver(harm advice.Harm) Finding {
-	f := check.Causes(harm.Snapshot, a.options, harm.Outcome, []outage.Cause{harm.Cause})[0]
+	f := check.Causes(outage.New(harm.Snapshot), a.options, harm.Outcome, []outage.Cause{harm.Cause})[0]
 	source := harm.Outcome.Proxmox[0].Source
 	names := prose.Join(harm.Guests, "and", func(g *proxmox.Guest) prose.Text { return a.options.GuestName(source, g) })
 	var otherFix prose.Text

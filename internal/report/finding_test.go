@@ -11,6 +11,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/report"
@@ -196,7 +197,7 @@ func TestReboot(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			l := newLab()
 			tt.change(l)
-			r, err := report.ForHosts(l.snapshot(t), l.options(), about("pve1"))
+			r, err := report.ForHosts(outage.New(l.snapshot(t)), l.options(), about("pve1"))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -219,12 +220,12 @@ func TestRebootNeedsOneHost(t *testing.T) {
 		"pve9":     "one of: lab/pve1, lab/pve2, lab/pve3, twin/pve1, twin/pve2, twin/pve3",
 		"lap/pve1": `there is no host "lap/pve1"`,
 	} {
-		if _, err := report.ForHosts(snapshot, l.options(), about(host)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := report.ForHosts(outage.New(snapshot), l.options(), about(host)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", host, err, want)
 		}
 	}
 	for host, want := range map[string]maybe.Bool{"lab/pve1": maybe.No, "twin/pve1": maybe.Yes} {
-		if r, err := report.ForHosts(snapshot, l.options(), about(host)); err != nil || r.Reboot.Safe != want {
+		if r, err := report.ForHosts(outage.New(snapshot), l.options(), about(host)); err != nil || r.Reboot.Safe != want {
 			t.Errorf("%s: got %+v, %v", host, r, err)
 		}
 	}
@@ -242,7 +243,7 @@ func TestOneRuleForWhatServes(t *testing.T) {
 			return f.Check == id && f.Severity == check.Critical && f.Workload == "web" && f.PVEHost == "pve3"
 		})
 	}
-	onPaper, err := report.ForHosts(l.snapshot(t), l.options(), about("pve3"))
+	onPaper, err := report.ForHosts(outage.New(l.snapshot(t)), l.options(), about("pve3"))
 	if err != nil {
 		t.Fatal(err)
 	}

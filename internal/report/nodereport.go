@@ -9,6 +9,7 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -83,7 +84,7 @@ func nodeReport(snapshot *stack.Snapshot, options check.Options, source *kube.Sn
 		r.Sources = append(r.Sources, proxmoxSource(p))
 	}
 	// No loss is assessed, since none bears on how the node runs now.
-	r.Findings = slices.DeleteFunc(check.StackWith(snapshot, options, nil), func(f Finding) bool { return !r.concerns(&f) })
+	r.Findings = slices.DeleteFunc(check.Stack(outage.New(snapshot), options, nil), func(f Finding) bool { return !r.concerns(&f) })
 	if placed := b.placed[n]; placed != nil && placed.Host != nil {
 		b.addGuestAndHost(r, placed)
 	}

@@ -30,7 +30,7 @@ func programs() shell.Programs {
 
 func (l *lab) plan(t *testing.T, options plan.Options, hosts ...string) *report.Plan {
 	t.Helper()
-	p, err := plan.New(t.Context(), l.snapshot(t), options, hosts...)
+	p, err := plan.New(t.Context(), outage.New(l.snapshot(t)), options, hosts...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -257,7 +257,7 @@ func TestPodNamesStayOutUnlessAllowed(t *testing.T) {
 	for _, allowed := range []bool{true, false} {
 		options := l.planOptions()
 		options.PodNames = allowed
-		r, err := report.ForHosts(l.snapshot(t), options.Options, about("pve1"))
+		r, err := report.ForHosts(outage.New(l.snapshot(t)), options.Options, about("pve1"))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -286,7 +286,7 @@ func TestAdviceIsOnlyWhatCanStillBeDone(t *testing.T) {
 	} {
 		l := newLab()
 		tt.change(l)
-		r, err := report.ForHosts(l.snapshot(t), l.options(), about("pve1"))
+		r, err := report.ForHosts(outage.New(l.snapshot(t)), l.options(), about("pve1"))
 		if err != nil || r.Reboot.Safe != maybe.Yes {
 			t.Fatal(tt.name, err, r)
 		}
@@ -320,7 +320,7 @@ func BenchmarkPlan(b *testing.B) {
 	}
 	snapshot := l.snapshot(b)
 	for b.Loop() {
-		p, err := plan.New(b.Context(), snapshot, l.planOptions())
+		p, err := plan.New(b.Context(), outage.New(snapshot), l.planOptions())
 		if err != nil || p.Possible != maybe.Yes {
 			b.Fatal(err, p.Rounds[31].Findings)
 		}

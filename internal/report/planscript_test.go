@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/plan"
 	"github.com/pvestack/pvestack_exporter/internal/plan/shell"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
@@ -15,7 +16,7 @@ import (
 
 func (l *lab) planned(t *testing.T, hosts ...string) *plan.Plan {
 	t.Helper()
-	p, err := plan.New(t.Context(), l.snapshot(t), l.planOptions(), hosts...)
+	p, err := plan.New(t.Context(), outage.New(l.snapshot(t)), l.planOptions(), hosts...)
 	if err != nil {
 		t.Fatal(err)
 	}

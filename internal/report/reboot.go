@@ -10,7 +10,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/prose"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // Reboot says whether some hosts can be rebooted now, together.
@@ -34,7 +33,8 @@ type Question struct {
 }
 
 // ForHosts reports what losing some hosts together would cost.
-func ForHosts(snapshot *stack.Snapshot, options check.Options, q Question) (*Report, error) {
+func ForHosts(model *outage.Model, options check.Options, q Question) (*Report, error) {
+	snapshot := model.Snapshot()
 	if len(snapshot.Proxmox) == 0 {
 		return nil, errors.New("this needs a Proxmox source; give --proxmox.dir or --proxmox.url")
 	}
@@ -45,28 +45,28 @@ func ForHosts(snapshot *stack.Snapshot, options check.Options, q Question) (*Rep
 	if err != nil {
 		return nil, err
 	}
-	outcome := outage.New(snapshot).Assess(outage.Scenario{Hosts: targets, Terms: options.Terms, OnlyGuests: q.OnlyGuests})
-	return ForOutcome(snapshot, options, targets, outcome), nil
+	outcome := model.Assess(outage.Scenario{Hosts: targets, Terms: options.Terms, OnlyGuests: q.OnlyGuests})
+	return ForOutcome(model, options, targets, outcome), nil
 }
 
 // ForOutcome is ForHosts for those who have the outcome already.
-func ForOutcome(snapshot *stack.Snapshot, options check.Options, targets []outage.Target, outcome *outage.Outcome) *Report {
-	r := Describe(snapshot, options.Enabled, check.Outcome(snapshot, options, outcome))
-	r.Reboot = newReboot(snapshot, options, targets, outcome)
+func ForOutcome(model *outage.Model, options check.Options, targets []outage.Target, outcome *outage.Outcome) *Report {
+	r := Describe(model.Snapshot(), options.Enabled, check.Outcome(model, options, outcome))
+	r.Reboot = newReboot(model, options, targets, outcome)
 	r.Reboot.Fates = newFates(outcome, options)
 	r.Narrow(targets)
 	return r
 }
 
-func newReboot(snapshot *stack.Snapshot, options check.Options, targets []outage.Target, o *outage.Outcome) *Reboot {
+func newReboot(model *outage.Model, options check.Options, targets []outage.Target, o *outage.Outcome) *Reboot {
 	r := &Reboot{
 		PVECluster: Word(targets[0].PVECluster), PVEHost: targets[0].Name,
 		Answer: o.Answer(), Safe: o.Safe(), NotChecked: outage.GapWords(o.Causes), Sentence: withGaps(answerInWords(o), o),
 	}
 	for _, t := range targets {
-		r.Hosts = append(r.Hosts, t.In(snapshot))
+		r.Hosts = append(r.Hosts, t.In(model.Snapshot()))
 	}
-	if f := check.Obstacle(snapshot, options, o); f != nil {
+	if f := check.Obstacle(model, options, o); f != nil {
 		r.Obstacle = f.Message
 	}
 	return r

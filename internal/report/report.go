@@ -95,9 +95,10 @@ type Enabled func(collector string) bool
 func New(a *assessment.Assessment) *Report {
 	r := Describe(a.Snapshot, a.Options.Enabled, slices.Clone(a.Findings()))
 	r.Verdicts = map[outage.HostKey]*Reboot{}
+	model := a.Model()
 	for i, o := range a.Losses {
 		t := outage.TargetOf(&a.Snapshot.Placement.Hosts[i])
-		r.Verdicts[outage.HostKey{PVECluster: t.PVECluster, Name: t.Name}] = newReboot(a.Snapshot, a.Options, []outage.Target{t}, o)
+		r.Verdicts[outage.HostKey{PVECluster: t.PVECluster, Name: t.Name}] = newReboot(model, a.Options, []outage.Target{t}, o)
 	}
 	return r
 }

@@ -15,7 +15,7 @@ import (
 func (v *view) advice() (*report.Advice, error) {
 	options := v.Assessment.Options
 	asked := advice.Options{Terms: options.Terms, CopyDisks: v.copiesDisks(), Earlier: v.Losses}
-	found, err := advice.New(v.request.Context(), v.Snapshot, asked)
+	found, err := advice.New(v.request.Context(), v.model, asked)
 	if err != nil {
 		return nil, err
 	}

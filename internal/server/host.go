@@ -31,7 +31,7 @@ func (v *view) host() (page, error) {
 		return nil, err
 	}
 	// The risks of losing each host are left out, since the verdict has this one's.
-	facts := report.Describe(v.Snapshot, v.Assessment.Options.Enabled, check.StackWith(v.Snapshot, v.Assessment.Options, nil))
+	facts := report.Describe(v.Snapshot, v.Assessment.Options.Enabled, check.Stack(v.model, v.Assessment.Options, nil))
 	focusOn(facts, host)
 	p := hostPage{frame: v.frame("Host "+host.PVEHost, "api/v1/stack"), Host: host, Moved: moved, Sources: facts.Sources}
 	if v.Snapshot.Placement != nil {
@@ -88,10 +88,10 @@ func (v *view) askedHost() (host report.Subject, moved string, err error) {
 func (v *view) loss(hosts ...string) (*report.Report, error) {
 	if len(hosts) == 1 && v.Snapshot.Placement != nil {
 		if t, err := outage.Find(v.Snapshot, hosts[0]); err == nil && v.LossOf(t) != nil {
-			return report.ForOutcome(v.Snapshot, v.Assessment.Options, []outage.Target{t}, v.LossOf(t)), nil
+			return report.ForOutcome(v.model, v.Assessment.Options, []outage.Target{t}, v.LossOf(t)), nil
 		}
 	}
-	return report.ForHosts(v.Snapshot, v.Assessment.Options, report.Question{Hosts: hosts})
+	return report.ForHosts(v.model, v.Assessment.Options, report.Question{Hosts: hosts})
 }
 
 // findHost takes an empty pveCluster for any. A source that has never been read may have any host.

@@ -12,6 +12,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/assessment"
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 )
 
@@ -30,6 +31,7 @@ type view struct {
 	*assessment.Assessment
 	request *http.Request
 	query   url.Values
+	model   *outage.Model
 	index   func() index
 }
 
@@ -42,7 +44,7 @@ func (s *server) newView(w http.ResponseWriter, r *http.Request, maxAge time.Dur
 		return nil
 	}
 	return &view{
-		server: s, Assessment: a, request: r, query: r.URL.Query(),
+		server: s, Assessment: a, request: r, query: r.URL.Query(), model: a.Model(),
 		index: sync.OnceValue(func() index { return newIndex(a.Snapshot, a.Options.Enabled) }),
 	}
 }

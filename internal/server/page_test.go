@@ -21,6 +21,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/demo"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/plan/shell"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/report"
@@ -194,7 +195,7 @@ func TestEveryViewGivesOneVerdict(t *testing.T) {
 	s, e := newPageSite(t, demo.Config("", ""), true), stacktest.Start(t, demo.Config("", ""))
 	snapshot := e.Sources.Snapshot(t.Context(), e.Collectors.Needs())
 	for _, host := range []string{"pve-a", "pve-b", "pve-c"} {
-		want, err := report.ForHosts(snapshot, check.Options{Enabled: func(string) bool { return true }, PodNames: true}, report.Question{Hosts: []string{host}})
+		want, err := report.ForHosts(outage.New(snapshot), check.Options{Enabled: func(string) bool { return true }, PodNames: true}, report.Question{Hosts: []string{host}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,7 +14,7 @@ import (
 // plan plans the reboot of the named hosts, or of all.
 func (v *view) plan(hosts ...string) (*plan.Plan, error) {
 	upgrade, _ := strconv.ParseBool(v.query.Get("upgrade"))
-	return plan.New(v.request.Context(), v.Snapshot, plan.Options{Options: v.Assessment.Options, Upgrade: upgrade}, hosts...)
+	return plan.New(v.request.Context(), v.model, plan.Options{Options: v.Assessment.Options, Upgrade: upgrade}, hosts...)
 }
 
 // askedPlan plans each pve_host, or else the hosts of pve_cluster, or else all.

@@ -21,7 +21,7 @@ func (v *view) rebootFindings(subject stack.Subject) []check.Finding {
 	for _, loss := range v.Losses {
 		causes := slices.DeleteFunc(slices.Clone(loss.Causes), func(c outage.Cause) bool { return !w.hasPartIn(c) })
 		if len(causes) > 0 {
-			all = append(all, check.Causes(v.Snapshot, v.Assessment.Options, loss, causes)...)
+			all = append(all, check.Causes(v.model, v.Assessment.Options, loss, causes)...)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b check.Finding) int { return b.Severity.Rank() - a.Severity.Rank() })

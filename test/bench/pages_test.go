@@ -13,6 +13,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/plan"
 	"github.com/pvestack/pvestack_exporter/internal/stack/stacktest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
@@ -74,7 +75,7 @@ func BenchmarkAssessment(b *testing.B) {
 		}},
 		{"findings", func() { latest.Findings() }},
 		{"plan", func() {
-			_, err := plan.New(b.Context(), latest.Snapshot, plan.Options{Options: options})
+			_, err := plan.New(b.Context(), outage.New(latest.Snapshot), plan.Options{Options: options})
 			rig.Must(b, err)
 		}},
 	} {

@@ -48,7 +48,7 @@ func BenchmarkStages(b *testing.B) {
 	e.Sources.Await(b.Context(), func(health.Progress) {})
 	needs := e.Collectors.Needs()
 	snapshot := e.Sources.Snapshot(b.Context(), needs)
-	summary := outage.Summarize(snapshot.Time, outage.EachHost(snapshot, outage.Terms{}, nil))
+	summary := outage.Summarize(snapshot.Time, outage.New(snapshot).EachHost(outage.Terms{}, nil))
 	scrape := collector.NewWith(func(string) bool { return true }, time.Now, func(*stack.Snapshot) *outage.Summary { return summary }).Scrape(snapshot)
 	var text bytes.Buffer
 	rig.Must(b, scrape.Encode(&text, expo.Text{}))
@@ -99,7 +99,7 @@ func BenchmarkStages(b *testing.B) {
 		rig.Must(b, errors.Join(err, compressor.Close()))
 	})
 	stage(b, "compress-floor", func() { crc32.ChecksumIEEE(text.Bytes()) })
-	stage(b, "simulate", func() { outage.Summarize(snapshot.Time, outage.EachHost(snapshot, outage.Terms{}, nil)) })
+	stage(b, "simulate", func() { outage.Summarize(snapshot.Time, outage.New(snapshot).EachHost(outage.Terms{}, nil)) })
 	stage(b, "collect-garbage", runtime.GC)
 
 	// Last, as its families fill the heap. It is given them ready-made, and checks no name.

@@ -155,7 +155,7 @@ func (s *simulation) mayRecover(b *budget) bool {
 }
 
 func (m *move) refuse(budgets ...*budget) {
-	m.result = Result{Pod: m.Pod, Fate: Refused, Reason: Budget, Pinned: m.result.Pinned}
+	m.result = Forecast{Fate: Refused, Reason: Budget, Pinned: m.result.Pinned}
 	for _, b := range budgets {
 		m.result.Budgets = append(m.result.Budgets, b.Budget)
 	}

@@ -7,7 +7,11 @@
 // worst, when every other pod has been placed to spite it, moves.
 package pods
 
-import "github.com/pvestack/pvestack_exporter/internal/kube"
+import (
+	"slices"
+
+	"github.com/pvestack/pvestack_exporter/internal/kube"
+)
 
 // Mode is how the nodes go.
 type Mode uint8
@@ -64,7 +68,12 @@ const (
 // Result is the fate of one pod. Among replicas that are alike, only the number
 // of each fate is promised.
 type Result struct {
-	Pod  *kube.Pod
+	Pod *kube.Pod
+	*Forecast
+}
+
+// Forecast is a fate and what lies behind it. Pods share one, so it must not be changed.
+type Forecast struct {
 	Fate Fate
 	// Reason is set for Pending and Refused, and for MayMove if it is certain that
 	// some of the pods with this reason will be left.
@@ -74,4 +83,20 @@ type Result struct {
 	Budgets []*kube.Budget // those that refuse, for that reason; for any other, one that may
 	Pinned  bool           // its volume can be used on none of the other nodes
 	Gap     Gap            // what was not checked and bears on it, if anything
+}
+
+// forecasts keeps one of each forecast, since there are few and a server holds two results for each pod.
+type forecasts []*Forecast
+
+func (known *forecasts) share(f Forecast) *Forecast {
+	if len(f.Budgets) > 0 {
+		return new(f) // there can be as many as there are pods
+	}
+	for _, other := range *known {
+		if f.Fate == other.Fate && f.Reason == other.Reason && f.Pinned == other.Pinned && f.Gap == other.Gap && slices.Equal(f.Lacks, other.Lacks) {
+			return other
+		}
+	}
+	*known = append(*known, new(f))
+	return (*known)[len(*known)-1]
 }

@@ -30,7 +30,7 @@ type simulation struct {
 // move is what happens to one pod.
 type move struct {
 	*pod
-	result   Result
+	result   Forecast
 	presence presence
 	asked    bool // it is on a node that goes, and not terminating yet
 	replaced bool // a pod like it may come to the scheduler
@@ -67,6 +67,7 @@ func (c *Cluster) Simulate(mode Mode, nodes []int) []Result {
 		s.queueEvictions()
 	}
 	results := make([]Result, 0, len(s.moves))
+	var shared forecasts
 	for _, m := range s.moves {
 		if !m.asked {
 			continue
@@ -74,14 +75,14 @@ func (c *Cluster) Simulate(mode Mode, nodes []int) []Result {
 		if m.result.Fate == Moves && s.templateMayNameNode(m.pod) {
 			m.result.Gap = GapNodeName
 		}
-		results = append(results, m.result)
+		results = append(results, Result{m.Pod, shared.share(m.result)})
 	}
 	return results
 }
 
 func (s *simulation) start(nodes []int) {
 	add := func(p *pod) *move {
-		p.move = &move{pod: p, result: Result{Pod: p.Pod}}
+		p.move = &move{pod: p}
 		s.moves = append(s.moves, p.move)
 		return p.move
 	}
@@ -117,7 +118,7 @@ func (s *simulation) dies(p *pod) bool { return s.mode == Loss || s.nodes[p.node
 
 // decide gives each pod that is replaced the fate of its replacement.
 func (s *simulation) decide() {
-	fates := map[*replacement]Result{}
+	fates := map[*replacement]Forecast{}
 	for _, m := range s.moves {
 		if !m.replaced || !m.asked {
 			continue
@@ -127,7 +128,7 @@ func (s *simulation) decide() {
 			fate = s.fate(m.replacement)
 			fates[m.replacement] = fate
 		}
-		m.result, m.result.Pod = fate, m.Pod
+		m.result = fate
 		if m.presence == mayTerminate || len(m.replacement.candidates.nodes) > 1 && s.sharesAttachment(m.pod) {
 			m.doubt(MayMove)
 		}
@@ -138,8 +139,8 @@ func (s *simulation) decide() {
 	}
 }
 
-func (s *simulation) fate(r *replacement) Result {
-	result := Result{Fate: MayMove, Pinned: r.candidates.pinned}
+func (s *simulation) fate(r *replacement) Forecast {
+	result := Forecast{Fate: MayMove, Pinned: r.candidates.pinned}
 	switch {
 	case r.obstacle != "":
 		result.Fate, result.Reason = Pending, r.obstacle

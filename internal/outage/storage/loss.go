@@ -177,7 +177,7 @@ func (l *Loss) whyReplicasLost(v *longhorn.Volume) Why {
 
 func (l *Loss) takesLonghornNode() bool {
 	for node := range l.nodes {
-		if slices.ContainsFunc(l.Of.cluster.Node(node).Allocation.Pods, longhorn.IsInstanceManager) {
+		if l.Of.longhornNodes[node] {
 			return true
 		}
 	}

@@ -65,7 +65,7 @@ func (v *Volumes) mayBeUnreadService(s *Server) bool {
 	}
 	_, named := serviceNamed(s.Address)
 	lacked := func(p health.SkippedPart) bool { return p.Name == kube.PartServices && p.Denied == nil }
-	if named || !slices.ContainsFunc(v.cluster.Skipped, lacked) {
+	if named || !slices.ContainsFunc(v.placed.Source.Skipped, lacked) {
 		return true
 	}
 	// A dump need not have Services. A cluster IP is private, and is not in the network of the nodes or of a Proxmox storage.

@@ -39,7 +39,7 @@ type Storage struct {
 // New indexes a stack.
 func New(p *placement.Placement) *Index { return newIndex(p, nil) }
 
-// On indexes a stack that is changed on paper. It shares with the earlier index what no change has touched.
+// On indexes a later stack, or one that is changed on paper. It shares with the earlier index what no change has touched.
 func (x *Index) On(p *placement.Placement) *Index { return newIndex(p, x.volumes) }
 
 func newIndex(p *placement.Placement, earlier map[*placement.Cluster]*Volumes) *Index {

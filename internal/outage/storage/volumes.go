@@ -26,6 +26,9 @@ type Volumes struct {
 	groups      []*group
 	services    map[*Server]*service
 	lacksVolume bool // a pod runs with a claim whose volume is not known
+
+	leftBehind    map[*kube.Pod]string
+	longhornNodes map[string]bool // those with an instance manager
 }
 
 // Volume is a claim's volume, or one that the pods of a workload declare inline.
@@ -51,12 +54,22 @@ func (x *Index) newVolumes(placed *placement.Cluster) *Volumes {
 	for i := range placed.Nodes {
 		up[placed.Nodes[i].Name] = placed.Nodes[i].Up()
 	}
-	cluster := operator.Cluster{Snapshot: placed.Source, Up: func(node string) bool { return up[node] }}
+	cluster := operator.Cluster{Snapshot: placed.Source.Records(), Up: func(node string) bool { return up[node] }}
 	v := &Volumes{
 		Longhorn: longhorn.New(cluster), Rook: rook.Find(cluster), CloudNativePG: cnpg.New(cluster),
 		index: x, placed: placed, cluster: cluster, byClaim: volumesByClaim(&placed.Source.Scheduling),
-		services: map[*Server]*service{},
+		services: map[*Server]*service{}, leftBehind: map[*kube.Pod]string{}, longhornNodes: map[string]bool{},
 	}
+	var users []*kube.Pod
+	for pod := range cluster.Pods {
+		if longhorn.IsInstanceManager(pod) {
+			v.longhornNodes[pod.Node] = true
+		}
+		if usesData(pod) {
+			users = append(users, pod)
+		}
+	}
+	slices.SortFunc(users, func(a, b *kube.Pod) int { return a.Key().Compare(b.Key()) })
 	groups := map[string]*group{}
 	add := func(backing kube.Backing, volume *Volume) {
 		if backing.Kind == kube.NodeDisk || backing.Kind == kube.HostPath {
@@ -79,7 +92,10 @@ func (x *Index) newVolumes(placed *placement.Cluster) *Volumes {
 		backing string
 	}
 	inline := map[inlineKey]*Volume{}
-	for _, pod := range podsWithVolumes(cluster) {
+	for _, pod := range users {
+		if path := v.hostPathOf(pod); path != "" && pod.IsReplica() {
+			v.leftBehind[pod] = path
+		}
 		for _, name := range pod.Volumes.Claims {
 			if volume := claims[kube.Key{Namespace: pod.Namespace, Name: name}]; volume != nil {
 				volume.Users = append(volume.Users, pod)
@@ -126,23 +142,15 @@ func backingKey(b kube.Backing) string {
 	return fmt.Sprint(b.Kind, b.Name, b.Servers, b.Ceph)
 }
 
-// podsWithVolumes returns the pods that have a node and use a volume that holds data, by name.
-func podsWithVolumes(cluster operator.Cluster) []*kube.Pod {
-	var pods []*kube.Pod
-	for pod := range cluster.Pods {
-		if pod.Volumes != nil && len(pod.Volumes.Claims)+len(pod.Volumes.Inline) > 0 && pod.Node != "" && !pod.Terminating {
-			pods = append(pods, pod)
-		}
-	}
-	slices.SortFunc(pods, func(a, b *kube.Pod) int { return a.Key().Compare(b.Key()) })
-	return pods
+// usesData reports whether a pod has a node and uses a volume that holds data.
+func usesData(pod *kube.Pod) bool {
+	return pod.Volumes != nil && len(pod.Volumes.Claims)+len(pod.Volumes.Inline) > 0 && pod.Node != "" && !pod.Terminating
 }
 
-// LeftBehind returns the folder of a pod's data that stays on its node when the pod moves, or "".
-func (v *Volumes) LeftBehind(pod *kube.Pod) string {
-	if pod.Volumes == nil {
-		return ""
-	}
+// LeftBehind returns the folder of a replica's data that stays on its node when the replica moves, or "".
+func (v *Volumes) LeftBehind(pod *kube.Pod) string { return v.leftBehind[pod] }
+
+func (v *Volumes) hostPathOf(pod *kube.Pod) string {
 	for _, backing := range pod.Volumes.Inline {
 		if backing.Kind == kube.HostPath {
 			return backing.Name
