@@ -11,19 +11,25 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/flight"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-// An assessment is behind a change by at most its period, the age of its read, and the time that it takes.
-// The periods go by the size of the stack and not by how long a run took, so that load does not stretch them.
-const (
-	period        = 9 * time.Second
-	largePeriod   = 40 * time.Second // for more than largeNodes nodes
-	largeNodes    = 1000
-	loadingPeriod = time.Second // an answer from sources that are loading is soon outdated
+// pace is how often an assessment is renewed. It goes by the size of the stack and not by how long a run took,
+// so that load does not stretch it. An answer is behind a change by at most the period and the time of one run.
+type pace struct {
+	period  time.Duration // from the read behind one assessment to the start of the next
+	readAge time.Duration // how old a scrape's read of Proxmox may be, to spare the assessment one of its own
+}
 
-	// maxReadAge is how old a scrape's read of Proxmox may be, to spare the assessment one of its own.
-	maxReadAge = 3 * time.Second
+const (
+	smallPeriod, smallReadAge = 12 * time.Second, 7 * time.Second
+	largePeriod, largeReadAge = 50 * time.Second, 20 * time.Second
+	largeNodes                = 1000        // a stack with more has the large pace
+	loadingPeriod             = time.Second // an answer from sources that are loading is soon outdated
+
+	// runTime is how long a renewal may take before it counts as overdue.
+	runTime = 3 * time.Second
 	// maxLife ends the answers of an assessment that has not been renewed.
 	maxLife = 2 * time.Minute
 )
@@ -46,6 +52,7 @@ type Keeper struct {
 type held struct {
 	*Assessment // nil if the run failed
 	began       time.Time
+	read        time.Time // when the oldest read of Proxmox behind it was made; at the latest, when it began
 	maxReadAge  time.Duration
 }
 
@@ -58,7 +65,7 @@ type Demand struct {
 // Repeat renews the assessment until ctx ends.
 func (k *Keeper) Repeat(ctx context.Context, demand Demand) {
 	for {
-		pause := period
+		pause := smallPeriod
 		if demand.Wanted() {
 			pause = k.renewAndPause(ctx, demand.Loading())
 		} else {
@@ -74,26 +81,26 @@ func (k *Keeper) Repeat(ctx context.Context, demand Demand) {
 
 // renewAndPause returns how long it is until the next renewal.
 func (k *Keeper) renewAndPause(ctx context.Context, loading bool) time.Duration {
-	h, ok := k.runs.Do(ctx, func() *held { return k.renew(maxReadAge) })
+	h, ok := k.runs.Do(ctx, func() *held { return k.renew(k.latest.Load().pace().readAge) })
 	if !ok || loading && h.Assessment != nil && h.Small() {
 		return loadingPeriod
 	}
-	return max(h.period()-k.Now().Sub(h.began), loadingPeriod)
+	return max(h.pace().period-k.Now().Sub(h.read), loadingPeriod)
 }
 
-func (h *held) period() time.Duration {
-	if h.Assessment == nil {
-		return period
+// pace may be called on nil.
+func (h *held) pace() pace {
+	if h != nil && h.Assessment != nil {
+		if _, nodes, _ := h.size(); nodes > largeNodes {
+			return pace{largePeriod, largeReadAge}
+		}
 	}
-	if _, nodes, _ := h.size(); nodes > largeNodes {
-		return largePeriod
-	}
-	return period
+	return pace{smallPeriod, smallReadAge}
 }
 
 // renew must run alone.
 func (k *Keeper) renew(readAge time.Duration) (h *held) {
-	h = &held{began: k.Now(), maxReadAge: readAge}
+	h = &held{began: k.Now(), read: k.Now(), maxReadAge: readAge}
 	defer func() {
 		if cause := recover(); cause != nil {
 			k.Logger.Error("The stack could not be assessed, so there is no verdict", "err", cause, "stack", string(debug.Stack()), "fix", "report this bug")
@@ -105,6 +112,13 @@ func (k *Keeper) renew(readAge time.Duration) (h *held) {
 		earlier = last.Assessment
 	}
 	h.Assessment = New(k.Read(readAge), k.Options(), earlier)
+	for _, source := range h.Snapshot.Proxmox {
+		for _, part := range source.Parts {
+			if part.Name == proxmox.PartStatus && part.Up && part.LastSuccess.Before(h.read) {
+				h.read = part.LastSuccess
+			}
+		}
+	}
 	return h
 }
 
@@ -121,7 +135,7 @@ func (k *Keeper) Summary() *outage.Summary {
 func (k *Keeper) Get(ctx context.Context, readAge time.Duration) (*Assessment, error) {
 	asked := k.Now()
 	h := k.latest.Load()
-	if h != nil && h.Assessment != nil && !h.Small() && asked.Sub(h.began) < h.period()+2*maxReadAge {
+	if h != nil && h.Assessment != nil && !h.Small() && asked.Sub(h.read) < h.pace().period+runTime {
 		return h.Assessment, nil
 	}
 	for {

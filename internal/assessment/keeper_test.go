@@ -11,13 +11,16 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/assessment"
 	"github.com/pvestack/pvestack_exporter/internal/check"
+	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // source gives snapshots that take a second each, of a stack with so many nodes and pods.
 type source struct {
 	nodes, pods int
+	scraped     bool // a scrape has always read Proxmox as long ago as is allowed
 	reads       atomic.Int32
 	broken      atomic.Bool
 	log         strings.Builder
@@ -27,13 +30,18 @@ func (s *source) keeper() *assessment.Keeper {
 	cluster := &kube.Snapshot{Nodes: make([]kube.Node, s.nodes)}
 	cluster.Nodes[0].Allocation = &kube.Allocation{Pods: make([]*kube.Pod, s.pods)}
 	return &assessment.Keeper{
-		Read: func(time.Duration) *stack.Snapshot {
+		Read: func(maxAge time.Duration) *stack.Snapshot {
 			s.reads.Add(1)
 			if s.broken.Load() {
 				panic("a bug")
 			}
 			defer time.Sleep(time.Second)
-			return &stack.Snapshot{Time: time.Now(), Kubernetes: []*kube.Snapshot{cluster}}
+			read := time.Now()
+			if s.scraped {
+				read = read.Add(-maxAge)
+			}
+			pve := &proxmox.Snapshot{Parts: health.Parts{{Name: proxmox.PartStatus, Up: true, LastSuccess: read}}}
+			return &stack.Snapshot{Time: read, Proxmox: []*proxmox.Snapshot{pve}, Kubernetes: []*kube.Snapshot{cluster}}
 		},
 		Options: func() check.Options { return check.Options{} },
 		Logger:  slog.New(slog.NewTextHandler(&s.log, nil)),
@@ -50,17 +58,18 @@ func repeat(t *testing.T, k *assessment.Keeper, wanted bool) {
 
 func TestAnAnswerIsNeverFarBehind(t *testing.T) {
 	for nodes, limit := range map[int]time.Duration{1000: 15 * time.Second, 5000: time.Minute} {
-		synctest.Test(t, func(t *testing.T) {
-			k := (&source{nodes: nodes, pods: 30 * nodes}).keeper()
-			repeat(t, k, true)
-			for range 300 {
-				// A read of Proxmox that is taken over may be 3 s older still.
-				if age := time.Since(k.Summary().Time) + 3*time.Second; age > limit {
-					t.Fatalf("with %d nodes the answer is %v old", nodes, age)
+		for _, scraped := range []bool{false, true} {
+			synctest.Test(t, func(t *testing.T) {
+				k := (&source{nodes: nodes, pods: 30 * nodes, scraped: scraped}).keeper()
+				repeat(t, k, true)
+				for range 300 {
+					if age := time.Since(k.Summary().Time); age > limit {
+						t.Fatalf("with %d nodes the answer is %v old", nodes, age)
+					}
+					time.Sleep(time.Second)
 				}
-				time.Sleep(time.Second)
-			}
-		})
+			})
+		}
 	}
 }
 
