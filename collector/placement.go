@@ -19,7 +19,8 @@ func placementMetrics(c *expo.Catalog, summarize Summarizer) fill {
 		quorum       = host.Gauge("host_loss_quorum_survives", "Whether Proxmox keeps its own quorum without this host. No series if that cannot be known.")
 		cephSurvives = host.Gauge("host_loss_ceph_survives", "Whether Ceph's placement groups are clean, and every pool and the monitors keep working without this host. No series without a Ceph that is read.")
 		guestRoom    = host.Gauge("host_loss_guest_headroom_bytes",
-			"Free memory on the other usable hosts, less the capacity of this host's guests that hold memory (ha or all). It is a sum that ignores packing and HA rules, so a positive value is no guarantee.", "guests")
+			"Free memory on the other usable hosts, minus the configured memory of this host's running and paused guests (ha or all). "+
+				"A positive value does not guarantee that each guest fits, or that HA's rules allow it.", "guests")
 
 		info      = node.Gauge("placement_info", "The guest and host that a node runs in, and how they were matched. The vmid is empty for a node that is the host itself.", "pve_cluster", "pve_host", "vmid", "method")
 		unmatched = node.Gauge("placement_unmatched", "1, with the reason why a node is tied to no guest. not_found is normal for bare metal.", "reason")
@@ -35,8 +36,10 @@ func placementMetrics(c *expo.Catalog, summarize Summarizer) fill {
 		gameServers  = share.Gauge("placement_gameservers", "Game servers on the host's nodes. The operator's ops states show 0, so that one can wait for a host to empty.", "ops_state")
 		survives     = share.Gauge("host_loss_control_plane_survives", "Whether more than half of the control plane, and an API server, are Ready on other hosts. No series if that cannot be known, or rests on bare metal.")
 		headroom     = share.Gauge("host_loss_headroom",
-			"Free room on the Ready, schedulable nodes not on this host, less what must move. It is a sum that ignores packing, affinity and most taints, so a positive value is no guarantee.", "resource", "unit")
-		down   = share.Gauge("host_loss_workload_down", "1 for each workload of two or more pods that serves from this host alone.", "namespace", "workload_kind", "workload")
+			"Unrequested resources of the Ready, schedulable nodes on other hosts, minus the requests of the pods that must move. "+
+				"A positive value does not guarantee that each pod fits, or that affinity and taints allow it.", "resource", "unit")
+		down = share.Gauge("host_loss_workload_down",
+			"1 for each workload of two or more pods whose Ready pods are all on this host.", "namespace", "workload_kind", "workload")
 		single = share.Gauge("host_loss_single_pod_workloads", "Workloads whose only pod is on this host.")
 
 		simulated = newSimulationMetrics(c, host, share)

@@ -63,22 +63,27 @@ type simulationMetrics struct {
 func newSimulationMetrics(c *expo.Catalog, host, share *expo.Subject) simulationMetrics {
 	exporter, storage := c.Subject(), c.Subject("pve_cluster", "storage")
 	return simulationMetrics{
-		exporter:   exporter,
-		time:       exporter.Gauge("simulation_timestamp_seconds", "The time of the snapshot behind the simulated answers. They have no series once it is stale."),
-		verdict:    host.Gauge("host_loss_verdict", "Whether the host can be rebooted now, as report --host says: 1 for one of yes, cost, no and unknown.", "verdict"),
-		safe:       host.Gauge("host_loss_safe", "1 if the verdict is yes, and 0 if a harm or a cost is known. Otherwise there is no series."),
-		notChecked: host.Gauge("host_loss_not_checked", "1 for each thing that bears on the verdict, could not be checked, and is not accepted.", "what"),
-		guests:     host.Gauge("host_loss_guests", "Guests that hold memory on the host, by what becomes of them if it stops unprepared.", "fate"),
-		overfill:   host.Gauge("host_loss_ha_overfill_bytes", "Memory that HA would send to other hosts beyond what they have free, if this host stops unprepared. No series while the fate of a guest is unknown."),
-		lost:       share.Gauge("host_loss_pods", "Pods on the host's nodes, by what becomes of them if it stops unprepared.", "fate", "reason"),
-		drained:    share.Gauge("host_drain_pods", "Pods on the host's nodes, by what becomes of them if those are drained.", "fate", "reason"),
+		exporter: exporter,
+		time: exporter.Gauge("simulation_timestamp_seconds",
+			"When the data was read that the simulated answers are based on. Their series end two minutes later."),
+		verdict: host.Gauge("host_loss_verdict", "Whether the host can be rebooted now, as report --host says: 1 for one of yes, cost, no and unknown.", "verdict"),
+		safe: host.Gauge("host_loss_safe",
+			"1 if the verdict is yes, and 0 if losing the host is known to cause an outage or to have a cost. Otherwise no series."),
+		notChecked: host.Gauge("host_loss_not_checked",
+			"1 for each gap: something that could change the verdict, could not be checked, and is not accepted.", "what"),
+		guests: host.Gauge("host_loss_guests",
+			"Running and paused guests on the host, by what happens to them if the host stops without warning.", "fate"),
+		overfill: host.Gauge("host_loss_ha_overfill_bytes", "Memory that HA would send to other hosts beyond what they have free, if this host stops unprepared. No series while the fate of a guest is unknown."),
+		lost:     share.Gauge("host_loss_pods", "Pods on the host's nodes, by what becomes of them if it stops unprepared.", "fate", "reason"),
+		drained: share.Gauge("host_drain_pods",
+			"Pods on the host's nodes, by what happens to them if the nodes are drained.", "fate", "reason"),
 
 		storage: storage,
 		server: storage.Gauge("storage_server_info",
 			"The host or guest that serves a storage. The vmid is empty for the host itself. No series if the server is not known to be either.",
 			"pve_host", "vmid"),
 		volumeDown: share.Gauge("host_loss_volume_down",
-			"1 for each claim, in use or not, whose volume is meant to outlive a node and would be out of reach without this host.",
+			"1 for each PersistentVolumeClaim, in use or not, that would be unavailable without this host. Local volumes are left out.",
 			"namespace", "claim"),
 	}
 }

@@ -31,7 +31,7 @@ func backupChecks() []Check {
 		},
 		{
 			ID: "backup_result_unknown", Severity: Warning, Collector: "backup", Reads: history, Run: eachCluster(backupResultsUnknown),
-			Doc: "results of a host's guests are withheld, since task logs are unread or deleted",
+			Doc: "it is not known whether some backups worked, because their task logs are unread or deleted",
 		},
 		{
 			ID: "backup_lock_stale", Severity: Warning, Collector: "backup", Reads: history, Run: eachGuest(backupLockStale),
@@ -39,11 +39,11 @@ func backupChecks() []Check {
 		},
 		{
 			ID: "guest_no_backup", Severity: Info, Collector: "backup", Reads: jobs, Run: eachBackup(guestNoBackup),
-			Doc: "no enabled backup job covers it, and it lacks the no-backup tag; a warning if its job cannot work",
+			Doc: "a guest is in no enabled backup job, and lacks the no-backup tag; a warning if its job cannot work",
 		},
 		{
 			ID: "backup_excludes_disks", Severity: Info, Collector: "backup", Reads: jobs, Run: eachBackup(backupExcludesDisks),
-			Doc: "its backups leave out a disk or mount point; a warning if they leave out all",
+			Doc: "a guest's backups leave out a disk or mount point; a warning if they leave out all",
 		},
 	}, storedBackupChecks(history)...)
 }

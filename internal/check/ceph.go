@@ -26,7 +26,10 @@ func cephChecks() []Check {
 			ID: "ceph_groups_unclean", Severity: Info, Collector: "ceph", Reads: reads, Whole: true, Run: eachCluster(cephGroupsUnclean),
 			Doc: "placement groups lack copies, or are being moved",
 		},
-		{ID: "ceph_unread", Severity: Info, Collector: "ceph", Reads: reads, Run: eachCluster(cephUnread), Doc: "the files show that there is a Ceph, and only the API has its state"},
+		{
+			ID: "ceph_unread", Severity: Info, Collector: "ceph", Reads: reads, Run: eachCluster(cephUnread),
+			Doc: "the cluster has Ceph, but the exporter reads /etc/pve, and only the API has Ceph's state",
+		},
 	}
 }
 

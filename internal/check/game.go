@@ -21,7 +21,7 @@ func gameChecks() []Check {
 			ID: "gameservers_none_free", Severity: Warning, Doc: "no server of a set or fleet can take a player, and it is not scaled to 0",
 			Reads: slices.Concat(kube.GameParts(), kube.GameSetParts()), Run: eachGameSet(noFreeGameServer),
 		},
-		{ID: "loss_gameservers", CauseDoc: "occupied game servers run there", Words: []wording{wordedBy(playersDropped)}},
+		{ID: "loss_gameservers", CauseDoc: "occupied game servers run on the host", Words: []wording{wordedBy(playersDropped)}},
 	}
 }
 

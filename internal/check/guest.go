@@ -21,14 +21,17 @@ func guestChecks() []Check {
 		{ID: "guest_io_error", Severity: Critical, Collector: "guest", Doc: "an I/O error has frozen a VM", Run: eachGuest(guestIOError)},
 		{
 			ID: "guest_not_running", Severity: Warning, Collector: "guest", Whole: true, Reads: []string{proxmox.PartConfig}, Run: eachGuest(guestNotRunning),
-			Doc: "HA or `onboot` wants it running, and it is not, unless it is hibernated, locked for a task, or on a host in maintenance",
+			Doc: "a guest does not run although HA or `onboot` says that it should, unless it is hibernated, locked, or on a host in maintenance",
 		},
 		{
 			ID: "guest_disk_full", Severity: Warning, Collector: "guest", Run: eachGuest(guestDiskFull),
 			Doc: fmt.Sprintf("a container's root disk is %v%% full", 100*guestDiskWarning),
 		},
 		guestPressureCheck(),
-		{ID: "guest_orphaned", Severity: Warning, Collector: "guest", Doc: "it belongs to a host that is no member of the cluster", Run: eachCluster(guestOrphaned)},
+		{
+			ID: "guest_orphaned", Severity: Warning, Collector: "guest", Run: eachCluster(guestOrphaned),
+			Doc: "a guest's config belongs to a host that is not a member of the cluster",
+		},
 	}
 }
 

@@ -7,14 +7,14 @@ import (
 func haChecks() []Check {
 	reads := []string{proxmox.PartHA}
 	return []Check{
-		{ID: "ha_disarmed", Severity: Warning, Collector: "ha", Run: eachCluster(haDisarmed), Doc: "HA is disarmed, and has guests"},
+		{ID: "ha_disarmed", Severity: Warning, Collector: "ha", Run: eachCluster(haDisarmed), Doc: "HA manages guests, but is disarmed"},
 		{
 			ID: "ha_agent_stopped", Severity: Warning, Collector: "ha", Whole: true, Reads: reads, Run: eachHost(haAgentStopped),
-			Doc: "HA has guests, and pve-ha-lrm does not run on an online host",
+			Doc: "HA manages guests, but pve-ha-lrm does not run on an online host",
 		},
 		{
 			ID: "host_shutting_down", Severity: Info, Collector: "ha", Whole: true, Reads: reads, Run: eachHost(hostShuttingDown),
-			Doc: "it is still online, and its HA agent says that it is shutting down",
+			Doc: "a host is still online, but its HA agent reports that it is shutting down",
 		},
 	}
 }

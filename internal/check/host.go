@@ -13,22 +13,28 @@ const hostMemoryWarning = 0.90
 
 func hostChecks() []Check {
 	return append(offlineChecks(), []Check{
-		{ID: "host_unknown", Severity: Warning, Collector: "host", Whole: true, Doc: "its state is unknown", Run: eachHost(hostUnknown)},
-		{ID: "host_silent", Severity: Warning, Collector: "host", Whole: true, Doc: "it has no recent statistics", Run: eachHost(hostSilent)},
+		{ID: "host_unknown", Severity: Warning, Collector: "host", Whole: true, Doc: "a host's state is unknown", Run: eachHost(hostUnknown)},
+		{
+			ID: "host_silent", Severity: Warning, Collector: "host", Whole: true, Run: eachHost(hostSilent),
+			Doc: "an online host has no recent statistics",
+		},
 		pressureCheck(),
 		{
 			ID: "host_memory_full", Severity: Warning, Collector: "host", Run: eachHost(hostMemoryFull),
-			Doc: fmt.Sprintf("it uses %v%% of its memory or more, besides ZFS cache that gives way. A VM above its capacity is normal, and no finding", 100*hostMemoryWarning),
+			Doc: fmt.Sprintf("a host uses %v%% of its memory or more, not counting the ZFS cache that can be freed", 100*hostMemoryWarning),
 		},
 		{
 			ID: "host_overcommitted", Severity: Warning, Collector: "host", Run: eachHost(hostOvercommitted),
-			Doc: "its VMs may use more memory than it has, and ballooning cannot take that back",
+			Doc: "a host's VMs may use more memory than the host has, even with ballooning",
 		},
 		{
 			ID: "qdevice_missing", Severity: Info, Collector: "host", Run: eachCluster(qdeviceMissing),
-			Doc: "the hosts have an even number of votes and the API shows no QDevice, as it also does when the daemon is dead and the part `qdevice` is not read",
+			Doc: "the hosts have an even number of votes, and the API shows no QDevice. A QDevice whose daemon is dead can look the same",
 		},
-		{ID: "host_maintenance", Severity: Info, Collector: "ha", Whole: true, Doc: "it is in HA maintenance", Run: eachHost(hostMaintenance)},
+		{
+			ID: "host_maintenance", Severity: Info, Collector: "ha", Whole: true, Run: eachHost(hostMaintenance),
+			Doc: "a host is in HA maintenance",
+		},
 	}...)
 }
 

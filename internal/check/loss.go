@@ -11,8 +11,8 @@ func lossChecks() []Check {
 	return []Check{
 		{
 			ID: "loss_control_plane", Severity: Critical, Collector: "placement", Run: eachLoss(controlPlaneAtRisk),
-			Doc:      "losing a host stops a control plane; a warning with under three members, and info with under three hosts",
-			CauseDoc: "etcd's majority, or the last API server, runs there", Words: []wording{wordedBy(controlPlaneStops)},
+			Doc:      "losing a host stops a control plane; a warning if it has fewer than three members, and info with fewer than three hosts",
+			CauseDoc: "etcd would lose its majority, or the last API server would stop", Words: []wording{wordedBy(controlPlaneStops)},
 		},
 		{
 			ID: "loss_quorum", Severity: Warning, Collector: "placement", Doc: "losing a host costs Proxmox its quorum", Run: eachCluster(quorumAtRisk),
@@ -38,15 +38,15 @@ func lossChecks() []Check {
 		{
 			ID: "loss_workload", Severity: Warning, Collector: "placement",
 			Run:      atRisk(workloadStops, func(r *run, c outage.WorkloadStops) bool { return r.avoidable(c.Kube) && c.Kube.TakesPods && !c.Hangs }),
-			Doc:      "a workload of two or more pods serves from one host alone, though a node elsewhere takes pods",
-			CauseDoc: "a workload of two or more pods serves from there alone", Words: []wording{wordedBy(workloadStops)},
+			Doc:      "all Ready pods of a workload with two or more pods are on one host, although another host has a schedulable node",
+			CauseDoc: "all Ready pods of a workload with two or more pods are on the host", Words: []wording{wordedBy(workloadStops)},
 		},
 		{
-			ID: "loss_single_pod", CauseDoc: "a workload's only pod runs there. Three or more that restart elsewhere share one finding",
+			ID: "loss_single_pod", CauseDoc: "a workload's only pod runs on the host. Three or more that restart elsewhere share one finding",
 			Words: []wording{wordedBy(onlyPodStops)}, Merge: mergedBy(restartsByItself, onlyPodsRestart),
 		},
 		{ID: "loss_budget", CauseDoc: "fewer healthy pods would be left than a PodDisruptionBudget needs", Words: []wording{wordedBy(budgetBroken)}},
-		{ID: "loss_bare_pod", CauseDoc: "a pod with no controller runs there", Words: []wording{wordedBy(barePodStops)}},
+		{ID: "loss_bare_pod", CauseDoc: "a pod without a controller runs on the host", Words: []wording{wordedBy(barePodStops)}},
 		{
 			ID: "loss_pod_room", Severity: Warning, Collector: "placement",
 			Run:      atRisk(noRoomForPods, func(r *run, c outage.NoRoomForPods) bool { return r.avoidable(c.Kube) }),
@@ -56,20 +56,23 @@ func lossChecks() []Check {
 		{
 			ID: "loss_ha_room", Severity: Warning, Collector: "placement", Run: atRisk(noRoomForGuests, nil),
 			Doc:      "a host's HA guests would not fit on the others",
-			CauseDoc: "its HA guests would not fit on the others", Words: []wording{wordedBy(noRoomForGuests)},
+			CauseDoc: "the host's HA guests would not fit on the other hosts", Words: []wording{wordedBy(noRoomForGuests)},
 		},
 		{
 			ID: "loss_ha_overfill", Severity: Warning, Collector: "placement", Run: atRisk(hostOverfilled, nil),
-			Doc:      "after losing a host, HA would send another more than it has memory for, though there is room elsewhere",
-			CauseDoc: "HA would send another host more than it has memory for. It blocks a round",
+			Doc:      "after the loss of a host, HA would overfill another host's memory, although there is room elsewhere",
+			CauseDoc: "HA would overfill another host's memory. In a plan, this blocks the round",
 			Words:    []wording{wordedBy(hostOverfilled), wordedBy(roundOverfillsHost)},
 		},
 		{ID: "loss_guest_task", CauseDoc: "a guest is locked, as by a backup", Words: []wording{wordedBy(taskInterrupted)}},
-		{ID: "unexpected_guest", CauseDoc: "a guest runs there that `--only-guests` does not list", Words: []wording{wordedBy(unexpectedGuest)}},
+		{
+			ID: "unexpected_guest", Words: []wording{wordedBy(unexpectedGuest)},
+			CauseDoc: "the host runs a guest that `--only-guests` does not list",
+		},
 		{
 			ID: LossUnknown, Severity: Warning, Collector: "placement", Run: lossesUnknown,
-			Doc:      "a node could be on any host; info if the votes are not known",
-			CauseDoc: "what was read does not tell; the label `what` names [the gap](#gaps)",
+			Doc:      "it is not known which host a node is on; info if only the votes for quorum are unknown",
+			CauseDoc: "the data that was read cannot settle the answer; the label `what` names [the gap](#gaps)",
 			Words: []wording{
 				wordedBy(partUnread), wordedBy(quorumUnknown), wordedBy(cephUnknown), wordedBy(hostNotOnline), wordedBy(guestsUnknown),
 				wordedBy(guestRoomUnknown), wordedBy(guestFateUnknown), wordedBy(drainMayHang), wordedBy(workloadMayStop),
@@ -89,17 +92,20 @@ func lossChecks() []Check {
 			ID: "drain_refused", CauseDoc: "a PodDisruptionBudget, or the operator that manages it, would refuse a drain of its nodes",
 			Words: []wording{wordedBy(drainRefused), wordedBy(drainWouldBeHeld)},
 		},
-		{ID: "volume_pinned", CauseDoc: "a pod cannot move, since its volume can be used only there", Words: []wording{wordedBy(volumePinned)}},
+		{
+			ID: "volume_pinned", Words: []wording{wordedBy(volumePinned)},
+			CauseDoc: "a pod cannot move, because its volume is tied to its node or host",
+		},
 		{ID: "other_hosts_down", CauseDoc: "other hosts are down already, or shutting down", Words: []wording{wordedBy(otherHostsDown)}},
 		{ID: "pods_waiting", CauseDoc: "pods wait for a node already", Words: []wording{wordedBy(podsWaiting)}},
 		{
 			ID: "assumed_zfs_cache", Words: []wording{wordedBy(assumedZFSCache)},
-			CauseDoc: "its HA guests fit only if the ZFS cache of the other hosts shrinks",
+			CauseDoc: "the host's HA guests fit only if the ZFS cache of the other hosts shrinks",
 		},
-		{ID: LossGuests, CauseDoc: "the guests that stop with it", Words: []wording{wordedBy(guestsStop), wordedBy(haGuestsStop)}},
+		{ID: LossGuests, CauseDoc: "guests stop together with the host", Words: []wording{wordedBy(guestsStop), wordedBy(haGuestsStop)}},
 		{
 			ID: "assumed_bare_metal", Words: []wording{wordedBy(assumedBareMetal)},
-			CauseDoc: "a `not_found` node cannot be in any guest there, so it outlives the host",
+			CauseDoc: "a node matches no guest, so it is assumed to be bare metal and to survive the host",
 		},
 		{
 			ID: "assumed_hosted_control_plane", Words: []wording{wordedBy(assumedHostedControlPlane)},

@@ -17,18 +17,18 @@ func dataLossChecks() []Check {
 			ID: "loss_storage", Severity: Warning, Collector: "placement",
 			Run:      atRisk(storageStops, func(r *run, _ outage.StorageStops) bool { return len(r.Placement.Hosts) > 1 }),
 			Doc:      "guests run from a storage that another host, or a guest on it, serves",
-			CauseDoc: "a storage that other guests run from is served from there", Words: []wording{wordedBy(storageStops)},
+			CauseDoc: "the host, or a guest on it, serves a storage that other guests run from", Words: []wording{wordedBy(storageStops)},
 		},
 		{
 			ID: "loss_volume", Severity: Warning, Collector: "placement", Run: volumesAtRisk,
-			Doc:      "a volume in use has all its copies, too many of them, or its server on one host",
+			Doc:      "losing one host would make a volume unavailable that a pod uses",
 			CauseDoc: "a volume in use would lose its last copy, its pool's `min_size` or its server; or Rook's Ceph cannot spare the nodes",
 			Words:    []wording{wordedBy(volumeStops), wordedBy(rookStops)},
 		},
 		{
 			ID: "volume_on_one_host", Severity: Warning, Collector: "placement",
 			Run:      atRisk(idleVolumeStops, func(r *run, c outage.IdleVolumeStops) bool { return r.avoidable(c.Kube) }),
-			Doc:      "the same for a volume that no pod uses",
+			Doc:      "losing one host would make a volume unavailable that no pod uses",
 			CauseDoc: "a volume that no pod uses would be out of reach", Words: []wording{wordedBy(idleVolumeStops)},
 		},
 		{

@@ -16,24 +16,36 @@ import (
 const ControlPlaneDegraded = "control_plane_degraded"
 
 func nodeChecks() []Check {
-	const noMajority = "no majority of its members is Ready"
+	const noMajority = "the Kubernetes control plane lacks a majority of Ready members"
 	return []Check{
 		{
 			ID: ControlPlaneDegraded, Severity: Critical, Whole: true, Run: eachKubernetes(controlPlaneNotReady),
-			Doc: noMajority + "; it takes `node` or `placement`, and no Proxmox", CauseDoc: noMajority,
+			Doc: noMajority + ". This check needs the collector `node` or `placement`", CauseDoc: noMajority,
 			Words: []wording{wordedBy(func(r *run, c outage.ControlPlaneDegraded) (message, fix prose.Text) {
 				return r.withoutMajority(c.Kube.Cluster.Source, c.Kube.ControlPlane.ControlPlane)
 			})},
 		},
-		{ID: "node_not_ready", Severity: Warning, Collector: "node", Whole: true, Doc: "it names the stopped guest or offline host, if that is why", Run: eachNode(nodeNotReady)},
-		{ID: "node_condition", Severity: Warning, Collector: "node", Doc: "memory, disk or PID pressure, or no network", Run: eachNode(nodeCondition)},
-		{ID: "node_ready_on_stopped_guest", Severity: Warning, Collector: "placement", Doc: "Kubernetes trusts a node whose guest is not running", Run: eachNode(nodeReadyOnStoppedGuest)},
+		{
+			ID: "node_not_ready", Severity: Warning, Collector: "node", Whole: true, Run: eachNode(nodeNotReady),
+			Doc: "a node is not Ready. If a stopped guest or an offline host is the cause, the finding names it",
+		},
+		{
+			ID: "node_condition", Severity: Warning, Collector: "node", Run: eachNode(nodeCondition),
+			Doc: "a node reports memory, disk or PID pressure, or has no network",
+		},
+		{
+			ID: "node_ready_on_stopped_guest", Severity: Warning, Collector: "placement", Run: eachNode(nodeReadyOnStoppedGuest),
+			Doc: "a node is Ready although its guest is not running",
+		},
 		{ID: "node_memory_unbacked", Severity: Warning, Collector: "placement", Doc: "a node offers more memory than its guest is guaranteed", Run: eachNode(nodeMemoryUnbacked)},
-		{ID: "node_zone_stale", Severity: Warning, Collector: "placement", Doc: "its zone label names another host", Run: eachNode(nodeZoneStale)},
-		{ID: "node_cordoned", Severity: Info, Collector: "node", Doc: "it is unschedulable", Run: eachNode(nodeCordoned)},
+		{
+			ID: "node_zone_stale", Severity: Warning, Collector: "placement", Run: eachNode(nodeZoneStale),
+			Doc: "a node's zone label names a host that the node is not on",
+		},
+		{ID: "node_cordoned", Severity: Info, Collector: "node", Doc: "a node is cordoned", Run: eachNode(nodeCordoned)},
 		{
 			ID: "pods_unscheduled", Severity: Warning, Collector: "node", Whole: true, Reads: []string{kube.PartPods},
-			Doc: "a pod is bound to no node", Run: eachKubernetes(podsUnscheduled),
+			Doc: "a pod is waiting for a node", Run: eachKubernetes(podsUnscheduled),
 		},
 	}
 }

@@ -98,7 +98,7 @@ func (b obstacle) unworded() prose.Text { panic(fmt.Sprintf("no words for obstac
 func (b obstacle) unknown() prose.Text {
 	switch b.Code {
 	case guests.StateUnknown:
-		return say("its state is unknown")
+		return say("a host's state is unknown")
 	case guests.HAUnread:
 		return say("the status of HA has not been read")
 	case guests.HARulesUnread:

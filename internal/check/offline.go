@@ -22,14 +22,20 @@ func offlineChecks() []Check {
 	return []Check{
 		{
 			ID: HostOffline, Severity: Critical, Collector: "host", Whole: true, Run: eachOfflineHost(hostOffline),
-			Doc: "a host is offline, and not in HA maintenance. Text and pages show what followed from it beneath it",
+			Doc: "a host is offline, and not in HA maintenance. The report lists the consequences beneath this finding",
 		},
 		{
 			ID: "host_offline_workload", Severity: Critical, Collector: "placement", Run: eachKubernetes(offlineWorkloads),
-			Doc: "a workload had pods there, and has none that is Ready on a node that is up; info for those that have",
+			Doc: "a workload had pods on an offline host, and has no Ready pod elsewhere; info if it still has one",
 		},
-		{ID: "host_offline_gameservers", Severity: Warning, Collector: "placement", Doc: "a set had game servers there", Run: eachKubernetes(offlineGameServers)},
-		{ID: "host_offline_guests", Severity: Info, Collector: "guest", Doc: "the guests that are still assigned to it", Run: eachOfflineHost(offlineGuests)},
+		{
+			ID: "host_offline_gameservers", Severity: Warning, Collector: "placement", Run: eachKubernetes(offlineGameServers),
+			Doc: "a set had game servers on an offline host",
+		},
+		{
+			ID: "host_offline_guests", Severity: Info, Collector: "guest", Run: eachOfflineHost(offlineGuests),
+			Doc: "guests are still assigned to an offline host",
+		},
 	}
 }
 

@@ -30,7 +30,7 @@ func pbsChecks() []Check {
 		},
 		{
 			ID: "pbs_job_overdue", Severity: Warning, Collector: "pbs", Reads: []string{pbs.PartJobs}, Run: eachServerJob(serverJobOverdue),
-			Doc: fmt.Sprintf("such a job is %v h late, or %v h while it still runs, and its last run did not fail",
+			Doc: fmt.Sprintf("a backup server's job is %v h late, or %v h while it still runs, and its last run did not fail",
 				pbs.Grace.Hours(), pbs.MaxWait.Hours()),
 		},
 		{

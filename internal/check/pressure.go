@@ -30,7 +30,8 @@ const (
 func pressureCheck() Check {
 	return Check{
 		ID: "host_pressure", Severity: Warning, Collector: "host", Reads: []string{proxmox.PartGuestPressure}, Run: eachHost(hostPressure),
-		Doc: fmt.Sprintf("its tasks wait for CPU over %v%% of the time, for I/O over %v%%, or for memory over %v%%. Before PVE 9: CPU use over %v%%, or iowait over %v%%. "+
+		Doc: fmt.Sprintf("a host's processes wait for CPU over %v%% of the time, for I/O over %v%%, or for memory over %v%%. "+
+			"Before PVE 9: CPU use over %v%%, or iowait over %v%%. "+
 			"It names the busiest guests, and the nodes that suffer",
 			100*cpuPressureWarning, 100*ioPressureWarning, 100*memoryPressureWarning, 100*cpuUsageWarning, 100*ioWaitWarning),
 	}
@@ -39,7 +40,7 @@ func pressureCheck() Check {
 func guestPressureCheck() Check {
 	return Check{
 		ID: "guest_pressure", Severity: Warning, Collector: "guest", Reads: []string{proxmox.PartGuestPressure}, Run: eachGuest(guestPressure),
-		Doc: "a guest's tasks wait for longer than the thresholds of `host_pressure`, unless that finding tells of the same resource",
+		Doc: "a guest's processes wait longer than the thresholds of `host_pressure`, and its host is not short of that resource",
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 )
 
 func quorumChecks() []Check {
-	const noQuorum, noVote = "the host that was read has no quorum", "a host gets no vote from the QDevice"
+	const noQuorum, noVote = "the Proxmox cluster has no quorum, " +
+		"as seen by the host that the exporter reads", "a host gets no vote from the QDevice"
 	return []Check{
 		{
 			ID: "quorum_lost", Severity: Critical, Collector: "host", Whole: true, Doc: noQuorum, Run: eachCluster(quorumLost), CauseDoc: noQuorum,

@@ -23,7 +23,7 @@ A check gives findings in [the report and on the page](report.md). Programs shou
 
 A check runs while its collector is on. A stack of one host gets no finding about losing it.
 
-| Check | Severity | Collector | When |
+| Check | Severity | Collector | Condition |
 | --- | --- | --- | --- |
 `
 
@@ -33,18 +33,18 @@ const referenceHosts = `
 These make up the answer of ~report --host~ and, with those that start with ~plan_~, of a round of ~plan~. In a round, a
 warning is a cost and no blocker.
 
-| Check | Severity | Makes the answer | When |
+| Check | Severity | Answer | Condition |
 | --- | --- | --- | --- |
 `
 
 const referenceGaps = `
 ## Gaps
 
-A gap is something that bears on the answer and was not checked. It makes the answer unknown if it could hide something worse than
-what is known, and with ~--strict~ always. A plan goes on over a gap that can only make a step fail harmlessly, or that a later
-step checks, unless a source is down. The finding about a gap says what would close it.
+A gap is something that could change the answer, and that the exporter could not check. The answer is unknown if a gap could hide worse than
+what is already known. With ~--strict~, any gap makes it unknown. While no source is down, a plan continues despite a gap that a later
+step checks, or that can only make a step fail harmlessly. The finding about a gap says how to close it.
 
-| ~what~ | Not checked | It can hide | A plan goes on |
+| ~what~ | Unchecked fact | Worst hidden answer | Plan continues |
 | --- | --- | --- | --- |
 `
 

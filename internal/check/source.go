@@ -17,7 +17,10 @@ func sourceChecks() []Check {
 			Doc:      "a part is down or has not loaded, even if its last data is still shown; critical for `status`, `nodes` and `pods`",
 			CauseDoc: "a part that the answer needs is down or has not loaded; the label `what` names [the gap](#gaps)", Words: []wording{wordedBy(partUnread)},
 		},
-		{ID: "part_skipped", Severity: Info, Doc: "the account may not read an optional part. The fix grants it", Run: partsSkipped},
+		{
+			ID: "part_skipped", Severity: Info, Run: partsSkipped,
+			Doc: "the exporter lacks the permission to read an optional part. The finding gives the command that grants it",
+		},
 	}
 }
 

@@ -27,12 +27,13 @@ func storageChecks() []Check {
 		},
 		{ID: "storage_inactive", Severity: Warning, Collector: "storage", Doc: "a storage is not active on a host. A shared one is named once", Run: eachCluster(storageInactive)},
 		{
-			ID: "replication_failing", Severity: Warning, Collector: "replication", Doc: "an enabled job's last run failed",
+			ID: "replication_failing", Severity: Warning, Collector: "replication", Doc: "the last run of an enabled replication job failed",
 			Reads: []string{proxmox.PartReplication}, Run: eachReplication(replicationFailing),
 		},
 		{
 			ID: "replication_stalled", Severity: Warning, Collector: "replication", Reads: []string{proxmox.PartReplication}, Run: eachReplication(replicationStalled),
-			Doc: fmt.Sprintf("an enabled job has not failed, but is %v h late; with the file reader, it has not run for %v days", proxmox.ReplicationLate.Hours(), proxmox.ReplicationIdle.Hours()/24),
+			Doc: fmt.Sprintf("an enabled replication job has not failed, but is %v h late; when read from /etc/pve, "+
+				"it has not run for %v days", proxmox.ReplicationLate.Hours(), proxmox.ReplicationIdle.Hours()/24),
 		},
 	}
 }

@@ -8,7 +8,7 @@ import (
 func unreadableChecks() []Check {
 	return []Check{{
 		ID: "host_unreadable", Severity: Warning, Collector: "host", Run: eachHost(hostUnreadable),
-		Doc: "it is online, and API calls about it or its guests fail",
+		Doc: "a host is online, but API calls about the host or its guests fail",
 	}}
 }
 
