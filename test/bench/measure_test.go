@@ -101,6 +101,7 @@ type contender struct {
 	// A complete scrape has this many series that start with prefix.
 	prefix string
 	series int
+	change func() // moves the values of its sources on before each round of scrapes; may be nil
 
 	startup, slowest                            time.Duration
 	scrapeMillis, rowMillis, minuteMillis, peak float64
@@ -150,6 +151,11 @@ func scrapeInTurn(b *testing.B, all []*contender, rounds int, period time.Durati
 	}
 	for range rounds {
 		next := time.After(period)
+		for _, c := range all {
+			if c.change != nil {
+				c.change()
+			}
+		}
 		for _, c := range all {
 			start := time.Now()
 			rig.Must(b, c.complete(b))

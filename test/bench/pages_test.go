@@ -2,7 +2,9 @@ package bench
 
 import (
 	"context"
+	"maps"
 	"runtime/pprof"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -13,33 +15,87 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/health"
-	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/plan"
 	"github.com/pvestack/pvestack_exporter/internal/stack/stacktest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
-// BenchmarkPages gives what each view of the largest stack costs, for one client and for forty at once,
-// and what it costs to keep the assessment while nothing changes.
+// view is a page or a reply of the API.
+type view struct {
+	name, path string
+	isNew      bool // the baseline lacks it
+}
+
+func (v view) of(c *contender) string { return strings.TrimSuffix(c.url, "/metrics") + v.path }
+
+func views() []view {
+	return []view{
+		{name: "overview", path: "/"},
+		{name: "host", path: "/?pve_host=pve00"},
+		{name: "plan-json", path: "/api/v1/plan"},
+		{name: "stack-json", path: "/api/v1/stack"},
+		{name: "plan-page", path: "/?plan=1", isNew: true},
+		{name: "plan-script", path: "/api/v1/plan?output=script", isNew: true},
+		{name: "advice", path: "/api/v1/advice", isNew: true},
+	}
+}
+
+// BenchmarkPages gives what each view of the largest stack costs, and a minute in which nobody asks and nothing changes.
+// Each round begins with a pause in which the assessment is renewed, and then asks once for each view.
+// Another view comes first each time, and pays for whatever the views share.
 func BenchmarkPages(b *testing.B) {
+	const rounds, pause = 3, 100 * time.Second
+	all := launchWithBaseline(b, 10)
+	millis := map[string][]float64{} // by what is measured, and then by contender
+	add := func(name string, i int, work func()) {
+		if millis[name] == nil {
+			millis[name] = make([]float64, len(all))
+		}
+		before := cpuMillis(b, all[i].process)
+		work()
+		millis[name][i] += (cpuMillis(b, all[i].process) - before) / rounds
+	}
+	idle := make([]float64, len(all))
+	for round := range rounds {
+		for i, c := range all {
+			idle[i] -= cpuMillis(b, c.process) / (rounds * pause).Minutes()
+		}
+		time.Sleep(pause)
+		for i, c := range all {
+			idle[i] += cpuMillis(b, c.process) / (rounds * pause).Minutes()
+		}
+		for _, v := range slices.Concat(views()[round:], views()[:round]) {
+			for i, c := range all {
+				if i == 0 || !v.isNew {
+					add(v.name, i, func() { readAll(b, v.of(c)) })
+				}
+			}
+		}
+		all[0].change()
+	}
+	millis["idle-minute"] = idle
+	for _, name := range slices.Sorted(maps.Keys(millis)) {
+		b.Run(name, func(b *testing.B) {
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(millis[name][0], "cpu-ms")
+			if len(all) > 1 && millis[name][1] > 0 {
+				b.ReportMetric(millis[name][1], "baseline-cpu-ms")
+				b.ReportMetric(millis[name][0]/millis[name][1], "of-baseline-cpu")
+			}
+		})
+	}
+}
+
+// BenchmarkViewers gives the peak memory when forty clients ask for a view of the largest stack at once, over that for one.
+func BenchmarkViewers(b *testing.B) {
 	c := launch(b, nil, fileFlags(b, largeCluster(guests), writeDump(b, 5_000, 150_000, 20_000))...)
-	c.prefix, c.series = "pvestack_host_loss_verdict{", 4*hosts
+	c.prefix, c.series = "pvestack_host_loss_safe{", hosts
 	c.await(b, time.Second)
-	b.Run("idle-minute", func(b *testing.B) {
-		before := cpuMillis(b, c.process)
-		time.Sleep(time.Minute)
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(cpuMillis(b, c.process)-before, "cpu-ms")
-	})
-	for _, view := range []struct{ name, path string }{
-		{"overview", "/"}, {"host", "/?pve_host=pve00"}, {"json", "/api/v1/stack"}, {"plan", "/?plan=1"},
-	} {
-		b.Run(view.name, func(b *testing.B) {
-			target := strings.TrimSuffix(c.url, "/metrics") + view.path
+	for _, v := range views() {
+		b.Run(v.name, func(b *testing.B) {
+			target := v.of(c)
 			resetPeak(b, c.process)
-			before := cpuMillis(b, c.process)
 			readAll(b, target)
-			b.ReportMetric(cpuMillis(b, c.process)-before, "one-cpu-ms")
 			readAll(b, c.url)
 			alone := peakMiB(b, c.process)
 
@@ -75,7 +131,7 @@ func BenchmarkAssessment(b *testing.B) {
 		}},
 		{"findings", func() { latest.Findings() }},
 		{"plan", func() {
-			_, err := plan.New(b.Context(), outage.New(latest.Snapshot), plan.Options{Options: options})
+			_, err := plan.New(b.Context(), latest.Model(), plan.Options{Options: options})
 			rig.Must(b, err)
 		}},
 	} {

@@ -19,22 +19,34 @@ import (
 // BenchmarkScale joins the largest supported stack, and a tenth of it, from files.
 func BenchmarkScale(b *testing.B) {
 	for _, tenths := range []int{1, 10} {
-		nodes := 500 * tenths
-		b.Run(fmt.Sprint(nodes, "-nodes"), func(b *testing.B) {
-			flags := fileFlags(b, largeCluster(1_000*tenths), writeDump(b, nodes, 15_000*tenths, 2_000*tenths))
-			all := []*contender{launch(b, nil, flags...)}
-			all[0].prefix, all[0].series = "pvestack_host_loss_safe{", hosts // so the simulation has run
-			all[0].await(b, time.Second)
-			if path, ok := peer(b, "an earlier pvestack_exporter", "PVESTACK_BENCH_BASELINE"); ok {
-				c := launchBinary(b, "baseline", path, nil, flags...)
-				c.prefix, c.series = "pvestack_placement_info{", nodes
-				c.await(b, time.Second)
-				all = append(all, c)
-			}
+		b.Run(fmt.Sprint(500*tenths, "-nodes"), func(b *testing.B) {
+			all := launchWithBaseline(b, tenths)
 			measure(b, all)
 			report(b, all)
 		})
 	}
+}
+
+// launchWithBaseline starts the exporter, and then the baseline if there is one, on some tenths of the largest stack.
+// It returns once each has simulated the loss of every host.
+func launchWithBaseline(b *testing.B, tenths int) []*contender {
+	b.Helper()
+	cluster := largeCluster(1_000 * tenths)
+	dir := cluster.Write(b, b.TempDir())
+	flags := sourceFlags(dir, writeDump(b, 500*tenths, 15_000*tenths, 2_000*tenths))
+	all := []*contender{launch(b, nil, flags...)}
+	all[0].change = func() {
+		cluster.Tick()
+		cluster.WriteStatistics(b, dir)
+	}
+	if path, ok := peer(b, "an earlier pvestack_exporter", "PVESTACK_BENCH_BASELINE"); ok {
+		all = append(all, launchBinary(b, "baseline", path, nil, flags...))
+	}
+	for _, c := range all {
+		c.prefix, c.series = "pvestack_host_loss_safe{", hosts
+		c.await(b, time.Second)
+	}
+	return all
 }
 
 // BenchmarkShapes sets the plain stack beside those that could make the work grow with its square.
@@ -82,8 +94,12 @@ func BenchmarkShapes(b *testing.B) {
 
 func fileFlags(b *testing.B, c *pvetest.Cluster, dump string) []string {
 	b.Helper()
-	// The files do not move on while they are measured.
-	return []string{"--proxmox.dir=" + c.Write(b, b.TempDir()), "--proxmox.max-sample-age=0s", "--kubernetes.dump=" + dump}
+	return sourceFlags(c.Write(b, b.TempDir()), dump)
+}
+
+// sourceFlags takes samples of any age, since the files' clock does not keep up with the real one.
+func sourceFlags(dir, dump string) []string {
+	return []string{"--proxmox.dir=" + dir, "--proxmox.max-sample-age=0s", "--kubernetes.dump=" + dump}
 }
 
 func writeDump(b *testing.B, nodes, pods, gameServers int) string {
