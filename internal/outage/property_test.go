@@ -220,7 +220,7 @@ func TestAGateSaysYesOnTheEmptiedStackAndNotOnceASourceFails(t *testing.T) {
 			if r.Possible != maybe.Yes {
 				continue
 			}
-			gate, emptied, err := r.Emptied(snapshot)
+			gate, emptied, err := r.Emptied(snapshot, &stack.Scratch{})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -247,28 +247,5 @@ func TestAGateSaysYesOnTheEmptiedStackAndNotOnceASourceFails(t *testing.T) {
 	})
 	if counts["rounds"] < 30 || counts["accepting"] < 5 {
 		t.Errorf("the stacks are too much alike: %v", counts)
-	}
-}
-
-func TestAnEarlierSimulationIsTakenOverOnlyWhileItHolds(t *testing.T) {
-	s := newRandomStack(dice{rand.New(rand.NewPCG(1, 1))})
-	s.addWorkload(dice{rand.New(rand.NewPCG(2, 2))}, "web", []string{"worker1"})
-	c := stacktest.API(pvetest.NewServer(t, s.pve), "pve1")
-	c.Kubernetes = []config.Kubernetes{{Dumps: config.List{"dump"}, FS: stacktest.Files(s.dump())}}
-	e := stacktest.Start(t, c)
-	snapshot := func() *stack.Snapshot { return e.Sources.Snapshot(t.Context(), e.Collectors.Needs()) }
-	model := outage.New(snapshot())
-	first := model.EachHost(outage.Terms{}, nil)
-	host := slices.IndexFunc(first, func(o *outage.Outcome) bool { return len(o.Kubernetes[0].Lost) > 0 })
-	isTakenOver := func(s *stack.Snapshot) bool {
-		return &model.For(s).EachHost(outage.Terms{}, first)[host].Kubernetes[0].Lost[0] == &first[host].Kubernetes[0].Lost[0]
-	}
-	if !isTakenOver(snapshot()) {
-		t.Error("nothing has changed, and it was simulated again")
-	}
-	changed := snapshot()
-	changed.Kubernetes[0].Scheduling.Budgets = map[kube.Key]*kube.Budget{{Name: "new"}: {Selector: &kube.Selector{}}}
-	if isTakenOver(changed) {
-		t.Error("the budgets have changed, and it was not simulated again")
 	}
 }

@@ -37,8 +37,8 @@ type Nodes struct {
 // Replan waits until the round before has ended, and asks whether this round is still possible.
 type Replan struct {
 	unchanging
-	After   string       // the host of the round before, as --host takes it
-	Missing []outage.Key // as in WaitWhole
+	After   string  // the host of the round before, as --host takes it
+	Missing Missing // as in WaitWhole
 }
 
 // WaitBackups waits for the backups that run or are queued on the host.
@@ -234,7 +234,7 @@ type WaitHost struct {
 // WaitWhole waits until the stack is whole, and the host has booted since the plan was made.
 type WaitWhole struct {
 	unchanging
-	Missing     []outage.Key // what kept the stack from being whole before
+	Missing     Missing // what kept the stack from being whole before
 	BootedAfter time.Time
 	Differences
 }

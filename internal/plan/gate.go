@@ -13,13 +13,13 @@ func (b *builder) gate(running []int) stage {
 }
 
 // Emptied returns the round's gate, and the stack as the steps before that leave it, on paper.
-func (r *Round) Emptied(before *stack.Snapshot) (Gate, *stack.Snapshot, error) {
+func (r *Round) Emptied(before *stack.Snapshot, scratch *stack.Scratch) (Gate, *stack.Snapshot, error) {
 	at := r.gateIndex()
 	var changes []stack.Change
 	for _, s := range r.Steps[:at] {
 		changes = append(changes, s.Action.Changes()...)
 	}
-	emptied, err := before.With(changes...)
+	emptied, err := before.WithIn(scratch, changes...)
 	return r.Steps[at].Action.(Gate), emptied, err
 }
 
@@ -42,7 +42,7 @@ func (g Gate) Question(host outage.Target) outage.Scenario {
 // workOutGate asks the gate's question of the emptied snapshot, and has the gate accept exactly what that
 // leaves. A cause that the round has not listed joins its outcome, so it is shown, and blocks it if it is a harm.
 func (p planner) workOutGate(r *Round) error {
-	gate, emptied, err := r.Emptied(p.Snapshot)
+	gate, emptied, err := r.Emptied(p.Snapshot, p.scratch)
 	if err != nil {
 		return err
 	}
@@ -63,6 +63,7 @@ func (p planner) workOutGate(r *Round) error {
 		key := c.Key()
 		if !listed[key] {
 			outcome.Causes = append(outcome.Causes, c)
+			*p.scratch = stack.Scratch{} // the cause points into the copy, so the next round must not overwrite that
 		}
 		if !p.Options.PodNames {
 			key.Pod = ""

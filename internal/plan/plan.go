@@ -70,7 +70,7 @@ func New(ctx context.Context, model *outage.Model, options Options, names ...str
 		targets = outage.AllTargets(snapshot)
 	}
 	p := &Plan{Options: options, Snapshot: snapshot, Possible: maybe.Yes}
-	planner := planner{Plan: p, model: model, missing: missingKeys(model, options.Options)}
+	planner := planner{Plan: p, model: model, missing: findMissing(model, options.Options), scratch: &stack.Scratch{}}
 	var blocked []Round
 	for _, t := range targets {
 		if err := ctx.Err(); err != nil {
@@ -93,15 +93,6 @@ func New(ctx context.Context, model *outage.Model, options Options, names ...str
 	return p, nil
 }
 
-// missingKeys names what keeps the stack from being whole before any round.
-func missingKeys(model *outage.Model, options check.Options) []outage.Key {
-	var keys []outage.Key
-	for _, f := range check.Missing(model, options) {
-		keys = append(keys, f.Key())
-	}
-	return distinct(keys)
-}
-
 func distinct(keys []outage.Key) []outage.Key {
 	seen := map[outage.Key]bool{}
 	return slices.DeleteFunc(keys, func(key outage.Key) bool {
@@ -115,7 +106,8 @@ func distinct(keys []outage.Key) []outage.Key {
 type planner struct {
 	*Plan
 	model   *outage.Model
-	missing []outage.Key
+	missing Missing
+	scratch *stack.Scratch
 }
 
 func (p planner) round(t outage.Target) (Round, error) {

@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -39,10 +40,16 @@ func moment(t time.Time) *time.Time {
 	return new(t.UTC())
 }
 
-// WriteJSON writes a report or a node's detail. A parser gets every name as it
-// is, and a terminal gets no control character.
+// maxIndented is the size of the largest JSON that is indented. Only programs read more, and for them it is wasted work.
+const maxIndented = 1 << 20
+
+// WriteJSON writes a report or a node's detail. A parser gets every name as it is, and a terminal gets
+// no control character. If the facts cannot be encoded, it writes nothing.
 func WriteJSON[T *Advice | *Backups | *Report | *Plan | *NodeReport | *NodeDetail](w io.Writer, facts T) error {
-	data, err := json.MarshalIndent(facts, "", "  ")
+	data, err := json.Marshal(facts)
+	if err == nil && len(data) <= maxIndented {
+		data, err = json.MarshalIndent(json.RawMessage(data), "", "  ")
+	}
 	if err != nil {
 		return err
 	}
@@ -57,10 +64,8 @@ func WriteJSON[T *Advice | *Backups | *Report | *Plan | *NodeReport | *NodeDetai
 		fmt.Fprintf(out, `%s\u%04x`, data[:i], r)
 		data = data[i+size:]
 	}
-	if _, err := out.Write(append(data, '\n')); err != nil {
-		return err
-	}
-	return out.Flush()
+	_, err = out.Write(data)
+	return cmp.Or(err, out.WriteByte('\n'), out.Flush())
 }
 
 // Explained puts the reason why a node is unmatched into words.

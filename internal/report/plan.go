@@ -52,9 +52,7 @@ func NewPlan(p *plan.Plan, programs shell.Programs) *Plan {
 	worded := &Plan{Time: p.Snapshot.Time.UTC(), Possible: p.Possible, Rounds: []Round{}, TokenVariables: programs.TokenVariables}
 	for i := range p.Rounds {
 		round := newRound(&p.Rounds[i], p.Options.Options)
-		for _, s := range shell.Steps(p, &p.Rounds[i], programs) {
-			round.Steps = append(round.Steps, newStep(s))
-		}
+		round.Steps = convert(shell.Steps(p, &p.Rounds[i], programs), newStep)
 		worded.Rounds = append(worded.Rounds, round)
 	}
 	return worded
@@ -64,7 +62,7 @@ func newRound(round *plan.Round, options check.Options) Round {
 	t, o := round.Target, round.Outcome
 	r := Round{
 		PVECluster: Word(t.PVECluster), PVEHost: Word(t.Name), Name: round.Name, Possible: round.Possible,
-		NotChecked: outage.GapWords(o.Causes), Findings: round.Findings, Fates: newFates(o, options), Steps: []Step{},
+		NotChecked: outage.GapWords(o.Causes), Findings: round.Findings, Fates: newFates(o, options),
 	}
 	if t.Host != nil {
 		r.RebootRequired = t.Host.System.RebootRequired

@@ -301,6 +301,36 @@ func TestAdviceIsOnlyWhatCanStillBeDone(t *testing.T) {
 	wantFindings(t, l.report(t).Findings, "No move is known to help")
 }
 
+func TestALastStepStaysShortHoweverMuchIsMissing(t *testing.T) {
+	for _, c := range []struct {
+		workloads, namespaces, wantFlags int
+		want                             string
+	}{
+		{200, 2, 200, "--accept=replica_not_ready:kube_cluster=prod,namespace=team0,workload_kind=Deployment,workload=app0 "},
+		{201, 2, 2, "--accept=replica_not_ready:kube_cluster=prod,namespace=team0 "},
+		{3000, 300, 1, "--accept=replica_not_ready "},
+	} {
+		l := newLab()
+		for i := range c.workloads {
+			l.runIn(fmt.Sprint("team", i%c.namespaces), fmt.Sprint("Deployment/app", i), 0, "worker2")
+		}
+		n := l.kube.Node("worker2")
+		for _, pod := range n.Allocation.Pods {
+			pod.Ready = false
+		}
+		n.Allocation = kube.NewAllocation(n.Allocation.Pods)
+
+		steps := l.plan(t, l.planOptions(), "pve1").Rounds[0].Steps
+		last := steps[len(steps)-1]
+		if strings.Count(last.Command, "--accept=") != c.wantFlags || !strings.Contains(last.Command, c.want) {
+			t.Errorf("with %d workloads: want %d flags such as %s, got %.300s", c.workloads, c.wantFlags, c.want, last.Command)
+		}
+		if warns := strings.Contains(last.Message.String(), "does not wait for new findings of replica_not_ready"); warns != (c.workloads > 200) {
+			t.Errorf("with %d workloads it says: %s", c.workloads, last.Message)
+		}
+	}
+}
+
 // BenchmarkPlan plans all 32 hosts of the largest stack. Every node's VM stays, so all pods are drained.
 func BenchmarkPlan(b *testing.B) {
 	const nodes, pods = 5_000, 150_000

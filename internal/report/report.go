@@ -2,7 +2,7 @@
 // what is wrong, what to do about it, and what stands on what. It does no I/O
 // on a source.
 //
-// The JSON form of its types is a stable interface, which docs/report.md describes.
+// The JSON form of its types is a stable interface, which docs/json.md describes.
 package report
 
 import (

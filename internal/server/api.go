@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -81,15 +80,10 @@ func sendJSON[T *report.Advice | *report.Backups | *report.Report | *report.Plan
 		sendError(w, refusalOf(err).status, err.Error())
 		return
 	}
-	var body bytes.Buffer
-	if err := report.WriteJSON(&body, facts); err != nil {
+	setViewHeaders(w, "application/json")
+	if err := report.WriteJSON(w, facts); err != nil {
 		s.Logger.Error("Cannot write a reply as JSON", "err", err)
 		sendError(w, http.StatusInternalServerError, "Cannot write the reply as JSON: "+err.Error())
-		return
-	}
-	setViewHeaders(w, "application/json")
-	if _, err := body.WriteTo(w); err != nil {
-		s.Logger.Debug("A reply was not sent in full", "err", err)
 	}
 }
 

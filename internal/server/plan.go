@@ -91,14 +91,21 @@ type round struct {
 	*report.Round
 	Query    string // of a plan for this host alone
 	Findings findings
+	// StepsElsewhere says that the page has too many steps already, and so links to those on the host's page.
+	StepsElsewhere bool
 }
+
+// maxSteps is how many steps the page of a plan holds, unless the first round alone has more.
+const maxSteps = 1000
 
 func newRounds(p *report.Plan) []round {
 	rounds := make([]round, len(p.Rounds))
+	steps := 0
 	for i := range rounds {
 		r := &p.Rounds[i]
+		steps += len(r.Steps)
 		host := stack.Subject{PVECluster: string(r.PVECluster), PVEHost: string(r.PVEHost)}
-		rounds[i] = round{Round: r, Query: hostQuery(host), Findings: reasons(r.Findings)}
+		rounds[i] = round{Round: r, Query: hostQuery(host), Findings: reasons(r.Findings), StepsElsewhere: i > 0 && steps > maxSteps}
 	}
 	return rounds
 }

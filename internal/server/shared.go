@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -25,7 +24,7 @@ type viewQueue struct {
 type reply struct {
 	header http.Header
 	status int
-	plain  bytes.Buffer
+	plain  io.Writer // the compressor, while the handler runs
 	body   gzipped
 	err    error
 	done   chan struct{}
@@ -115,10 +114,9 @@ func (q *viewQueue) run(key string, shared *reply, r *http.Request, next http.Ha
 	q.forget(key, shared)
 	q.mu.Unlock()
 
-	next(shared, r)
 	shared.body, shared.err = q.sender.compress(func(out io.Writer) error {
-		_, err := shared.plain.WriteTo(out)
-		return err
+		shared.plain = out
+		next(shared, r)
+		return nil
 	})
-	shared.plain = bytes.Buffer{}
 }

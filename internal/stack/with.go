@@ -15,7 +15,20 @@ type Change interface{ apply(*draft) error }
 // With returns the stack as it would be after some changes, made in order. The copy shares all
 // that the changes do not touch. It does not ask whether Proxmox or Kubernetes would allow a change.
 func (s *Snapshot) With(changes ...Change) (*Snapshot, error) {
-	d := &draft{Snapshot: *s, original: s}
+	return s.WithIn(&Scratch{}, changes...)
+}
+
+// Scratch is memory for copies of a snapshot that are needed one after another. The zero value is ready for use.
+type Scratch struct {
+	guests map[string][]proxmox.Guest // by cluster
+}
+
+// WithIn is With, but overwrites the last copy that was made in the scratch. Most of a large copy is its list of guests.
+func (s *Snapshot) WithIn(scratch *Scratch, changes ...Change) (*Snapshot, error) {
+	if scratch.guests == nil {
+		scratch.guests = map[string][]proxmox.Guest{}
+	}
+	d := &draft{Snapshot: *s, original: s, scratch: scratch}
 	d.Proxmox = slices.Clone(s.Proxmox)
 	d.Kubernetes = slices.Clone(s.Kubernetes)
 	for _, change := range changes {
@@ -33,6 +46,7 @@ func (s *Snapshot) With(changes ...Change) (*Snapshot, error) {
 type draft struct {
 	Snapshot
 	original *Snapshot
+	scratch  *Scratch
 }
 
 // cluster returns a Proxmox cluster whose lists can be changed. What their items point to is still shared.
@@ -45,7 +59,8 @@ func (d *draft) cluster(name string) (*proxmox.Cluster, error) {
 		source := *d.Proxmox[i]
 		c := *source.Cluster
 		c.Hosts = slices.Clone(c.Hosts)
-		c.Guests = slices.Clone(c.Guests)
+		c.Guests = append(d.scratch.guests[name][:0], c.Guests...)
+		d.scratch.guests[name] = c.Guests
 		c.Storages = slices.Clone(c.Storages)
 		c.Replications = slices.Clone(c.Replications)
 		source.Cluster = &c

@@ -56,6 +56,24 @@ func usedGiB(c *proxmox.Cluster, host string) float64 {
 	return c.Host(host).Stats.MemoryUsed.Value / gib
 }
 
+func TestACopyInAScratchHasNothingOfTheCopyBefore(t *testing.T) {
+	s := small(t)
+	original := describe(s)
+	var scratch stack.Scratch
+	for _, change := range []stack.Change{
+		stack.MoveGuest{PVECluster: s.Proxmox[0].Name, VMID: 111, To: "pve2"},
+		stack.StopGuest{PVECluster: s.Proxmox[0].Name, VMID: 112},
+	} {
+		inScratch, err := s.WithIn(&scratch, change)
+		if err != nil {
+			t.Fatal(err)
+		}
+		alone, _ := with(t, s, change)
+		want(t, "the copy", describe(inScratch), describe(alone))
+		want(t, "the original", describe(s), original)
+	}
+}
+
 // describe writes all that a change can touch.
 func describe(s *stack.Snapshot) string {
 	c, node := s.Proxmox[0].Cluster, s.Kubernetes[0].Nodes[0]

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/plan"
 	"github.com/pvestack/pvestack_exporter/internal/prose"
 	"github.com/pvestack/pvestack_exporter/internal/words"
@@ -35,7 +36,7 @@ func planFlags(o plan.Options) []string {
 func (w writer) wait() string { return "--wait=" + duration(w.timeout) }
 
 func (w writer) replan(a plan.Replan) Step {
-	whole := w.programs.exporter("report", []string{"--whole", w.wait()}, flagsOf("--accept", a.Missing))
+	whole := w.programs.exporter("report", []string{"--whole", w.wait()}, flagsOf("--accept", a.Missing.Keys))
 	return Step{
 		Name: "gate_previous",
 		Message: prose.Format("Go on only once %s is back, and this round still holds. "+
@@ -65,10 +66,20 @@ func joinVMIDs(vmids []int, separator string) string {
 func (w writer) waitWhole(a plan.WaitWhole) Step {
 	booted := "--booted-after=" + w.round.Name + "=" + a.BootedAfter.UTC().Format(time.RFC3339)
 	return Step{
-		Name:    "wait_whole",
-		Message: prose.Sentences(prose.Plain("Wait until the stack is whole, with the host on its new boot."), w.differences(a.Differences)),
-		Command: w.programs.exporter("report", []string{"--whole", w.wait(), booted}, flagsOf("--accept", a.Missing)),
+		Name: "wait_whole",
+		Message: prose.Sentences(prose.Plain("Wait until the stack is whole, with the host on its new boot."),
+			ignored(a.Missing), w.differences(a.Differences)),
+		Command: w.programs.exporter("report", []string{"--whole", w.wait(), booted}, flagsOf("--accept", a.Missing.Keys)),
 	}
+}
+
+// ignored says which checks a wait leaves out more widely than by the things that are missing.
+func ignored(m plan.Missing) prose.Text {
+	if len(m.Widened) == 0 {
+		return nil
+	}
+	checks := prose.Join(m.Widened, "and", func(kind outage.Kind) prose.Text { return prose.Plain(string(kind)) })
+	return prose.Format("More than %d things are missing already, so this step does not wait for new findings of %s.", plan.MaxMissing, checks)
 }
 
 // differences names what is not as it was, and what someone else has done, which the round therefore does not undo.
