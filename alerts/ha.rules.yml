@@ -75,7 +75,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: HA would send a host more guests than it has memory for.
+          summary: After a host's loss, HA would overfill another host's memory.
           description: >-
             Without host {{ $labels.pve_host }} of {{ $labels.pve_cluster }}, the hosts that HA would choose for its
             guests would lack {{ $value | humanize1024 }}B of memory.

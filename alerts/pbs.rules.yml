@@ -27,7 +27,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: The exporter sees only part of a backup server.
+          summary: The exporter's token for a backup server lacks a privilege.
           description: >-
             The exporter's token for {{ $labels.pbs_server }} lacks {{ $labels.privilege }} on {{ $labels.path }}, so the server hides
             datastores or jobs from it.

@@ -45,7 +45,7 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: A cluster has even votes, and no QDevice answers.
+          summary: A cluster has an even number of votes, and no QDevice answers.
           description: >-
             Cluster {{ $labels.pve_cluster }} has an even number of votes, and no QDevice answers. If one is configured,
             its daemon is dead.
@@ -150,7 +150,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: An online host does not answer calls.
+          summary: An online host does not answer API calls.
           description: >-
             Host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} is online, but does not answer the calls for
             {{- $host := printf "{pve_cluster=%q, pve_host=%q}" $labels.pve_cluster $labels.pve_host }}
@@ -263,7 +263,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A host has promised more memory than it has.
+          summary: A host's VMs may use more memory than the host has.
           description: >-
             The VMs on host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} may use {{ $value | humanizePercentage }}
             of its memory, and ballooning cannot take that back.

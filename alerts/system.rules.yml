@@ -127,7 +127,7 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: A host has a newer kernel than it runs.
+          summary: A host needs a reboot to run its newest kernel.
           description: >-
             Host {{ $labels.pve_host }} of {{ $labels.pve_cluster }} has had a newer kernel than it runs for a day.
           runbook_url: '{{ range query "current:pvestack_runbooks" }}{{ .Labels.url }}{{ end }}#pvestackhostrebootrequired'

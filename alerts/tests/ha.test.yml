@@ -61,7 +61,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1}
             exp_annotations:
-              summary: HA would send a host more guests than it has memory for.
+              summary: After a host's loss, HA would overfill another host's memory.
               description: Without host pve1 of lab, the hosts that HA would choose for its guests would lack 2GiB of memory.
               runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostlossoverfillsanother
       - {eval_time: 40m, alertname: PvestackHostLossOverfillsAnother}

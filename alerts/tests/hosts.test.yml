@@ -197,7 +197,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info, pve_cluster: lab}
             exp_annotations:
-              summary: A cluster has even votes, and no QDevice answers.
+              summary: A cluster has an even number of votes, and no QDevice answers.
               description: Cluster lab has an even number of votes, and no QDevice answers. If one is configured, its daemon is dead.
               runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackqdevicemissing
 
@@ -214,7 +214,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve1}
             exp_annotations:
-              summary: A host has promised more memory than it has.
+              summary: A host's VMs may use more memory than the host has.
               description: The VMs on host pve1 of lab may use 112.5% of its memory, and ballooning cannot take that back.
               runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostovercommitted
 
@@ -421,7 +421,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, pve_cluster: lab, pve_host: pve2}
             exp_annotations:
-              summary: An online host does not answer calls.
+              summary: An online host does not answer API calls.
               description: >-
                 Host pve2 of lab is online, but does not answer the calls for backup_history, zfs. The alerts that need those are
                 blind there.

@@ -39,7 +39,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, pbs_server: pbs1, path: /remote, privilege: Remote.Audit}
             exp_annotations:
-              summary: The exporter sees only part of a backup server.
+              summary: The exporter's token for a backup server lacks a privilege.
               description: The exporter's token for pbs1 lacks Remote.Audit on /remote, so the server hides datastores or jobs from it.
               runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackbackupservertokenlimited
 

@@ -148,7 +148,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info, pve_cluster: lab, pve_host: pve1}
             exp_annotations:
-              summary: A host has a newer kernel than it runs.
+              summary: A host needs a reboot to run its newest kernel.
               description: Host pve1 of lab has had a newer kernel than it runs for a day.
               runbook_url: file:///usr/share/doc/pvestack-exporter/docs/runbooks.md#pvestackhostrebootrequired
 
