@@ -2,6 +2,7 @@ package maintenance
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -41,6 +42,14 @@ const sleepProgram = `#!/bin/sh
 exec pass "$1"
 `
 
+// flockProgram runs the real flock, and tells the test if it has to wait. No command exits with 199.
+const flockProgram = `#!/bin/sh
+/usr/bin/flock --nonblock --conflict-exit-code 199 "$@"
+status=$?
+[ "$status" -eq 199 ] || exit "$status"
+queue && exec /usr/bin/flock "$@"
+`
+
 // sshProgram runs a command that, as without a terminal, goes on when its session has dropped.
 const sshProgram = `#!/bin/sh
 setsid sh -c '
@@ -63,19 +72,27 @@ const (
 	dropsAtItsEnd sshFault = "drops-late"
 )
 
-// orphanPatience is how long a command that nobody waits for lets others run before it moves the clock.
-const orphanPatience = 150 * time.Millisecond
-
 // session is an ssh session.
 type session struct {
 	host  string
 	boot  int
 	fault sshFault
 	ended bool
-	// orphan says that nobody waits for its command.
+	// orphan says that nobody waits for its command. That command then does not move the clock, so it is
+	// still under way when the next one begins, however slow the machine is.
 	orphan bool
+	// wakers end the waits of an orphan for the clock.
+	wakers []context.CancelFunc
 	// hurried makes each of its sleeps long. A wait for what an undo has taken back ends only at its timeout.
 	hurried bool
+}
+
+// adopt lets the session's command move the clock again, since someone now waits for it.
+func (s *session) adopt() {
+	for _, wake := range s.wakers {
+		wake()
+	}
+	s.orphan, s.wakers = false, nil
 }
 
 // installPrograms fills a folder that comes first on the PATH, so that no real ssh or reboot is within reach.
@@ -97,10 +114,11 @@ func (h *hosts) installPrograms() {
 			rig.Must(t, os.WriteFile(filepath.Join(bin, name), []byte(text), 0o700))
 		}
 	}
-	install(askProgram, "login", "hangup", "deadline", "pass", "date", "hostname")
+	install(askProgram, "login", "hangup", "queue", "deadline", "pass", "date", "hostname")
 	install(askProgram, "qm", "pct", "pvesh", "pvecm", "ha-manager", "ceph", "systemctl", "systemd-run", "sysctl", "reboot", "apt-get")
 	install(timeoutProgram, "timeout")
 	install(sleepProgram, "sleep")
+	install(flockProgram, "flock")
 	install(sshProgram, "ssh")
 	rig.Must(t, os.Symlink(rig.Tool(t, "kubectl"), filepath.Join(bin, "kubectl")))
 
@@ -124,6 +142,7 @@ func (h *hosts) installPrograms() {
 
 func (h *hosts) serve(conn net.Conn) {
 	defer conn.Close()
+	defer context.AfterFunc(h.t.Context(), func() { _ = conn.SetReadDeadline(time.Now()) })() // it fails only once it is closed
 	request, err := bufio.NewReader(conn).ReadString('\n')
 	if err != nil {
 		return // the program was killed
@@ -134,8 +153,7 @@ func (h *hosts) serve(conn net.Conn) {
 	var from *session // nil for the machine that the script runs on
 	var r reply
 	var end int
-	var isOrphan bool
-	var held <-chan struct{}
+	var held, due <-chan struct{}
 	h.locked(func() {
 		if number > 0 {
 			from = h.sessions[number-1]
@@ -145,14 +163,18 @@ func (h *hosts) serve(conn net.Conn) {
 		}
 		r = h.answer(from, fields[2], fields[3:])
 		end = h.now + r.takes
-		isOrphan = from != nil && from.orphan
+		if from != nil && from.orphan && r.takes > 0 {
+			waiting, wake := context.WithCancel(h.t.Context())
+			h.after(r.takes, wake)
+			from.wakers, due = append(from.wakers, wake), waiting.Done()
+		}
 		held, h.hold = h.hold, nil
 	})
 	if held != nil {
 		<-held
 	}
-	if isOrphan && r.takes > 0 {
-		time.Sleep(orphanPatience)
+	if due != nil {
+		<-due
 	}
 	status := strconv.Itoa(r.status)
 	h.locked(func() {
@@ -181,6 +203,13 @@ func (h *hosts) answer(from *session, program string, args []string) reply {
 		return reply{}
 	case h.hasGoneDown(from):
 		return died()
+	case program == "queue":
+		for _, s := range h.sessions {
+			if s.host == from.host && !from.orphan {
+				s.adopt()
+			}
+		}
+		return reply{}
 	case program == "date":
 		return printed("%d", h.now)
 	case program == "deadline":
@@ -228,6 +257,7 @@ func (h *hosts) awaitLogouts() {
 		h.locked(func() {
 			for _, s := range h.sessions {
 				s.hurried = true
+				s.adopt()
 			}
 			if i := slices.IndexFunc(h.sessions, func(s *session) bool { return !s.ended }); i >= 0 {
 				err = fmt.Errorf("a command still runs on %s", h.sessions[i].host)

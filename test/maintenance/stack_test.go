@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/test/rig"
@@ -204,9 +205,13 @@ func (s *stack) start(path script, args ...string) *run {
 // end waits for the script, and returns its exit status, -1 after a signal, and what it has printed.
 func (r *run) end() (int, string) {
 	r.t.Helper()
-	_ = r.Wait() // the status says how it ended
+	limit := time.AfterFunc(rig.MaxRunTime, func() { _ = r.Process.Kill() }) // it may have just ended
+	_ = r.Wait()                                                             // the status says how it ended
 	output, err := os.ReadFile(r.output.Name())
 	rig.Must(r.t, err)
+	if !limit.Stop() {
+		r.t.Fatalf("the script has not ended within %v:\n%s", rig.MaxRunTime, output)
+	}
 	return r.ProcessState.ExitCode(), string(output)
 }
 

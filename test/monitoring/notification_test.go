@@ -47,7 +47,10 @@ func startAlertmanager(t *testing.T, address string, groupWait time.Duration) al
 		if err := json.NewDecoder(r.Body).Decode(&n); err != nil {
 			t.Error(err)
 		}
-		a.notifications <- n
+		select {
+		case a.notifications <- n:
+		case <-t.Context().Done(): // or a full channel would keep the server from closing
+		}
 	}))
 	t.Cleanup(webhook.Close)
 	config := hasten(t, read(t, shipped(t, "alerts/alertmanager.yml")[0]), faster)

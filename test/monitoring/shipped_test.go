@@ -212,9 +212,13 @@ func await(t *testing.T, p *rig.Prometheus, expr string) {
 // its limit starts after the first round, since that takes long on a busy machine.
 func awaitEach[T any](t *testing.T, items []T, check func(T) error) {
 	t.Helper()
+	start := time.Now()
 	round := func() error {
 		var errs []error
 		items = slices.DeleteFunc(items, func(item T) bool {
+			if time.Since(start) > rig.MaxRunTime {
+				t.Fatalf("the checks have not ended within %v, and were at %v", rig.MaxRunTime, item)
+			}
 			err := check(item)
 			errs = append(errs, err)
 			return err == nil

@@ -64,7 +64,7 @@ func StartKubernetesIn(t testing.TB, dataDir string, flags ...string) *Kubernete
 	config, err := env.Start()
 	Must(t, err)
 
-	config.QPS = -1
+	config.QPS, config.Timeout = -1, MaxRunTime
 	k := &Kubernetes{Config: config, Clientset: kubernetes.NewForConfigOrDie(config), EtcdURL: env.ControlPlane.Etcd.URL.String()}
 	k.Kubeconfig = WriteKubeconfig(t, config)
 	k.pid, k.etcdPID, k.dataDir = serverPID(), etcdPID(), dataDir

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"net/http"
 	"os/exec"
 	"testing"
 	"time"
@@ -24,7 +25,7 @@ func StartPrometheus(t testing.TB, config, dataDir string, flags ...string) *Pro
 	Start(t, exec.Command(Tool(t, "prometheus"), append(flags,
 		"--config.file="+WriteFile(t, "prometheus.yml", config), "--storage.tsdb.path="+dataDir, "--web.listen-address="+address)...))
 	p := &Prometheus{URL: "http://" + address}
-	client, err := api.NewClient(api.Config{Address: p.URL})
+	client, err := api.NewClient(api.Config{Address: p.URL, Client: &http.Client{Timeout: maxReplyTime}})
 	Must(t, err)
 	p.API = promv1.NewAPI(client)
 	AwaitURL(t, p.URL+"/-/ready")

@@ -20,6 +20,14 @@ import (
 	"time"
 )
 
+// These limits turn a hang into a failure. They are far more than a busy machine needs.
+const (
+	// MaxRunTime is for a program that runs to its end.
+	MaxRunTime = 10 * time.Minute
+	// maxReplyTime is for the answer to a request or to a signal.
+	maxReplyTime = 2 * time.Minute
+)
+
 // Root returns the folder of the checkout.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
@@ -120,7 +128,7 @@ func Get(ctx context.Context, url string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := (&http.Client{Timeout: maxReplyTime}).Do(req)
 	if err != nil {
 		return "", err
 	}
@@ -135,13 +143,14 @@ func Get(ctx context.Context, url string) (string, error) {
 // Output runs a program to its end, and returns what it printed. It ends the test on a failure.
 func Output(t testing.TB, cmd *exec.Cmd) string {
 	t.Helper()
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%v: %v\n%s%s", cmd, err, out, &stderr)
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, maxReplyTime
+	Must(t, cmd.Start())
+	defer time.AfterFunc(MaxRunTime, func() { _ = cmd.Process.Kill() }).Stop() // it may have just ended
+	if err := cmd.Wait(); err != nil {
+		t.Fatalf("%v: %v\n%s%s", cmd, err, &stdout, &stderr)
 	}
-	return string(out)
+	return stdout.String()
 }
 
 // Process is a program that runs until the test ends.
@@ -187,8 +196,10 @@ func (p *Process) Log() string {
 }
 
 // Stop sends a signal, waits for the program to end, and returns its exit code.
+// A program that does not end is killed, which gives -1.
 func (p *Process) Stop(signal syscall.Signal) int {
 	_ = p.Cmd.Process.Signal(signal) // it may have ended already
+	defer time.AfterFunc(maxReplyTime, func() { _ = p.Cmd.Process.Kill() }).Stop()
 	<-p.exited
 	return p.Cmd.ProcessState.ExitCode()
 }
