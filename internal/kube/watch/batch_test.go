@@ -1,31 +1,79 @@
 package watch
 
 import (
-	"io"
+	"errors"
+	"net"
 	"testing"
 	"testing/synctest"
 	"time"
 )
 
-// slowReader has a byte after each wait, and then ends.
-type slowReader []time.Duration
+// arrival is what one read of a socket finds, and how long it waits for that.
+type arrival struct {
+	size int
+	wait time.Duration
+}
 
-func (r *slowReader) Read([]byte) (int, error) {
-	if len(*r) == 0 {
-		time.Sleep(time.Second)
-		return 0, io.EOF
-	}
-	time.Sleep((*r)[0])
-	*r = (*r)[1:]
-	return 1, nil
+type slowConn struct {
+	net.Conn
+	next arrival
+}
+
+func (c *slowConn) Read([]byte) (int, error) {
+	time.Sleep(c.next.wait)
+	return c.next.size, nil
 }
 
 func TestOnlyAQuietWatchIsHeldBack(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		start := time.Now()
-		n, err := io.Copy(io.Discard, batchReader{&slowReader{time.Second, 0, time.Millisecond, 0}})
-		if took, want := time.Since(start), 2251*time.Millisecond; n != 4 || err != nil || took != want {
-			t.Errorf("got %d bytes and %v after %v, want 4 after %v", n, err, took, want)
-		}
-	})
+	const full = minFlood / 2 // the size of the reader's buffer
+	event, flood := arrival{size: 1}, []arrival{{size: full}, {size: full}, {size: 1}}
+	for name, test := range map[string]struct {
+		reads     []arrival
+		meanwhile func(*batcher)
+		socketErr error
+		held      time.Duration // before the read after those
+	}{
+		"after an event":         {reads: []arrival{event}, held: batchTime},
+		"while there is more":    {reads: []arrival{{size: full}}},
+		"in a flood":             {reads: append(flood, event)},
+		"once a flood has ended": {reads: append(flood, arrival{size: 1, wait: minQuiet}), held: batchTime},
+		"without support":        {reads: []arrival{event}, socketErr: errors.ErrUnsupported},
+		"after a reply":          {reads: []arrival{event}, meanwhile: func(b *batcher) { b.hurry()() }, held: batchTime},
+		"before the second reply": {reads: []arrival{event}, meanwhile: func(b *batcher) {
+			b.hurry()
+			done := b.hurry()
+			done()
+			done()
+		}},
+		"until a request is sent": {reads: []arrival{event}, held: batchTime / 5, meanwhile: func(b *batcher) {
+			time.AfterFunc(batchTime/5, func() { b.hurry() })
+		}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			socket, wakeAt := &slowConn{}, 1
+			conn := &batchConn{Conn: socket, batcher: newBatcher(), wakeAt: func(bytes int) error {
+				if test.socketErr == nil {
+					wakeAt = bytes
+				}
+				return test.socketErr
+			}}
+			read := func(next arrival) {
+				socket.next = next
+				if n, err := conn.Read(make([]byte, full)); n != next.size || err != nil || wakeAt != 1 {
+					t.Errorf("%s: got %d bytes and %v, and the socket waits for %d", name, n, err, wakeAt)
+				}
+			}
+			for _, next := range test.reads {
+				read(next)
+			}
+			if test.meanwhile != nil {
+				test.meanwhile(conn.batcher)
+			}
+			start := time.Now()
+			read(event)
+			if held := time.Since(start); held != test.held {
+				t.Errorf("%s: held for %v, want %v", name, held, test.held)
+			}
+		})
+	}
 }

@@ -29,7 +29,8 @@ type client struct {
 	config     func() (*rest.Config, error)
 	connection atomic.Pointer[connection]
 	// calls has a slot for each watcher, so that calls which never return do not pile up.
-	calls chan struct{}
+	calls   chan struct{}
+	batcher *batcher
 }
 
 type connection struct {
@@ -47,6 +48,7 @@ func (c *client) connect() error {
 	}
 	// Inflating a list costs both ends more than the network saves.
 	config.UserAgent, config.DisableCompression = "pvestack_exporter", true
+	config.Dial = c.batcher.dial
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return credentialRecorder{next} })
 	if err := useAuthProvider(config); err != nil {
 		return err

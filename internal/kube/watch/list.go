@@ -135,6 +135,7 @@ func (w *watcher) pagedList(ctx context.Context, query url.Values) (string, erro
 func (w *watcher) page(ctx context.Context, timeout time.Duration, query url.Values, buffer *bytes.Buffer, visit func(store.Object)) (metav1.ListMeta, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, health.Errorf(health.Timeout, fixSlow, "no list of %s within %v", w.ResourceName(), timeout))
 	defer cancel()
+	defer w.client.batcher.hurry()()
 	resp, err := w.client.get(ctx, w.Feed, w.Resource, query)
 	if err != nil {
 		return metav1.ListMeta{}, err

@@ -35,7 +35,7 @@ func New(access Access, maxStaleness time.Duration, options store.Options) (*Sou
 func newSource(config func() (*rest.Config, error), records *store.Store, feeds []store.Feed, maxStaleness time.Duration, now func() time.Time) (*Source, error) {
 	s := &Source{
 		store: records, feeds: feeds, now: now, maxStaleness: maxStaleness, timing: newTiming(maxStaleness),
-		client: &client{config: config, calls: make(chan struct{}, len(feeds))},
+		client: &client{config: config, calls: make(chan struct{}, len(feeds)), batcher: newBatcher()},
 	}
 	return s, s.client.connect()
 }

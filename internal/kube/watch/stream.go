@@ -27,17 +27,18 @@ func (w *watcher) stream(ctx context.Context, query url.Values, idleTimeout time
 	query.Set("watch", "true")
 	query.Set("allowWatchBookmarks", "true")
 	w.addSelector(query)
+	answered := w.client.batcher.hurry()
+	defer answered()
 	resp, err := w.client.get(ctx, w.Feed, w.Resource, query)
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
 
-	var body io.Reader = resp.Body
-	if resp.ProtoMajor == 2 && w.version != "" { // a list has no version yet
-		body = batchReader{body}
+	if w.version != "" { // a list has no version yet, and is in a hurry until it ends
+		answered()
 	}
-	events := newEventStream(body, isProtobuf(resp.Response))
+	events := newEventStream(resp.Body, isProtobuf(resp.Response))
 	for {
 		kind, o, err := events.next()
 		if errors.Is(err, io.EOF) {
