@@ -18,25 +18,34 @@ func System() *game.System {
 	}
 }
 
-// Neutral returns the sets in the terms that every system shares. The operator
-// counts no players, so the ops state alone says whether a server is occupied.
+// Neutral returns the sets in the terms that every system shares.
 func Neutral(sets []Set) []game.Set {
-	system, opsStates := System(), OpsStates()
+	system := System()
 	neutral := make([]game.Set, len(sets))
 	for i := range sets {
 		set := &sets[i]
-		servers := make([]game.Server, len(set.Servers))
-		for j := range servers {
-			s := &set.Servers[j]
-			servers[j] = game.Server{
-				Name: s.Name, Node: s.Node, State: s.State, Occupied: maybe.Is(s.OpsState == "Allocated"), Crashed: s.State == "Crash",
-				// A game's own ops state may well mean idle.
-				Free: s.State == "Ready" && (s.OpsState == "None" || !slices.Contains(opsStates, s.OpsState)),
-			}
+		servers := set.neutral
+		if servers == nil {
+			servers = neutralServers(set.Servers)
 		}
 		neutral[i] = game.Set{
 			System: system, Namespace: set.Namespace, Name: set.Name,
 			Desired: set.Replicas.Desired, ServersKnown: set.States != nil, Servers: servers,
+		}
+	}
+	return neutral
+}
+
+// neutralServers goes by the ops state alone to say whether a server is occupied, since the operator counts no players.
+func neutralServers(servers []Server) []game.Server {
+	opsStates := OpsStates()
+	neutral := make([]game.Server, len(servers))
+	for i := range servers {
+		s := &servers[i]
+		neutral[i] = game.Server{
+			Name: s.Name, Node: s.Node, State: s.State, Occupied: maybe.Is(s.OpsState == "Allocated"), Crashed: s.State == "Crash",
+			// A game's own ops state may well mean idle.
+			Free: s.State == "Ready" && (s.OpsState == "None" || !slices.Contains(opsStates, s.OpsState)),
 		}
 	}
 	return neutral

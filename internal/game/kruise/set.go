@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pvestack/pvestack_exporter/internal/game"
 	"github.com/pvestack/pvestack_exporter/internal/label"
 )
 
@@ -25,6 +26,8 @@ type Set struct {
 	Transitions                      label.Tally // entries into each state since the first list
 	Added                            float64     // servers since the first list
 	Ready, NetworkReady              Startups    // of those servers
+
+	neutral []game.Server // the same servers, if a snapshot has worked them out
 }
 
 // Sets keeps each set's members and counters.
@@ -49,6 +52,8 @@ type setState struct {
 	transitions label.Tally
 
 	ready, networkReady Startups
+
+	filled *Set // what snapshots share of the servers; nil once one of them has changed
 }
 
 func (all *Sets) set(k key) *setState {
@@ -69,6 +74,7 @@ func (all *Sets) ServerChanged(before, after *Server, baseline bool) {
 	if after != nil {
 		s := all.set(key{after.Namespace, after.Set})
 		s.servers[after] = true
+		s.filled = nil
 		added := before == nil || before.uid != after.uid
 		if !added {
 			after.awaited = before.awaited
@@ -91,6 +97,7 @@ func (all *Sets) ServerChanged(before, after *Server, baseline bool) {
 	if before != nil {
 		k := key{before.Namespace, before.Set}
 		delete(all.sets[k].servers, before)
+		all.sets[k].filled = nil
 		all.prune(k)
 	}
 }
@@ -109,20 +116,32 @@ func (all *Sets) SetChanged(before, after *SetRecord, _ bool) {
 func (all *Sets) Snapshot(serversKnown, setsKnown bool, nodeOf func(namespace, pod string) string) []Set {
 	var sets []Set
 	for _, k := range slices.SortedFunc(maps.Keys(all.sets), compareKeys) {
-		s, set := all.sets[k], Set{Namespace: k.namespace, Name: k.name}
+		s := all.sets[k]
 		hasObject := setsKnown && s.object != nil
 		if !hasObject && (!serversKnown || len(s.servers) == 0) {
 			continue
 		}
+		var set Set
+		if serversKnown {
+			set = s.withServers(nodeOf)
+		}
+		set.Namespace, set.Name = k.namespace, k.name
 		if hasObject {
 			set.Replicas = s.object.replicas
-		}
-		if serversKnown {
-			s.fill(&set, nodeOf)
 		}
 		sets = append(sets, set)
 	}
 	return sets
+}
+
+// withServers returns all of a Set that follows from its servers. It works that out again only if a server or its node has changed.
+func (s *setState) withServers(nodeOf func(namespace, pod string) string) Set {
+	hasMoved := func(server Server) bool { return server.Node != nodeOf(server.Namespace, server.Name) }
+	if s.filled == nil || slices.ContainsFunc(s.filled.Servers, hasMoved) {
+		s.filled = &Set{}
+		s.fill(s.filled, nodeOf)
+	}
+	return *s.filled
 }
 
 func (s *setState) fill(set *Set, nodeOf func(namespace, pod string) string) {
@@ -141,4 +160,5 @@ func (s *setState) fill(set *Set, nodeOf func(namespace, pod string) string) {
 		}
 		set.Servers = append(set.Servers, server)
 	}
+	set.neutral = neutralServers(set.Servers)
 }

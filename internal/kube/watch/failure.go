@@ -84,6 +84,7 @@ func (w *watcher) notInstalled(ctx context.Context, err error) bool {
 func (w *watcher) installed(ctx context.Context, f store.Feed) bool {
 	ctx, cancel := context.WithTimeout(ctx, w.idleTimeout())
 	defer cancel()
+	defer w.client.batcher.hurry()()
 	resp, err := w.client.get(ctx, f, "", nil)
 	if err == nil {
 		resp.Body.Close()
