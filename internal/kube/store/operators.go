@@ -64,12 +64,13 @@ func (o *operators) snapshot(fresh func(part string) bool) kube.Operators {
 
 // reduceWith returns the reducer of a custom resource whose fields, apart from its metadata, are those of O.
 func reduceWith[O, R any](record func(*O, *objectMeta) *R) func(Object) (*objectMeta, *R, error) {
+	var metadata transcoder[metav1.PartialObjectMetadata]
 	return func(o Object) (*objectMeta, *R, error) {
 		var fields O
 		if err := o.decodeJSON(&fields); err != nil {
 			return nil, nil, err
 		}
-		meta := o.Meta()
+		meta := metadata.transcode(o).Meta()
 		return meta, record(&fields, meta), nil
 	}
 }

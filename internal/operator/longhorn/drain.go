@@ -3,6 +3,7 @@ package longhorn
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -35,21 +36,22 @@ func (s *System) policy() string {
 
 // Holds returns why Longhorn would not let a drain end. It deletes the budget of a cordoned node's
 // instance manager once no volume is attached to the node, and the drain policy is met.
-func (s *System) Holds(d operator.Drain) []operator.Hold {
+func (s *System) Holds(planned operator.Drain) []operator.Hold {
 	var holds []operator.Hold
-	held, policy := map[*Volume]bool{}, s.policy()
+	d := s.newDrain(planned)
+	held := map[*Volume]bool{}
 	for _, node := range slices.Sorted(maps.Keys(d.Nodes)) {
-		budget := s.budgetOf(node)
+		budget := s.budgets[node]
 		switch {
-		case budget == nil:
+		case budget == nil, !s.cluster.Up(node):
 			continue
 		case s.Unread() != "":
 			return []operator.Hold{{Reason: operator.NotRead, Budget: budget, Unread: s.Unread()}}
-		case policy == "" && len(s.byNode[node]) > 0:
+		case d.policy == "" && len(s.byNode[node]) > 0:
 			return []operator.Hold{{Reason: operator.NotRead, Budget: budget, Unread: kube.PartLonghornSettings}}
 		}
 		for _, v := range s.byNode[node] {
-			hold := s.holdOf(v, node, policy, d)
+			hold := s.holdOf(v, node, d)
 			if hold.Reason != "" && !held[v] {
 				hold.Budget, hold.Subject = budget, v.Subject()
 				held[v] = true
@@ -60,42 +62,47 @@ func (s *System) Holds(d operator.Drain) []operator.Hold {
 	return holds
 }
 
-// budgetOf returns the budget of an instance manager on a node that works, or nil.
-func (s *System) budgetOf(node string) *kube.Budget {
-	if !s.cluster.Up(node) {
-		return nil
-	}
-	for _, b := range s.budgets {
-		if b.Selector.Required("longhorn.io/node") == node {
-			return b
-		}
-	}
-	return nil
+// drain is a drain, with what is the same for each of its volumes.
+type drain struct {
+	operator.Drain
+	policy string
+	spares func() int // how many spare nodes can take a replica
 }
 
-func (s *System) holdOf(v *Volume, node, policy string, d operator.Drain) operator.Hold {
+func (s *System) newDrain(d operator.Drain) drain {
+	return drain{Drain: d, policy: s.policy(), spares: sync.OnceValue(func() (spares int) {
+		for node := range s.budgets {
+			if s.cluster.Spare(node, d) {
+				spares++
+			}
+		}
+		return spares
+	})}
+}
+
+func (s *System) holdOf(v *Volume, node string, d drain) operator.Hold {
 	if v.AttachedTo == node && !v.detaches() {
 		return operator.Hold{Reason: operator.StaysAttached, Places: []string{node}}
 	}
-	return operator.Hold{Reason: s.replicaReason(v, node, policy, d), Places: s.Copies(v)}
+	return operator.Hold{Reason: s.replicaReason(v, node, d), Places: s.Copies(v)}
 }
 
 // replicaReason returns why the volume's replicas on a node do not meet the policy, or "".
-func (s *System) replicaReason(v *Volume, node, policy string, d operator.Drain) operator.Reason {
+func (s *System) replicaReason(v *Volume, node string, d drain) operator.Reason {
 	here := func(match func(*kube.LonghornReplica) bool) bool {
 		return slices.ContainsFunc(v.replicas, func(r *kube.LonghornReplica) bool { return r.Node == node && match(r) })
 	}
-	if policy == alwaysAllow || !here(func(*kube.LonghornReplica) bool { return true }) {
+	if d.policy == alwaysAllow || !here(func(*kube.LonghornReplica) bool { return true }) {
 		return ""
 	}
-	if policy == evictAll {
+	if d.policy == evictAll {
 		return s.evictionReason(v, v.Replicas, d)
 	}
-	if slices.ContainsFunc(s.Copies(v), func(other string) bool { return s.cluster.Spare(other, d) }) {
+	if slices.ContainsFunc(s.Copies(v), func(other string) bool { return s.cluster.Spare(other, d.Drain) }) {
 		return ""
 	}
 	detaching := d.Nodes[v.AttachedTo]
-	if policy == allowIfStopped {
+	if d.policy == allowIfStopped {
 		switch {
 		case !here(func(r *kube.LonghornReplica) bool { return r.Running && r.State == kube.ReplicaGood }):
 			return ""
@@ -110,21 +117,15 @@ func (s *System) replicaReason(v *Volume, node, policy string, d operator.Drain)
 	if !here(func(r *kube.LonghornReplica) bool { return r.State != kube.ReplicaEmpty || detaching }) {
 		return ""
 	}
-	if policy == evictIfLast {
+	if d.policy == evictIfLast {
 		return s.evictionReason(v, 1, d)
 	}
 	return operator.LastReplica
 }
 
 // evictionReason is for a volume whose replicas Longhorn moves by itself, which takes a copy to read and so many spare nodes.
-func (s *System) evictionReason(v *Volume, needed int, d operator.Drain) operator.Reason {
-	spares := map[string]bool{}
-	for _, b := range s.budgets {
-		if node := b.Selector.Required("longhorn.io/node"); s.cluster.Spare(node, d) {
-			spares[node] = true
-		}
-	}
-	if len(spares) < needed || len(s.Copies(v)) == 0 {
+func (s *System) evictionReason(v *Volume, needed int, d drain) operator.Reason {
+	if d.spares() < needed || len(s.Copies(v)) == 0 {
 		return operator.NoSpareNode
 	}
 	return operator.MustRebuild

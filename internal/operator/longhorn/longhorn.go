@@ -17,8 +17,8 @@ type System struct {
 	Volumes []*Volume // by name; empty if Unread says so
 
 	byName  map[string]*Volume
-	byNode  map[string][]*Volume // those that have a replica there, or are attached there
-	budgets []*kube.Budget
+	byNode  map[string][]*Volume    // those that have a replica there, or are attached there
+	budgets map[string]*kube.Budget // of an instance manager, by its node
 }
 
 // Volume is a volume and its replicas.
@@ -32,7 +32,11 @@ type Volume struct {
 
 // New indexes Longhorn's objects, of which there may be none.
 func New(cluster operator.Cluster) *System {
-	s := &System{cluster: cluster, byName: map[string]*Volume{}, byNode: map[string][]*Volume{}, budgets: cluster.BudgetsOf(kube.Longhorn)}
+	s := &System{cluster: cluster, byName: map[string]*Volume{}, byNode: map[string][]*Volume{}, budgets: map[string]*kube.Budget{}}
+	for _, b := range cluster.BudgetsOf(kube.Longhorn) {
+		node := b.Selector.Required(nodeLabel)
+		s.budgets[node] = cmp.Or(s.budgets[node], b)
+	}
 	if s.Unread() != "" {
 		return s
 	}

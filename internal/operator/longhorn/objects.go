@@ -17,6 +17,7 @@ const (
 
 	drainPolicySetting = "node-drain-policy"
 	componentLabel     = "longhorn.io/component"
+	nodeLabel          = "longhorn.io/node"
 	instanceManager    = "instance-manager"
 )
 
