@@ -28,9 +28,6 @@ import (
 const (
 	nodes, pods = 1_000, 50_000
 	startGap    = 400 * time.Millisecond
-
-	// Pod changes a second. The few are enough to change the sums of some nodes between any two scrapes.
-	fewChanges, manyChanges = 2, 20
 )
 
 // BenchmarkKubernetes watches a real API server beside kube-state-metrics, while pods come and go.
@@ -90,19 +87,20 @@ func startKubeStateMetrics(b *testing.B, k *rig.Kubernetes, path string) *conten
 func measureScrapes(b *testing.B, changes *rig.Churn, all []*contender) {
 	b.Helper()
 	const rounds = 10
-	stop := changes.Start(b, fewChanges)
+	// Ten changes are one of each kind, so the sums of some nodes differ from one scrape to the next.
+	stop := changes.Start(b, 10, time.Minute/rounds)
 	for i, millis := range scrapeInTurn(b, all, rounds, time.Minute/rounds) {
 		all[i].scrapeMillis = millis / rounds
 	}
 	stop()
 }
 
-// measureMinute notes the cost of a minute with two scrapes and many pod changes. It
+// measureMinute notes the cost of a minute with two scrapes and 1,200 pod changes. It
 // takes two, since Go collects garbage at least that often.
 func measureMinute(b *testing.B, changes *rig.Churn, all []*contender) {
 	b.Helper()
 	const minutes = 2
-	stop := changes.Start(b, manyChanges)
+	stop := changes.Start(b, 1, time.Minute/1200)
 	for i, millis := range scrapeInTurn(b, all, 2*minutes, time.Minute/2) {
 		all[i].minuteMillis = millis / minutes
 	}

@@ -56,8 +56,8 @@ func (k *Kubernetes) NewChurn(t testing.TB, newPod func(number int) *corev1.Pod)
 	return c
 }
 
-// Start makes perSecond changes a second, evenly spaced. Stop returns how many it has made.
-func (c *Churn) Start(t testing.TB, perSecond int) (stop func() int) {
+// Start makes count changes at once, and again after each period. Stop returns how many it has made.
+func (c *Churn) Start(t testing.TB, count int, period time.Duration) (stop func() int) {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	began, first := time.Now(), c.steps
@@ -67,7 +67,7 @@ func (c *Churn) Start(t testing.TB, perSecond int) (stop func() int) {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(time.Until(began.Add(time.Duration(c.steps-first) * time.Second / time.Duration(perSecond)))):
+			case <-time.After(time.Until(began.Add(time.Duration((c.steps-first)/count) * period))):
 			}
 			life := &c.lives[c.steps%livesAtOnce]
 			calls.Go(func() {

@@ -74,11 +74,12 @@ type batchConn struct {
 	wakeAt func(bytes int) error
 
 	emptied bool // by the last read
+	rare    bool // the last event came too long after the one before it to share a batch
 	flowed  int  // bytes since the last wait, or the last quiet moment
 }
 
 func (c *batchConn) Read(data []byte) (int, error) {
-	if c.emptied && c.flowed < minFlood && c.wakeAt(maxBatchSize) == nil {
+	if c.emptied && !c.rare && c.flowed < minFlood && c.wakeAt(maxBatchSize) == nil {
 		c.batcher.wait()
 		c.flowed = 0
 		if err := c.wakeAt(1); err != nil {
@@ -87,8 +88,8 @@ func (c *batchConn) Read(data []byte) (int, error) {
 	}
 	start := time.Now()
 	n, err := c.Conn.Read(data)
-	if time.Since(start) >= minQuiet {
-		c.flowed = 0
+	if waited := time.Since(start); waited >= minQuiet {
+		c.flowed, c.rare = 0, waited >= batchTime
 	}
 	c.emptied = n < len(data)
 	c.flowed += n

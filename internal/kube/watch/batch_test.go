@@ -35,6 +35,8 @@ func TestOnlyAQuietWatchIsHeldBack(t *testing.T) {
 	}{
 		"after an event":         {reads: []arrival{event}, held: batchTime},
 		"while there is more":    {reads: []arrival{{size: full}}},
+		"after a rare event":     {reads: []arrival{{size: full, wait: batchTime}, event}},
+		"once they come faster":  {reads: []arrival{{size: 1, wait: batchTime}, {size: 1, wait: batchTime / 2}}, held: batchTime},
 		"in a flood":             {reads: append(flood, event)},
 		"once a flood has ended": {reads: append(flood, arrival{size: 1, wait: minQuiet}), held: batchTime},
 		"without support":        {reads: []arrival{event}, socketErr: errors.ErrUnsupported},
