@@ -3,7 +3,6 @@ package longhorn
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -24,15 +23,16 @@ type System struct {
 // Volume is a volume and its replicas.
 type Volume struct {
 	*kube.LonghornVolume
-	Name     string
-	replicas []*kube.LonghornReplica
+	Name      string
+	namespace string
+	replicas  []*kube.LonghornReplica // by node
 	// users are the pods for whose sake it is attached to its node. For a ReadWriteMany volume that is its share manager alone.
 	users []*kube.Pod
 }
 
 // New indexes Longhorn's objects, of which there may be none.
 func New(cluster operator.Cluster) *System {
-	s := &System{cluster: cluster, byName: map[string]*Volume{}, byNode: map[string][]*Volume{}, budgets: map[string]*kube.Budget{}}
+	s := &System{cluster: cluster, byNode: map[string][]*Volume{}, budgets: map[string]*kube.Budget{}}
 	for _, b := range cluster.BudgetsOf(kube.Longhorn) {
 		node := b.Selector.Required(nodeLabel)
 		s.budgets[node] = cmp.Or(s.budgets[node], b)
@@ -40,10 +40,34 @@ func New(cluster operator.Cluster) *System {
 	if s.Unread() != "" {
 		return s
 	}
-	objects := cluster.Operators
-	for _, key := range slices.SortedFunc(maps.Keys(objects.LonghornVolumes), kube.Key.Compare) {
-		v := &Volume{LonghornVolume: objects.LonghornVolumes[key], Name: key.Name}
-		s.Volumes = append(s.Volumes, v)
+	s.addVolumes()
+	for _, v := range s.Volumes {
+		slices.SortFunc(v.replicas, func(a, b *kube.LonghornReplica) int { return cmp.Compare(a.Node, b.Node) })
+		for _, r := range v.replicas {
+			s.addToNode(v, r.Node)
+		}
+		if v.AttachedTo != "" {
+			s.addToNode(v, v.AttachedTo)
+		}
+	}
+	s.findUsers()
+	return s
+}
+
+func (s *System) addVolumes() {
+	objects := s.cluster.Operators
+	volumes := make([]Volume, 0, len(objects.LonghornVolumes))
+	for key, record := range objects.LonghornVolumes {
+		volumes = append(volumes, Volume{LonghornVolume: record, Name: key.Name, namespace: key.Namespace})
+	}
+	s.Volumes, s.byName = make([]*Volume, len(volumes)), make(map[string]*Volume, len(volumes))
+	for i := range volumes {
+		s.Volumes[i] = &volumes[i]
+	}
+	slices.SortFunc(s.Volumes, func(a, b *Volume) int {
+		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.Name, b.Name))
+	})
+	for _, v := range s.Volumes {
 		s.byName[v.Name] = v
 	}
 	for _, r := range objects.LonghornReplicas {
@@ -51,16 +75,13 @@ func New(cluster operator.Cluster) *System {
 			v.replicas = append(v.replicas, r)
 		}
 	}
-	for _, v := range s.Volumes {
-		for _, node := range v.nodes(func(*kube.LonghornReplica) bool { return true }) {
-			s.byNode[node] = append(s.byNode[node], v)
-		}
-		if v.AttachedTo != "" && !slices.ContainsFunc(v.replicas, func(r *kube.LonghornReplica) bool { return r.Node == v.AttachedTo }) {
-			s.byNode[v.AttachedTo] = append(s.byNode[v.AttachedTo], v)
-		}
+}
+
+// addToNode lists a volume once, since the calls for one volume follow each other.
+func (s *System) addToNode(v *Volume, node string) {
+	if volumes := s.byNode[node]; len(volumes) == 0 || volumes[len(volumes)-1] != v {
+		s.byNode[node] = append(volumes, v)
 	}
-	s.findUsers()
-	return s
 }
 
 func (s *System) findUsers() {
@@ -122,21 +143,15 @@ func IsInstanceManager(pod *kube.Pod) bool {
 	return operator.Label(pod, componentLabel) == instanceManager
 }
 
-// nodes returns the nodes of the matching replicas, sorted.
-func (v *Volume) nodes(match func(*kube.LonghornReplica) bool) []string {
-	var nodes []string
-	for _, r := range v.replicas {
-		if match(r) {
-			nodes = append(nodes, r.Node)
-		}
-	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes)
-}
-
 // Copies returns the working nodes that hold the volume's data, sorted.
 func (s *System) Copies(v *Volume) []string {
-	return v.nodes(func(r *kube.LonghornReplica) bool { return r.State == kube.ReplicaGood && s.cluster.Up(r.Node) })
+	var nodes []string
+	for _, r := range v.replicas {
+		if r.State == kube.ReplicaGood && s.cluster.Up(r.Node) {
+			nodes = append(slices.Grow(nodes, len(v.replicas)-len(nodes)), r.Node)
+		}
+	}
+	return slices.Compact(nodes)
 }
 
 // Rebuilding returns the attached volumes that lack a replica. Longhorn does not rebuild a detached one.
