@@ -1,6 +1,7 @@
 package assessment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -49,11 +50,21 @@ type Keeper struct {
 	latest atomic.Pointer[held]
 }
 
+// held is the result of one run.
 type held struct {
-	*Assessment // nil if the run failed
-	began       time.Time
-	read        time.Time // when the oldest read of Proxmox behind it was made; at the latest, when it began
-	maxReadAge  time.Duration
+	assessment *Assessment     // nil if the run failed, or only the summary is kept
+	summary    *outage.Summary // nil if the run failed
+	small      bool
+	pace       pace
+
+	began      time.Time
+	read       time.Time // when the oldest read of Proxmox behind it was made; at the latest, when it began
+	maxReadAge time.Duration
+}
+
+// last returns the latest result, which is an empty one if there is none.
+func (k *Keeper) last() *held {
+	return cmp.Or(k.latest.Load(), &held{small: true, pace: pace{smallPeriod, smallReadAge}})
 }
 
 // Demand says how often the assessment is to be renewed.
@@ -81,73 +92,73 @@ func (k *Keeper) Repeat(ctx context.Context, demand Demand) {
 
 // renewAndPause returns how long it is until the next renewal.
 func (k *Keeper) renewAndPause(ctx context.Context, loading bool) time.Duration {
-	h, ok := k.runs.Do(ctx, func() *held { return k.renew(k.latest.Load().pace().readAge) })
-	if !ok || loading && h.Assessment != nil && h.Small() {
+	h, ok := k.runs.Do(ctx, func() *held { return k.renew(k.last().pace.readAge) })
+	if !ok || loading && h.small {
 		return loadingPeriod
 	}
-	return max(h.pace().period-k.Now().Sub(h.read), loadingPeriod)
-}
-
-// pace may be called on nil.
-func (h *held) pace() pace {
-	if h != nil && h.Assessment != nil {
-		if _, nodes, _ := h.size(); nodes > largeNodes {
-			return pace{largePeriod, largeReadAge}
-		}
-	}
-	return pace{smallPeriod, smallReadAge}
+	return max(h.pace.period-k.Now().Sub(h.read), loadingPeriod)
 }
 
 // renew must run alone.
 func (k *Keeper) renew(readAge time.Duration) (h *held) {
-	h = &held{began: k.Now(), read: k.Now(), maxReadAge: readAge}
+	h = &held{pace: pace{smallPeriod, smallReadAge}, began: k.Now(), read: k.Now(), maxReadAge: readAge}
 	defer func() {
 		if cause := recover(); cause != nil {
 			k.Logger.Error("The stack could not be assessed, so there is no verdict", "err", cause, "stack", string(debug.Stack()), "fix", "report this bug")
+			k.latest.Store(h)
 		}
-		k.latest.Store(h)
 	}()
-	var earlier *Assessment
-	if last := k.latest.Load(); last != nil {
-		earlier = last.Assessment
+	a := New(k.Read(readAge), k.Options(), k.last().assessment)
+	h.assessment = a
+	h.summary = a.Summary
+	h.small = a.Small()
+	_, nodes, pods := a.size()
+	if nodes > largeNodes {
+		h.pace = pace{largePeriod, largeReadAge}
 	}
-	h.Assessment = New(k.Read(readAge), k.Options(), earlier)
-	for _, source := range h.Snapshot.Proxmox {
+	for _, source := range a.Snapshot.Proxmox {
 		for _, part := range source.Parts {
 			if part.Name == proxmox.PartStatus && part.Up && part.LastSuccess.Before(h.read) {
 				h.read = part.LastSuccess
 			}
 		}
 	}
+	kept := *h
+	if pods == 0 {
+		kept.assessment = nil // it is quickly made anew, and would keep a copy of every guest alive
+	}
+	k.latest.Store(&kept)
 	return h
 }
 
 // Summary returns that of the latest assessment, or nil if there is none or it is stale. It never waits.
 func (k *Keeper) Summary() *outage.Summary {
-	if h := k.latest.Load(); h != nil && h.Assessment != nil && k.Now().Sub(h.began) < maxLife {
-		return h.Summary
+	if h := k.last(); k.Now().Sub(h.began) < maxLife {
+		return h.summary
 	}
 	return nil
 }
 
 // Get returns the assessment for a person. A small stack is assessed anew, from a read of Proxmox that
-// is at most readAge old. Of a large one they get the latest, unless its renewal is overdue.
+// is at most readAge old. Of a large one they get an answer that is as recent as a scrape's.
 func (k *Keeper) Get(ctx context.Context, readAge time.Duration) (*Assessment, error) {
 	asked := k.Now()
-	h := k.latest.Load()
-	if h != nil && h.Assessment != nil && !h.Small() && asked.Sub(h.read) < h.pace().period+runTime {
-		return h.Assessment, nil
+	if h := k.last(); !h.small && h.summary != nil {
+		if h.assessment != nil && asked.Sub(h.read) < h.pace.period+runTime {
+			return h.assessment, nil
+		}
+		readAge = h.pace.period
 	}
 	for {
 		h, ok := k.runs.Do(ctx, func() *held { return k.renew(readAge) })
 		switch {
 		case !ok:
 			return nil, ctx.Err()
-		case h.Assessment == nil:
+		case h.assessment == nil:
 			return nil, ErrFailed
 		// A run that was under way may have read the sources before what the person wants to see.
-		case !h.Small() || !h.began.Before(asked) && h.maxReadAge <= readAge:
-			return h.Assessment, nil
+		case !h.small || !h.began.Before(asked) && h.maxReadAge <= readAge:
+			return h.assessment, nil
 		}
 	}
 }

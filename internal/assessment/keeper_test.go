@@ -3,11 +3,13 @@ package assessment_test
 import (
 	"errors"
 	"log/slog"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/pvestack/pvestack_exporter/internal/assessment"
 	"github.com/pvestack/pvestack_exporter/internal/check"
@@ -84,6 +86,25 @@ func TestPeopleGetASmallStackAnewAndALargeOneAsScrapesDo(t *testing.T) {
 				t.Errorf("with %d pods: %v, after %d reads; a scrape has the same: %v", pods, err, s.reads.Load(), a.Summary == k.Summary())
 			}
 		})
+	}
+}
+
+func TestOnlyTheSummaryOfAStackWithoutPodsIsKept(t *testing.T) {
+	for pods, wantKept := range map[int]bool{0: false, 100: true} {
+		k := (&source{nodes: 1, pods: pods}).keeper()
+		var assessed weak.Pointer[assessment.Assessment]
+		synctest.Test(t, func(t *testing.T) {
+			a, err := k.Get(t.Context(), 0)
+			if err != nil || k.Summary() != a.Summary {
+				t.Fatalf("with %d pods: %v, or a scrape has another summary", pods, err)
+			}
+			assessed = weak.Make(a)
+		})
+		runtime.GC()
+		if kept := assessed.Value() != nil; kept != wantKept {
+			t.Errorf("with %d pods the assessment is kept: %v", pods, kept)
+		}
+		runtime.KeepAlive(k)
 	}
 }
 
