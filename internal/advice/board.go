@@ -118,6 +118,11 @@ func (b *board) peers(of *host) []*host {
 	return slices.DeleteFunc(slices.Clone(b.hosts), func(h *host) bool { return h == of || h.Source != of.Source || h.removed || !h.Up() })
 }
 
+// alone returns a layout in which a host has only these units. Its other units wait on a peer, which it must have.
+func (b *board) alone(l layout, h *host, units []*unit) layout {
+	return l.with(b.peers(h)[0], b.on(l, h)...).with(h, units...)
+}
+
 // changes returns what puts a unit on a host.
 func (u *unit) changes(to *host) []stack.Change {
 	if u.newVM != nil {
@@ -131,7 +136,9 @@ func (u *unit) changes(to *host) []stack.Change {
 }
 
 // paper returns the stack in a layout. A removed host is gone from it once all such hosts are empty.
-func (b *board) paper(l layout) *stack.Snapshot {
+func (b *board) paper(l layout) *stack.Snapshot { return b.paperIn(&stack.Scratch{}, l) }
+
+func (b *board) paperIn(scratch *stack.Scratch, l layout) *stack.Snapshot {
 	var changes []stack.Change
 	for i, u := range b.units {
 		if l[i] != u.home {
@@ -141,12 +148,11 @@ func (b *board) paper(l layout) *stack.Snapshot {
 	if !slices.ContainsFunc(l, func(h *host) bool { return h != nil && h.removed }) {
 		changes = append(changes, b.removals...)
 	}
-	return mustChange(b.base, changes...)
+	return must(b.base.WithIn(scratch, changes...))
 }
 
-// mustChange makes changes that name only what the snapshot is known to have.
-func mustChange(snapshot *stack.Snapshot, changes ...stack.Change) *stack.Snapshot {
-	changed, err := snapshot.With(changes...)
+// must takes the result of changes that name only what the snapshot is known to have.
+func must(changed *stack.Snapshot, err error) *stack.Snapshot {
 	if err != nil {
 		panic(err)
 	}

@@ -186,12 +186,12 @@ func narrow(kept, candidates []*unit, misses func([]*unit) bool) []*unit {
 
 // misses reports whether the loss of a host that has only these units would miss the goal.
 func (s *search) misses(g *goal, l layout, h *host, units []*unit) bool {
-	return slices.ContainsFunc(s.harmsOf(l, h, units), func(c outage.Cause) bool { return anywhere(c) == anywhere(g.cause) })
+	return slices.Contains(s.harmsOf(l, h, units), anywhere(g.cause))
 }
 
-// harmsOf returns the harms of losing a host that has only these units. Its other units wait on a peer,
-// which it must have. The answer hardly depends on the rest of the layout, so it is kept for any.
-func (s *search) harmsOf(l layout, h *host, units []*unit) []outage.Cause {
+// harmsOf names the harms of losing a host that has only these units. The answer hardly depends on the rest
+// of the layout, so it is kept for any. Only keys are kept, since a cause would keep its whole copy of the stack.
+func (s *search) harmsOf(l layout, h *host, units []*unit) []outage.Key {
 	indexes := make([]int, len(units))
 	for i, u := range units {
 		indexes[i] = u.index
@@ -200,7 +200,9 @@ func (s *search) harmsOf(l layout, h *host, units []*unit) []outage.Cause {
 	key := fmt.Sprint(h.index, indexes)
 	harms, known := s.probes[key]
 	if !known {
-		harms = s.assess(l.with(s.peers(h)[0], s.on(l, h)...).with(h, units...))(h)
+		for _, c := range s.assessIn(&s.scratch, s.alone(l, h, units))(h) {
+			harms = append(harms, anywhere(c))
+		}
 		s.probes[key] = harms
 	}
 	return harms

@@ -31,7 +31,7 @@ func (s *search) newState() state {
 func (t state) after(s *search, u *unit, to *host) state {
 	s.work += s.paperWork / 2
 	return state{
-		snapshot: mustChange(t.snapshot, u.changes(to)...), layout: t.layout.with(to, u),
+		snapshot: must(t.snapshot.With(u.changes(to)...)), layout: t.layout.with(to, u),
 		simulators: map[*proxmox.Snapshot]*guests.Cluster{},
 	}
 }

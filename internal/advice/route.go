@@ -71,12 +71,21 @@ func (s *search) restartHarm(u *unit, r *route) outage.Cause {
 	if r.restarts == 0 || u.home.removed {
 		return nil
 	}
+	harm, known := s.restartHarms[u]
+	if !known {
+		harm = s.harmOfStopping(u)
+		s.restartHarms[u] = harm
+	}
+	return harm
+}
+
+func (s *search) harmOfStopping(u *unit) outage.Cause {
 	ofHost := s.harmsOf(s.home(), u.home, nil)
-	for _, c := range s.harmsOf(s.home(), u.home, []*unit{u}) {
+	for _, c := range s.assess(s.alone(s.home(), u.home, []*unit{u}))(u.home) {
 		switch c.(type) {
 		case outage.GuestStuck, outage.StartsFromStaleReplica: // these follow from a recovery by HA, and a migration is none
 		default:
-			if !slices.ContainsFunc(ofHost, func(other outage.Cause) bool { return other.Key() == c.Key() }) {
+			if !slices.Contains(ofHost, anywhere(c)) {
 				return c
 			}
 		}

@@ -29,7 +29,10 @@ type search struct {
 	goals     []*goal // in the order in which they were met
 	goalOf    map[outage.Key]*goal
 	conflicts []*conflict
-	probes    map[string][]outage.Cause // see harmsOf
+	probes    map[string][]outage.Key // see harmsOf
+	scratch   stack.Scratch           // for those
+
+	restartHarms map[*unit]outage.Cause // see restartHarm
 
 	work, workLimit int
 	paperWork       int // of one assessment
@@ -44,7 +47,7 @@ func newSearch(ctx context.Context, snapshot *stack.Snapshot, model *outage.Mode
 	}
 	s := &search{
 		board: b, ctx: ctx, options: options, model: model,
-		goalOf: map[outage.Key]*goal{}, probes: map[string][]outage.Cause{},
+		goalOf: map[outage.Key]*goal{}, probes: map[string][]outage.Key{}, restartHarms: map[*unit]outage.Cause{},
 		workLimit: int(maxWork * cmp.Or(options.Effort, 1)), paperWork: workToAssess(b.base),
 	}
 	if err := s.removeHosts(snapshot); err != nil {
@@ -85,11 +88,14 @@ func (s *search) report() {
 }
 
 // assess returns a function that gives the harms of each host's loss in a layout.
-func (s *search) assess(l layout) func(*host) []outage.Cause {
+func (s *search) assess(l layout) func(*host) []outage.Cause { return s.assessIn(&stack.Scratch{}, l) }
+
+// assessIn is assess for causes that are not used once the scratch is used again.
+func (s *search) assessIn(scratch *stack.Scratch, l layout) func(*host) []outage.Cause {
 	s.work += s.paperWork
 	s.placements++
 	s.report()
-	paper := s.paper(l)
+	paper := s.paperIn(scratch, l)
 	sketch := s.model.Sketch(paper)
 	return func(h *host) []outage.Cause {
 		if h.removed || !h.Up() {

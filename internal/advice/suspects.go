@@ -5,6 +5,7 @@ import (
 	"unique"
 
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 )
@@ -28,6 +29,8 @@ func (s *search) suspects(g *goal) []*unit {
 		selects := func(p *kube.Pod) bool { return p.Namespace == c.Loss.Namespace && c.Loss.Selector.Matches(p.Labels) }
 		has = func(n *placement.Node) bool { return slices.ContainsFunc(n.Allocation.Pods, selects) }
 		s.work += s.paperWork
+	case outage.PlayersDropped:
+		has = firstWithPlayers(c.Kube.Cluster.Source)
 	default:
 		return nil
 	}
@@ -42,4 +45,22 @@ func (s *search) suspects(g *goal) []*unit {
 	}
 	slices.SortFunc(units, func(a, b *unit) int { return a.index - b.index })
 	return slices.Compact(units)
+}
+
+// firstWithPlayers returns a test that passes one node with players on each host. Any such node does the harm alone.
+func firstWithPlayers(source *kube.Snapshot) func(*placement.Node) bool {
+	occupied := map[string]bool{}
+	for _, set := range source.Games {
+		for i := range set.Servers {
+			if server := &set.Servers[i]; server.Occupied == maybe.Yes {
+				occupied[server.Node] = true
+			}
+		}
+	}
+	found := map[*placement.Host]bool{}
+	return func(n *placement.Node) bool {
+		isFirst := occupied[n.Name] && !found[n.Host]
+		found[n.Host] = found[n.Host] || isFirst
+		return isFirst
+	}
 }

@@ -75,7 +75,7 @@ func (w WhatIf) newBoard(snapshot *stack.Snapshot) (*board, error) {
 		}
 		changes = append(changes, add)
 	}
-	b := newBoard(mustChange(snapshot, changes...))
+	b := newBoard(must(snapshot.With(changes...)))
 	for _, change := range changes {
 		add := change.(stack.AddHost)
 		b.host(add.PVECluster, add.Name).like = add.Like
