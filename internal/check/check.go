@@ -57,6 +57,7 @@ type run struct {
 
 	outcome   *outage.Outcome // nil unless its causes are worded
 	wholeOnly bool            // the question is whether the stack is whole
+	noFixes   bool            // only the messages are wanted, so a fix that takes a search is left out
 	check     *Check
 	findings  []Finding
 }

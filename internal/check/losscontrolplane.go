@@ -52,6 +52,8 @@ func controlPlaneStops(r *run, c outage.ControlPlaneStops) (message, fix prose.T
 func (r *run) controlPlaneFix(k *outage.KubeOutcome) prose.Text {
 	plane := &k.ControlPlane
 	switch {
+	case r.noFixes:
+		return nil
 	case plane.NoAPIServer:
 		return say("Have a Ready API server on another host.")
 	case plane.AnyMember:

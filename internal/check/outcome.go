@@ -34,15 +34,18 @@ func Outcome(model *outage.Model, options Options, o *outage.Outcome) []Finding 
 
 // Causes is Outcome for some of its causes.
 func Causes(model *outage.Model, options Options, o *outage.Outcome, causes []outage.Cause) []Finding {
-	r := newRun(model, options)
+	return newRun(model, options).word(o, causes)
+}
+
+func (r *run) word(o *outage.Outcome, causes []outage.Cause) []Finding {
 	r.outcome = o
 	r.Terms = o.Terms
 	r.addCauses(causes)
 	return r.sorted()
 }
 
-// Obstacle returns the finding that does most to keep an answer from being yes, or nil.
-func Obstacle(model *outage.Model, options Options, o *outage.Outcome) *Finding {
+// Obstacle says what does most to keep an answer from being yes. It is empty for a yes.
+func Obstacle(model *outage.Model, options Options, o *outage.Outcome) prose.Text {
 	open := o.Open()
 	answer := o.Answer()
 	if answer == outage.Yes {
@@ -58,7 +61,9 @@ func Obstacle(model *outage.Model, options Options, o *outage.Outcome) *Finding 
 		return 0
 	}
 	worst := rank(slices.MaxFunc(open, func(a, b outage.Cause) int { return rank(a) - rank(b) }))
-	findings := Causes(model, options, o, slices.DeleteFunc(open, func(c outage.Cause) bool { return rank(c) < worst }))
+	r := newRun(model, options)
+	r.noFixes = true
+	findings := r.word(o, slices.DeleteFunc(open, func(c outage.Cause) bool { return rank(c) < worst }))
 	first := &findings[0]
 	// Each system of game servers has a finding of its own, under one key.
 	for _, f := range findings[1:] {
@@ -66,7 +71,7 @@ func Obstacle(model *outage.Model, options Options, o *outage.Outcome) *Finding 
 			first.Message = prose.Sentences(first.Message, f.Message)
 		}
 	}
-	return first
+	return first.Message
 }
 
 func (r *run) addCauses(causes []outage.Cause) {

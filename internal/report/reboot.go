@@ -66,9 +66,7 @@ func newReboot(model *outage.Model, options check.Options, targets []outage.Targ
 	for _, t := range targets {
 		r.Hosts = append(r.Hosts, t.In(model.Snapshot()))
 	}
-	if f := check.Obstacle(model, options, o); f != nil {
-		r.Obstacle = f.Message
-	}
+	r.Obstacle = check.Obstacle(model, options, o)
 	return r
 }
 
