@@ -95,19 +95,24 @@ func NewCluster(source *kube.Snapshot, up func(node int) bool) *Cluster {
 // sortedPods lays the pods out by name, which keeps replicas close together in memory.
 func sortedPods(source *kube.Snapshot) []*pod {
 	type placed struct {
+		key kube.Key // a copy, which saves the sort a cache miss for each comparison
 		*kube.Pod
 		node nodeID
 	}
-	var records []placed
+	count := len(source.Unscheduled.Pods)
+	for n := range source.Nodes {
+		count += len(source.Nodes[n].Allocation.Pods)
+	}
+	records := make([]placed, 0, count)
 	for n := range source.Nodes {
 		for _, record := range source.Nodes[n].Allocation.Pods {
-			records = append(records, placed{record, nodeID(n)})
+			records = append(records, placed{record.Key(), record, nodeID(n)})
 		}
 	}
 	for _, record := range source.Unscheduled.Pods {
-		records = append(records, placed{record, noNode})
+		records = append(records, placed{record.Key(), record, noNode})
 	}
-	slices.SortFunc(records, func(a, b placed) int { return a.Key().Compare(b.Key()) })
+	slices.SortFunc(records, func(a, b placed) int { return a.key.Compare(b.key) })
 	pods, all := make([]pod, len(records)), make([]*pod, len(records))
 	for i, r := range records {
 		pods[i] = pod{Pod: r.Pod, rank: int32(i), node: r.node, priority: r.Constraints.Priority, terminating: r.Terminating, ready: r.Ready}
