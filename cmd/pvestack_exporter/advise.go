@@ -106,7 +106,7 @@ func (a *app) advise(ctx context.Context) error {
 	}
 	switch {
 	case err == nil && found.Possible == maybe.No:
-		return errors.New("no moves make the loss of any host harmless")
+		return errors.New("the answer is no, since moves are not enough")
 	case err == nil && found.Possible == maybe.Unknown:
 		return errors.New("the answer is unknown")
 	}

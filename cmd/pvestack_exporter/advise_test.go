@@ -26,7 +26,7 @@ func TestAdviseOnStacksAsPeopleRunThem(t *testing.T) {
 	}{
 		{"talos-longhorn", "", 1, []string{"No move helps.", "It would help to move VM", "--copy-disks"}},
 		{"talos-longhorn", "--copy-disks", 0, []string{
-			"1 move makes the loss of any host harmless. Now 1 of 3 hosts does harm. 1. VM 112 (w2) from pve1",
+			"After 1 move, any one host can fail without harm. Now 1 of 3 hosts does harm. 1. VM 112 (w2) from pve1",
 			"apps/documents", "--with-local-disks",
 		}},
 		{"talos-longhorn", "--copy-disks --strict", 1, []string{"it is not known that there is none"}},

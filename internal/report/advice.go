@@ -206,17 +206,17 @@ func (a adviser) sentence() string {
 	case len(a.Unplaced) > 0:
 		sentence = fmt.Sprintf("No host was found for %s, so nothing is moved.", words.Plural(len(a.Unplaced), "guest"))
 	case a.Possible == maybe.Yes && n == 0 && harmful == 0:
-		sentence = "The loss of any host is harmless, so no move is needed."
+		sentence = "Any one host can fail without harm, so no move is needed."
 	case a.Possible == maybe.Yes && n == 0:
-		sentence = "The loss of any host is harmless, with no move. " + now
+		sentence = "Any one host can then fail without harm, and no guest has to move. " + now
 	case a.Possible == maybe.Yes && harmful == 0:
-		sentence = fmt.Sprintf("With %s, the loss of any host stays harmless.", moves)
+		sentence = fmt.Sprintf("With %s, any one host can still fail without harm.", moves)
 	case a.Possible == maybe.Yes:
-		sentence = fmt.Sprintf("%s %s the loss of any host harmless. %s", moves, agree(n, "makes", "make"), now)
+		sentence = fmt.Sprintf("After %s, any one host can fail without harm. %s", moves, now)
 	case left == 0 && a.Possible == maybe.No:
 		sentence = "A host that is removed does more than run guests, so moves are not enough."
 	case left == 0 && n == 0:
-		sentence = "It is not known whether the loss of any host is harmless. No harm is known that a move would mend."
+		sentence = "It is not known whether any one host can fail without harm. No harm is known that a move would mend."
 	case left == 0:
 		sentence = fmt.Sprintf("With %s no harm is known, but it is not known that there is none. %s", moves, now)
 	case n == 0 && a.Possible == maybe.No:
@@ -224,9 +224,9 @@ func (a adviser) sentence() string {
 	case n == 0:
 		sentence = "No move is known to help. " + afterwards
 	case a.Possible == maybe.No:
-		sentence = fmt.Sprintf("No moves make every loss harmless. After %s, which %s the most, %s", moves, agree(n, "mends", "mend"), afterwards)
+		sentence = fmt.Sprintf("Moves cannot remove every harm. After %s, which %s the most, %s", moves, agree(n, "mends", "mend"), afterwards)
 	default:
-		sentence = fmt.Sprintf("No moves are known that make every loss harmless. After %s, %s", moves, afterwards)
+		sentence = fmt.Sprintf("No moves were found that remove every harm. After %s, %s", moves, afterwards)
 	}
 	if len(a.Snapshot.Kubernetes) == 0 {
 		sentence += " " + check.NotCheckedSentence([]string{outage.GapKubernetes})

@@ -30,16 +30,29 @@ func TestWrappedCommandsMeanTheSame(t *testing.T) {
 	}
 	long := Shell(`{{range .items}} it's "a  b" \n $HOME 名前 {{end}}`)
 	command := `name=value; left=$(printf '[%s]' ` + long + `) && echo "$left and  $name" 'a'"$name"'b' a\ b\'c | while read -r line; do printf '%s\n' "$line"; done`
-	want := run(command)
-	for width := 10; width < 200; width += 1 + width/20 {
-		lines := WrapShell(command, "   ", width)
-		if got := run(strings.Join(lines, "\n")); got != want {
-			t.Fatalf("width %d: got %q, want %q from:\n%s", width, got, want, strings.Join(lines, "\n"))
-		}
-		for _, line := range lines {
-			if ansi.StringWidth(line) > width {
-				t.Fatalf("width %d: %q", width, line)
+	script := `printf "[%s]" "a  b" \"c\":\"d an-argument-that-is-longer-than-a-line | while read -r line; do echo "$line"; done; echo done`
+	for _, command := range []string{command, "env sh -c " + Shell(command), "env sh -c " + Shell(script)} {
+		want := run(command)
+		for width := 10; width < 200; width += 1 + width/20 {
+			lines := WrapShell(command, "   ", width)
+			if got := run(strings.Join(lines, "\n")); got != want {
+				t.Fatalf("width %d: got %q, want %q from:\n%s", width, got, want, strings.Join(lines, "\n"))
+			}
+			for _, line := range lines {
+				if ansi.StringWidth(line) > width {
+					t.Fatalf("width %d: %q", width, line)
+				}
 			}
 		}
+	}
+}
+
+func TestAScriptKeepsItsIndent(t *testing.T) {
+	got := strings.Join(WrapShell("timeout 5m sh -c 'qm migrate 100 pve2 --online; qm status 100'", "  ", 36), "\n")
+	want := `  timeout 5m sh -c \
+    'qm migrate 100 pve2 --online; \
+      qm status 100'`
+	if got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
