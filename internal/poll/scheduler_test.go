@@ -239,7 +239,7 @@ func TestPaceFollowsTheAnswers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				b := &bench{}
-				for range 3 * test.want {
+				for range 2*test.want + 600 {
 					b.add("a", "x", poll.Quick, test.takes).outcome = test.outcome
 				}
 				b.run(t, sleep(20*time.Second))

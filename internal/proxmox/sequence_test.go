@@ -162,7 +162,9 @@ func (w *world) scrape(t *testing.T, timeout time.Duration) seriestest.Scrape {
 				h.Age, h.CPU, g.CPU = 0, float64(w.tick)/float64(h.CPUs), float64(w.tick)/g.CPUs
 			}
 		}
-		w.files = s.Files()
+		if !w.viaAPI {
+			w.files = s.Files()
+		}
 	})
 	w.exporter.Advance(scrapeInterval)
 	return seriestest.Parse(t, w.exporter.Text(t, timeout))

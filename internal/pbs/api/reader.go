@@ -103,17 +103,18 @@ func (s *Source) Run(ctx context.Context) {
 // follow makes the listings follow the namespaces that are wanted.
 func (s *Source) follow() {
 	wanted := s.options.Wanted()
-	defer s.scheduler.OffersChanged()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for name := range s.namespaces {
 		if !slices.Contains(wanted, name) {
 			delete(s.namespaces, name)
+			s.scheduler.OffersChanged()
 		}
 	}
 	for _, name := range wanted {
 		if s.namespaces[name] == nil {
 			s.namespaces[name] = s.newNamespace(name)
+			s.scheduler.OffersChanged()
 		}
 	}
 }
