@@ -7,8 +7,12 @@ import (
 	"github.com/prometheus/common/expfmt"
 )
 
-// flushSize is how much is encoded between two writes.
-const flushSize = 64 << 10
+const (
+	// flushSize is how much is encoded between two writes.
+	flushSize = 64 << 10
+	// minPieceSamples is the size from which a family is compressed by itself, for later scrapes to reuse.
+	minPieceSamples = 250
+)
 
 type pairEncoding interface {
 	appendPair(out []byte, name, value string) []byte
@@ -42,28 +46,58 @@ func (s Scrape) Encode(out io.Writer, encoding Encoding) error {
 }
 
 func (w *Writer) encode(out io.Writer, encoding Encoding) error {
-	buffer := slices.Grow(w.buffer[:0], 2*flushSize)
-	w.buffer = buffer
+	w.buffer = slices.Grow(w.buffer[:0], 2*flushSize)
+	compressor, compresses := out.(*Gzip)
 	for _, m := range w.catalog.byName {
-		samples := &w.samples[m.index]
-		if len(samples.values) > 0 {
-			buffer = encoding.appendHead(buffer, w, m)
+		var err error
+		if s := &w.samples[m.index]; compresses && !s.changed && len(s.values) >= minPieceSamples {
+			err = w.encodeAsPiece(compressor, encoding, m)
+		} else {
+			err = w.encodeFamily(out, encoding, m)
 		}
-		for i, value := range samples.values {
-			if samples.histograms != nil {
-				buffer = encoding.appendHistogram(buffer, w, m, samples.labels(m, i), samples.histograms[i])
-			} else {
-				buffer = encoding.appendSample(buffer, w, m, samples.labels(m, i), value)
-			}
-			if len(buffer) < flushSize {
-				continue
-			}
-			if _, err := out.Write(buffer); err != nil {
-				return err
-			}
-			buffer = buffer[:0]
+		if err != nil {
+			return err
 		}
 	}
-	_, err := out.Write(buffer)
+	return w.flush(out)
+}
+
+func (w *Writer) encodeAsPiece(out *Gzip, encoding Encoding, m *Metric) error {
+	if err := w.flush(out); err != nil {
+		return err
+	}
+	return out.writePiece(&w.samples[m.index].compressed, func(alone io.Writer) error {
+		if err := w.encodeFamily(alone, encoding, m); err != nil {
+			return err
+		}
+		return w.flush(alone)
+	})
+}
+
+// encodeFamily leaves its last samples in the buffer.
+func (w *Writer) encodeFamily(out io.Writer, encoding Encoding, m *Metric) error {
+	samples := &w.samples[m.index]
+	if len(samples.values) > 0 {
+		w.buffer = encoding.appendHead(w.buffer, w, m)
+	}
+	for i, value := range samples.values {
+		if samples.histograms != nil {
+			w.buffer = encoding.appendHistogram(w.buffer, w, m, samples.labels(m, i), samples.histograms[i])
+		} else {
+			w.buffer = encoding.appendSample(w.buffer, w, m, samples.labels(m, i), value)
+		}
+		if len(w.buffer) < flushSize {
+			continue
+		}
+		if err := w.flush(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Writer) flush(out io.Writer) error {
+	_, err := out.Write(w.buffer)
+	w.buffer = w.buffer[:0]
 	return err
 }

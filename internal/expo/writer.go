@@ -1,6 +1,8 @@
 package expo
 
 import (
+	"bytes"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,9 +17,9 @@ type Writer struct {
 	recent  []recentPairs // by label
 
 	// A pair is escaped and encoded once, however many series have it.
-	encoding pairEncoding
-	pairs    []byte
-	pairEnds []uint32 // by pairID, after a first 0
+	encoding  pairEncoding
+	pairs     pairList
+	lastPairs pairList // of the scrape before
 
 	buffer []byte // of the fast writer
 }
@@ -27,11 +29,24 @@ type pairID uint32
 // noPair is written as nothing.
 const noPair pairID = 0
 
+// pairList is the encoded pairs of one scrape.
+type pairList struct {
+	data []byte
+	ends []uint32 // by pairID, after a first 0
+}
+
+func (l *pairList) encoded(id pairID) []byte { return l.data[l.ends[id]:l.ends[id+1]] }
+
+// samples are those of one family. Each takes the place of one of the scrape before, and is first compared with it.
 type samples struct {
 	values []float64
 	pairs  []pairID // for each value, one for each of the metric's labels, sorted by name
 
 	histograms []Histogram // for each value, if the metric is a histogram
+
+	lastCount  int   // of the scrape before
+	changed    bool  // since then
+	compressed piece // kept for as long as nothing changes
 }
 
 // Histogram is the observations of one object.
@@ -61,10 +76,10 @@ func (w *Writer) pair(s *Subject, l labelID, value string) pairID {
 	if recent.id != noPair && recent.value == value {
 		return recent.id
 	}
-	id := pairID(len(w.pairEnds) - 1)
+	id := pairID(len(w.pairs.ends) - 1)
 	recent.value, recent.id = value, id
-	w.pairs = w.encoding.appendPair(w.pairs, w.catalog.labels[l], strings.ToValidUTF8(value, "\uFFFD"))
-	w.pairEnds = append(w.pairEnds, uint32(len(w.pairs)))
+	w.pairs.data = w.encoding.appendPair(w.pairs.data, w.catalog.labels[l], strings.ToValidUTF8(value, "\uFFFD"))
+	w.pairs.ends = append(w.pairs.ends, uint32(len(w.pairs.data)))
 	return id
 }
 
@@ -77,7 +92,7 @@ func slotOf(value string) int {
 	return hash % len(recentPairs{})
 }
 
-func (w *Writer) encoded(id pairID) []byte { return w.pairs[w.pairEnds[id]:w.pairEnds[id+1]] }
+func (w *Writer) encoded(id pairID) []byte { return w.pairs.encoded(id) }
 
 // Object writes the series of one host, guest, node or the like.
 type Object struct {
@@ -101,16 +116,23 @@ func (o *Object) Set(m *Metric, value float64, labels ...string) {
 	if m.subject != o.subject || shared+len(labels) != len(m.labels) {
 		panic("expo: wrong labels for " + m.Name)
 	}
-	s := &o.w.samples[m.index]
-	start := len(s.pairs)
-	s.values, s.pairs = append(s.values, value), slices.Grow(s.pairs, len(m.labels))[:start+len(m.labels)]
+	w, s := o.w, &o.w.samples[m.index]
+	n, start := len(s.values), len(s.pairs)
+	s.values = slices.Grow(s.values, 1)[:n+1]
+	s.pairs = slices.Grow(s.pairs, len(m.labels))[:start+len(m.labels)]
+	same := !s.changed && n < s.lastCount && math.Float64bits(s.values[n]) == math.Float64bits(value)
+	s.values[n] = value
 	for i, place := range m.places {
+		var id pairID
 		if i < shared {
-			s.pairs[start+place] = o.pairs[i]
+			id = o.pairs[i]
 		} else {
-			s.pairs[start+place] = o.w.pair(o.subject, m.labels[i], labels[i-shared])
+			id = w.pair(o.subject, m.labels[i], labels[i-shared])
 		}
+		same = same && bytes.Equal(w.pairs.encoded(id), w.lastPairs.encoded(s.pairs[start+place]))
+		s.pairs[start+place] = id
 	}
+	s.changed = !same
 }
 
 // Histogram writes the series of a histogram. Its buckets must not change during the scrape.
@@ -121,6 +143,7 @@ func (o *Object) Histogram(m *Metric, h Histogram) {
 	o.Set(m, float64(h.Count))
 	s := &o.w.samples[m.index]
 	s.histograms = append(s.histograms, h)
+	s.changed = true // only the count was compared
 }
 
 // Reading writes a sample if the value is known.
@@ -156,8 +179,19 @@ func (s Scrape) collect(encoding pairEncoding) *Writer {
 	if w == nil {
 		w = &Writer{catalog: c, samples: make([]samples, len(c.metrics)), recent: make([]recentPairs, len(c.labels))}
 	}
-	w.encoding, w.pairs, w.pairEnds = encoding, w.pairs[:0], append(w.pairEnds[:0], 0, 0) // noPair is empty
+	otherEncoding := w.encoding != encoding
+	w.encoding = encoding
+	unused := w.lastPairs
+	w.lastPairs = w.pairs
+	w.pairs = pairList{data: unused.data[:0], ends: append(unused.ends[:0], 0, 0)} // noPair is empty
 	s.fill(w)
+	for i := range w.samples {
+		family := &w.samples[i]
+		if family.changed || len(family.values) != family.lastCount || otherEncoding {
+			family.changed = true
+			family.compressed = piece{}
+		}
+	}
 	return w
 }
 
@@ -167,6 +201,8 @@ func (w *Writer) release() {
 	for i := range w.samples {
 		s := &w.samples[i]
 		used, room = used+len(s.values), room+cap(s.values)
+		s.lastCount = len(s.values)
+		s.changed = false
 		s.values, s.pairs = s.values[:0], s.pairs[:0]
 		s.histograms = nil // they would keep a snapshot alive
 	}
