@@ -19,7 +19,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -40,7 +39,9 @@ import (
 // its floor: work that the stage cannot do without. It also serves for profiles,
 // of which the binary has none.
 func BenchmarkStages(b *testing.B) {
-	dir := largeCluster(guests).Write(b, b.TempDir())
+	cluster := largeCluster(guests)
+	cluster.Tick()
+	dir := cluster.Write(b, b.TempDir())
 	e := stacktest.Launch(b, &config.Config{
 		Proxmox:    []config.Proxmox{{Dir: dir, MaxSampleAge: new(config.Duration(0))}},
 		Kubernetes: []config.Kubernetes{{Dumps: config.List{writeDump(b, 5_000, 150_000, 20_000)}}},
@@ -49,7 +50,8 @@ func BenchmarkStages(b *testing.B) {
 	needs := e.Collectors.Needs()
 	snapshot := e.Sources.Snapshot(b.Context(), needs)
 	summary := outage.Summarize(snapshot.Time, outage.New(snapshot).EachHost(outage.Terms{}, nil))
-	scrape := collector.NewWith(func(string) bool { return true }, time.Now, func(*stack.Snapshot) *outage.Summary { return summary }).Scrape(snapshot)
+	collectors := collector.NewWith(func(string) bool { return true }, time.Now, func(*stack.Snapshot) *outage.Summary { return summary })
+	scrape := collectors.Scrape(snapshot)
 	var text bytes.Buffer
 	rig.Must(b, scrape.Encode(&text, expo.Text{}))
 	values := valuesIn(text.String())
@@ -91,14 +93,24 @@ func BenchmarkStages(b *testing.B) {
 			strconv.AppendInt(buffer[:0], int64(value), 10)
 		}
 	})
-	compressor, err := gzip.NewWriterLevel(nil, gzip.BestSpeed)
-	rig.Must(b, err)
+	compressor := expo.NewGzip()
 	stage(b, "compress", func() {
 		compressor.Reset(io.Discard)
 		_, err := compressor.Write(text.Bytes())
 		rig.Must(b, errors.Join(err, compressor.Close()))
 	})
 	stage(b, "compress-floor", func() { crc32.ChecksumIEEE(text.Bytes()) })
+	// The last three stages together. The guests' readings differ from one scrape to the next.
+	cluster.Tick()
+	cluster.WriteStatistics(b, dir)
+	inTurn := []expo.Scrape{scrape, collectors.Scrape(e.Sources.Snapshot(b.Context(), e.Collectors.Needs()))}
+	answerTo := func(out io.Writer) {
+		slices.Reverse(inTurn)
+		compressor.Reset(io.Discard)
+		rig.Must(b, errors.Join(inTurn[0].Encode(out, expo.Text{}), compressor.Close()))
+	}
+	stage(b, "answer", func() { answerTo(compressor) })
+	stage(b, "answer-without-reuse", func() { answerTo(struct{ io.Writer }{compressor}) })
 	stage(b, "simulate", func() { outage.Summarize(snapshot.Time, outage.New(snapshot).EachHost(outage.Terms{}, nil)) })
 	stage(b, "collect-garbage", runtime.GC)
 
