@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
 
@@ -37,38 +39,32 @@ func family(pid int) []int {
 	return pids
 }
 
-// sumProc adds up, over a process's family, the numbers that pick finds in a file of /proc.
-func sumProc(b *testing.B, p *rig.Process, file string, pick func(text string) []string) float64 {
+// cpuMillis returns the user and system time of a process's family.
+func cpuMillis(b *testing.B, p *rig.Process) float64 {
+	b.Helper()
+	var sum time.Duration
+	for _, pid := range family(p.Cmd.Process.Pid) {
+		var used unix.Timespec
+		clock := int32(^pid<<3 | 2) // as clock_getcpuclockid gives it; /proc counts only in ticks of 10 ms
+		rig.Must(b, unix.ClockGettime(clock, &used))
+		sum += time.Duration(used.Nano())
+	}
+	return sum.Seconds() * 1000
+}
+
+// peakMiB returns the most resident memory of a process's family since the start.
+func peakMiB(b *testing.B, p *rig.Process) float64 {
 	b.Helper()
 	sum := 0.0
 	for _, pid := range family(p.Cmd.Process.Pid) {
-		text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 		rig.Must(b, err)
-		for _, field := range pick(string(text)) {
-			value, err := strconv.ParseFloat(field, 64)
-			rig.Must(b, err)
-			sum += value
-		}
+		_, rest, _ := strings.Cut(string(status), "VmHWM:")
+		kibibytes, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
+		rig.Must(b, err)
+		sum += kibibytes / 1024
 	}
 	return sum
-}
-
-// cpuMillis returns user and system time.
-func cpuMillis(b *testing.B, p *rig.Process) float64 {
-	b.Helper()
-	const millisPerTick = 10
-	return millisPerTick * sumProc(b, p, "stat", func(text string) []string {
-		return strings.Fields(text[strings.LastIndexByte(text, ')'):])[12:14]
-	})
-}
-
-// peakMiB returns the most resident memory since the start.
-func peakMiB(b *testing.B, p *rig.Process) float64 {
-	b.Helper()
-	return sumProc(b, p, "status", func(text string) []string {
-		_, rest, _ := strings.Cut(text, "VmHWM:")
-		return strings.Fields(rest)[:1]
-	}) / 1024
 }
 
 // resetPeak lowers the peak to what is resident now.
