@@ -26,8 +26,10 @@ type Writer struct {
 
 type pairID uint32
 
-// noPair is written as nothing.
-const noPair pairID = 0
+const (
+	noPair    pairID = 0              // is written as nothing
+	unmatched pairID = math.MaxUint32 // is that of no pair
+)
 
 // pairList is the encoded pairs of one scrape.
 type pairList struct {
@@ -99,6 +101,8 @@ type Object struct {
 	w       *Writer
 	subject *Subject
 	pairs   [5]pairID
+	// lastPairs are those of the scrape before that were found equal to these, which spares most comparisons.
+	lastPairs [5]pairID
 }
 
 // Of names one object by the values of the subject's labels.
@@ -106,6 +110,7 @@ func (s *Subject) Of(w *Writer, values ...string) Object {
 	o := Object{w: w, subject: s}
 	for i, l := range s.labels {
 		o.pairs[i] = w.pair(s, l, values[i])
+		o.lastPairs[i] = unmatched
 	}
 	return o
 }
@@ -123,16 +128,29 @@ func (o *Object) Set(m *Metric, value float64, labels ...string) {
 	same := !s.changed && n < s.lastCount && math.Float64bits(s.values[n]) == math.Float64bits(value)
 	s.values[n] = value
 	for i, place := range m.places {
-		var id pairID
+		slot := &s.pairs[start+place]
+		last := *slot
 		if i < shared {
-			id = o.pairs[i]
+			*slot = o.pairs[i]
+			same = same && o.hasPair(i, last)
 		} else {
-			id = w.pair(o.subject, m.labels[i], labels[i-shared])
+			*slot = w.pair(o.subject, m.labels[i], labels[i-shared])
+			same = same && w.equal(*slot, last)
 		}
-		same = same && bytes.Equal(w.pairs.encoded(id), w.lastPairs.encoded(s.pairs[start+place]))
-		s.pairs[start+place] = id
 	}
 	s.changed = !same
+}
+
+// hasPair reports whether one of the object's pairs equals a pair of the scrape before.
+func (o *Object) hasPair(i int, last pairID) bool {
+	if o.lastPairs[i] != last && o.w.equal(o.pairs[i], last) {
+		o.lastPairs[i] = last
+	}
+	return o.lastPairs[i] == last
+}
+
+func (w *Writer) equal(id, last pairID) bool {
+	return bytes.Equal(w.pairs.encoded(id), w.lastPairs.encoded(last))
 }
 
 // Histogram writes the series of a histogram. Its buckets must not change during the scrape.
