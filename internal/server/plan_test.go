@@ -1,11 +1,14 @@
 package server_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
 
+	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/demo"
+	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 )
 
 func TestThePatchDayIsOnThePages(t *testing.T) {
@@ -19,6 +22,21 @@ func TestThePatchDayIsOnThePages(t *testing.T) {
 	s.want("/?plan=1&pve_host=pve-z", http.StatusNotFound)
 	s.want("/?pve_cluster=demo&pve_host=pve-a", http.StatusOK,
 		"Keep the plan before you begin", `href="api/v1/plan?pve_cluster=demo&amp;pve_host=pve-a&amp;output=text"`)
+}
+
+func TestALongPlanLinksToItsLaterRounds(t *testing.T) {
+	// Each round has about 600 steps: two for each guest of its host.
+	dir := pvetest.Large(4, 1200).Write(t, t.TempDir())
+	s := newPageSite(t, &config.Config{Proxmox: []config.Proxmox{{Dir: dir, MaxSampleAge: new(config.Duration(0))}}}, false)
+	s.want("/?plan=1&upgrade=1", http.StatusOK, "With a plan, pve01 can go.", "qm migrate 1000 ", "!qm migrate 1001 ",
+		`href="./?pve_cluster=large&amp;pve_host=pve01&amp;upgrade=1#plan"`)
+	s.want("/?pve_cluster=large&pve_host=pve01&upgrade=1", http.StatusOK, "qm migrate 1001 ", "apt-get dist-upgrade")
+
+	var whole struct{ Rounds []struct{ Steps []struct{} } }
+	body := s.want("/api/v1/plan", http.StatusOK).Body.Bytes()
+	if err := json.Unmarshal(body, &whole); err != nil || len(whole.Rounds) != 4 || len(whole.Rounds[3].Steps) < 600 {
+		t.Errorf("the JSON lacks steps: %v, in %.300s", err, body)
+	}
 }
 
 func TestThePlanCanBeDownloaded(t *testing.T) {

@@ -37,15 +37,14 @@ const (
 // a slow client holds little and delays nobody.
 type scrapeQueue struct {
 	reads   singleflight.Group
-	turn    chan *gzip.Writer // holds the compressor while nobody encodes
+	turn    chan *expo.Gzip // holds the compressor while nobody encodes
 	sending atomic.Int32
 }
 
-func newScrapeQueue() (*scrapeQueue, error) {
-	compressor, err := gzip.NewWriterLevel(nil, compressionLevel)
-	q := &scrapeQueue{turn: make(chan *gzip.Writer, 1)}
-	q.turn <- compressor
-	return q, err
+func newScrapeQueue() *scrapeQueue {
+	q := &scrapeQueue{turn: make(chan *expo.Gzip, 1)}
+	q.turn <- expo.NewGzip()
+	return q
 }
 
 // gzipped is a compressed reply. It is in chunks, since a buffer that doubles

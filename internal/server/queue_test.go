@@ -27,11 +27,7 @@ type slowScrapes struct {
 
 func newSlowScrapes(t *testing.T) *slowScrapes {
 	t.Helper()
-	q, err := newScrapeQueue()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return &slowScrapes{scrapeQueue: q, t: t}
+	return &slowScrapes{scrapeQueue: newScrapeQueue(), t: t}
 }
 
 // get returns the reply of a scrape whose read takes readTime, and whose encoding takes a second.

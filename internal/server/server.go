@@ -67,15 +67,10 @@ type server struct {
 
 // New returns the handler of every route.
 func New(options Options) (http.Handler, error) {
-	scrapes, err := newScrapeQueue()
-	if err != nil {
-		return nil, err
+	s := &server{
+		Options: options, compat: collector.NewCompat(), scrapes: newScrapeQueue(), views: newViewQueue(),
+		refusals: rate.Sometimes{Interval: time.Minute},
 	}
-	views, err := newViewQueue()
-	if err != nil {
-		return nil, err
-	}
-	s := &server{Options: options, compat: collector.NewCompat(), scrapes: scrapes, views: views, refusals: rate.Sometimes{Interval: time.Minute}}
 	s.pages = sync.OnceValue(s.parsePages)
 	// Scrapes have slots of their own, so that no crowd on the pages costs one.
 	scrape := s.newLimit(scrapeTimeout)

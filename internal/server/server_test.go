@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"compress/gzip"
+	"context"
 	"io"
 	"log/slog"
 	"net/http"
@@ -108,10 +109,11 @@ func TestSlowSourceHoldsOnlyItsOwnPlace(t *testing.T) {
 	slow, c := pvetest.NewServer(t, pvetest.Small()), demo.Config("fast", "")
 	c.Proxmox = append(c.Proxmox, stacktest.API(slow, "pve1").Proxmox...)
 	r := newRoutes(t, stacktest.Start(t, c))
-	asked := make(chan struct{}, 1)
+	asked, noteAsked := context.WithCancel(t.Context())
+	defer noteAsked()
 	slow.Update(func(s *pvetest.State) {
 		s.Fault = func(_ string, _ http.ResponseWriter, r *http.Request) bool {
-			asked <- struct{}{}
+			noteAsked()
 			<-r.Context().Done()
 			return true
 		}
@@ -119,7 +121,11 @@ func TestSlowSourceHoldsOnlyItsOwnPlace(t *testing.T) {
 
 	first := make(chan *httptest.ResponseRecorder)
 	go func() { first <- r.do("GET /metrics", "X-Prometheus-Scrape-Timeout-Seconds", "3") }()
-	<-asked
+	select {
+	case <-asked.Done():
+	case reply := <-first:
+		t.Fatalf("the scrape has ended with %d, and never asked the slow source", reply.Code)
+	}
 	r.wantStatus(t, 503, "GET /metrics")
 	r.wantStatus(t, 200, "GET /-/healthy", "GET /-/ready")
 	seriestest.Parse(t, (<-first).Body.String()).Want(t, `

@@ -37,9 +37,8 @@ func (r *reply) Header() http.Header            { return r.header }
 func (r *reply) WriteHeader(status int)         { r.status = status }
 func (r *reply) Write(data []byte) (int, error) { return r.plain.Write(data) }
 
-func newViewQueue() (*viewQueue, error) {
-	sender, err := newScrapeQueue()
-	return &viewQueue{sender: sender, turn: make(chan struct{}, 1), waiting: map[string]*reply{}}, err
+func newViewQueue() *viewQueue {
+	return &viewQueue{sender: newScrapeQueue(), turn: make(chan struct{}, 1), waiting: map[string]*reply{}}
 }
 
 // shared answers alike requests with one run of a handler. That run is cancelled once its last client has left.

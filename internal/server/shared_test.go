@@ -21,11 +21,7 @@ type slowView struct {
 
 func newSlowView(t *testing.T) *slowView {
 	t.Helper()
-	views, err := newViewQueue()
-	if err != nil {
-		t.Fatal(err)
-	}
-	s, v := &server{Options: Options{Logger: slog.New(slog.DiscardHandler)}, views: views}, &slowView{}
+	s, v := &server{Options: Options{Logger: slog.New(slog.DiscardHandler)}, views: newViewQueue()}, &slowView{}
 	var running atomic.Int32
 	v.handler = s.shared(func(w http.ResponseWriter, r *http.Request) {
 		v.runs.Add(1)
