@@ -72,8 +72,12 @@ func TestBadConfigNamesItsCause(t *testing.T) {
 		"proxmox:\n  dir: a":                  "line 2: want a list",
 		"proxmox: [SECRET]":                   "line 1: want keys and values",
 		"proxmox:\n- dir: a\n  dir: b":        "already defined",
-		"proxmox:\n\t- dir: a":                "line 2",
-		pve + "---\n" + pve:                   "more than one YAML document",
+
+		"proxmox:\n\t- dir: a":             "line 2 is indented with a tab",
+		"proxmox:\n-\u00a0dir: a":          "line 2 has a no-break space",
+		"```yaml\nproxmox:\n- dir: a\n```": "line 1: the backticks",
+
+		pve + "---\n" + pve: "more than one YAML document",
 
 		"proxmox: [{name: x}]":                               "give dir",
 		"proxmox: [{dir: a, urls: b}]":                       "not both",

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -25,6 +26,8 @@ func Load(path string) (*Config, error) {
 	c, err := parse(text)
 	if err == nil {
 		err = c.Validate()
+	} else if fault := pastingFault(text); fault != nil {
+		err = fmt.Errorf("%w (%w)", fault, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -44,6 +47,24 @@ func parse(text string) (*Config, error) {
 		return nil, explainYAML(err)
 	}
 	return c, nil
+}
+
+// pastingFault names a fault that is hard to see, and that the YAML parser reports only by its effects.
+func pastingFault(text string) error {
+	for i, line := range strings.Split(text, "\n") {
+		content := strings.TrimLeftFunc(line, unicode.IsSpace)
+		indent := line[:len(line)-len(content)]
+		switch {
+		case content == "" || content[0] == '#':
+		case strings.HasPrefix(content, "```"):
+			return fmt.Errorf("line %d: the backticks of a Markdown block were pasted too; remove them", i+1)
+		case strings.Contains(indent, "\t"):
+			return fmt.Errorf("line %d is indented with a tab; YAML takes only spaces", i+1)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Errorf("line %d has a no-break space, as text copied from a web page can; replace it with a plain space", i+1)
+		}
+	}
+	return nil
 }
 
 // checkShape wants one document, which can be decoded at a fair cost.
