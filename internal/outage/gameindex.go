@@ -30,8 +30,12 @@ type gameServer struct {
 	*game.Server
 }
 
+func (s gameServer) runsIn(pod *kube.Pod) bool {
+	return s.Name == pod.Name && s.set.Namespace == pod.Namespace && s.set.System.ID == pod.Game
+}
+
 func newGameIndex(source *kube.Snapshot) gameIndex {
-	index := gameIndex{systems: source.GameSystems(), byNode: map[string][]gameServer{}, countsPlayers: map[game.ID]bool{}}
+	index := gameIndex{systems: source.GameSystems(), byNode: make(map[string][]gameServer, len(source.Nodes)), countsPlayers: map[game.ID]bool{}}
 	for i := range source.Games {
 		set := &source.Games[i]
 		for j := range set.Servers {
@@ -49,14 +53,13 @@ func newGameIndex(source *kube.Snapshot) gameIndex {
 func (index gameIndex) on(nodes []*placement.Node) []Games {
 	all := make([]Games, len(index.systems))
 	for i, system := range index.systems {
-		games, found := Games{System: system, CountsPlayers: index.countsPlayers[system.ID]}, map[kube.Key]bool{}
+		games := Games{System: system, CountsPlayers: index.countsPlayers[system.ID]}
 		for _, n := range nodes {
-			clear(found)
-			for _, server := range index.byNode[n.Name] {
+			servers := index.byNode[n.Name]
+			for _, server := range servers {
 				if server.set.System.ID != system.ID {
 					continue
 				}
-				found[kube.Key{Namespace: server.set.Namespace, Name: server.Name}] = true
 				games.Present = true
 				games.Count(server.Server)
 				if server.Occupied == maybe.Unknown {
@@ -64,11 +67,14 @@ func (index gameIndex) on(nodes []*placement.Node) []Games {
 				}
 			}
 			for _, pod := range n.Allocation.GamePods {
+				if pod.Game != system.ID {
+					continue
+				}
+				games.Present = true
 				// Players can stay through a grace period, but not once the server's object has gone.
-				if pod.Game == system.ID && !found[pod.Key()] && (!pod.Terminating || !system.Known) {
+				if (!pod.Terminating || !system.Known) && !slices.ContainsFunc(servers, func(s gameServer) bool { return s.runsIn(pod) }) {
 					games.Unknown++
 				}
-				games.Present = games.Present || pod.Game == system.ID
 			}
 		}
 		all[i] = games
