@@ -37,7 +37,7 @@ func newNodeRecord(node *corev1.Node, detail bool) *kube.NodeRecord {
 		n.Taints = append(n.Taints, kube.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
 	}
 	for _, a := range node.Status.Addresses {
-		n.Addresses = append(n.Addresses, kube.Address{Type: string(a.Type), Address: a.Address})
+		n.Addresses = append(n.Addresses, kube.Address{Type: label.Shared(string(a.Type)), Address: a.Address})
 	}
 	// A repeat would be a duplicate series, and fail the whole scrape.
 	n.Conditions = distinct(n.Conditions, func(c kube.Condition) string { return c.Type })
@@ -86,8 +86,9 @@ func shownAnnotations(annotations map[string]string) kube.Labels {
 
 func newSystem(s *corev1.NodeSystemInfo) kube.System {
 	return kube.System{
-		KubeletVersion: s.KubeletVersion, ContainerRuntimeVersion: s.ContainerRuntimeVersion, KernelVersion: s.KernelVersion,
-		OSImage: s.OSImage, OperatingSystem: s.OperatingSystem, Architecture: s.Architecture,
+		KubeletVersion: label.Shared(s.KubeletVersion), ContainerRuntimeVersion: label.Shared(s.ContainerRuntimeVersion),
+		KernelVersion: label.Shared(s.KernelVersion), OSImage: label.Shared(s.OSImage),
+		OperatingSystem: label.Shared(s.OperatingSystem), Architecture: label.Shared(s.Architecture),
 		SystemUUID: s.SystemUUID, MachineID: s.MachineID, BootID: s.BootID,
 	}
 }

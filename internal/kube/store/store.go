@@ -47,8 +47,9 @@ type Store struct {
 	scheduling scheduling
 	operators  operators
 
-	podIndex podIndex
-	eventLog eventLog
+	nodesByName []*kube.NodeRecord // nil after a change
+	podIndex    podIndex
+	eventLog    eventLog
 }
 
 // New returns an empty Store.
@@ -62,7 +63,7 @@ func New(options Options) *Store {
 		nodes:  map[string]*nodeEvents{},
 		exists: func(node string) bool { return s.nodes.records[Key{Name: node}] != nil },
 	}
-	s.nodes = table[kube.NodeRecord]{mu: &s.mu, reduce: s.reduceNode, changed: s.eventLog.nodeChanged, same: equalRecords[kube.NodeRecord]}
+	s.nodes = table[kube.NodeRecord]{mu: &s.mu, reduce: s.reduceNode, changed: s.nodeChanged, same: equalRecords[kube.NodeRecord]}
 	s.pods = table[kube.Pod]{mu: &s.mu, reduce: newPodReducer(s.simulated).reduce, changed: s.podIndex.change, same: samePod}
 	s.events = table[eventRecord]{mu: &s.mu, reduce: s.reduceEvent, changed: s.eventLog.change}
 	s.usage = table[kube.Usage]{mu: &s.mu, reduce: reduceUsage, changed: func(_, _ *kube.Usage, _ bool) {}}
@@ -121,10 +122,18 @@ func (s *Store) Snapshot(fresh func(health.Part) bool) *kube.Snapshot {
 	return snapshot
 }
 
+func (s *Store) nodeChanged(before, after *kube.NodeRecord, baseline bool) {
+	s.nodesByName = nil
+	s.eventLog.nodeChanged(before, after, baseline)
+}
+
 func (s *Store) snapshotNodes(known kube.Known) []kube.Node {
+	if s.nodesByName == nil {
+		s.nodesByName = slices.SortedFunc(maps.Values(s.nodes.records), func(a, b *kube.NodeRecord) int { return cmp.Compare(a.Name, b.Name) })
+	}
 	nodes := make([]kube.Node, 0, len(s.nodes.records))
 	noEvents := expectedEvents()
-	for _, record := range slices.SortedFunc(maps.Values(s.nodes.records), func(a, b *kube.NodeRecord) int { return cmp.Compare(a.Name, b.Name) }) {
+	for _, record := range s.nodesByName {
 		n := kube.Node{NodeRecord: record}
 		if known.Pods {
 			n.Allocation = s.podIndex.allocation(n.Name)
