@@ -11,6 +11,10 @@ import (
 // Each node stays tied to its guest, wherever that is now. One whose guest or host is gone is NotFound.
 func (p *Placement) On(pves []*proxmox.Snapshot, kubes []*kube.Snapshot) *Placement {
 	carried := &Placement{Hosts: hostsOf(pves)}
+	sameHost := map[*Host]*Host{}
+	for i := range p.Hosts {
+		sameHost[&p.Hosts[i]] = carried.Host(p.Hosts[i].Source.Name, p.Hosts[i].Name)
+	}
 	for _, cluster := range p.Clusters {
 		cluster.Source = kubes[slices.IndexFunc(kubes, func(k *kube.Snapshot) bool { return k.Name == cluster.Source.Name })]
 		cluster.Nodes = slices.Clone(cluster.Nodes)
@@ -18,25 +22,28 @@ func (p *Placement) On(pves []*proxmox.Snapshot, kubes []*kube.Snapshot) *Placem
 			n := &cluster.Nodes[i]
 			n.Node = &cluster.Source.Nodes[i]
 			if n.Host != nil {
-				carried.retie(n, pves)
+				carried.retie(n, sameHost[n.Host], pves)
 			}
 		}
 		carried.Clusters = append(carried.Clusters, cluster)
 	}
+	carried.noteGuestsDown()
 	return carried
 }
 
-func (p *Placement) retie(n *Node, pves []*proxmox.Snapshot) {
-	source := pves[slices.IndexFunc(pves, func(s *proxmox.Snapshot) bool { return s.Name == n.Host.Source.Name })]
-	host := n.Host.Name
+// retie takes the copy of the host that a node was on, which is nil if that has gone.
+func (p *Placement) retie(n *Node, host *Host, pves []*proxmox.Snapshot) {
 	if n.Guest != nil {
-		host = ""
+		source := pves[slices.IndexFunc(pves, func(s *proxmox.Snapshot) bool { return s.Name == n.Host.Source.Name })]
 		n.Guest = source.Cluster.Guest(n.Guest.VMID)
+		switch {
+		case n.Guest == nil:
+			host = nil
+		case n.Guest.Host != n.Host.Name:
+			host = p.Host(source.Name, n.Guest.Host)
+		}
 	}
-	if n.Guest != nil {
-		host = n.Guest.Host
-	}
-	n.Host = p.Host(source.Name, host)
+	n.Host = host
 	if n.Host == nil {
 		n.Method = ""
 		n.Unmatched = NotFound
@@ -53,8 +60,18 @@ func (p *Placement) Host(pveCluster, name string) *Host {
 	return nil
 }
 
+// noteGuestsDown spares DiffersOnlyInHosts a visit to every guest, each time that it is asked.
+func (p *Placement) noteGuestsDown() {
+	for i := range p.Clusters {
+		c := &p.Clusters[i]
+		c.guestsDown = make([]bool, len(c.Nodes))
+		for j := range c.Nodes {
+			c.guestsDown[j] = c.Nodes[j].GuestDown()
+		}
+	}
+}
+
 // DiffersOnlyInHosts reports whether the other cluster has the very same records, and the same nodes are up.
 func (c *Cluster) DiffersOnlyInHosts(other *Cluster) bool {
-	return c.Source.HasSameRecords(other.Source) &&
-		slices.EqualFunc(c.Nodes, other.Nodes, func(a, b Node) bool { return a.GuestDown() == b.GuestDown() })
+	return c.guestsDown != nil && slices.Equal(c.guestsDown, other.guestsDown) && c.Source.HasSameRecords(other.Source)
 }

@@ -29,6 +29,8 @@ type Cluster struct {
 	// Incomplete is true while a lookup that is pending or has failed could put a
 	// node on a host that is up. What each host holds is then not known.
 	Incomplete bool
+
+	guestsDown []bool // by node
 }
 
 // Node is a node and where it runs, or why that is not known.
@@ -67,6 +69,7 @@ func Place(pves []*proxmox.Snapshot, kubes []*kube.Snapshot, overrides []Overrid
 	if len(p.Clusters) > 0 {
 		p.join(pves, overrides)
 	}
+	p.noteGuestsDown()
 	return p
 }
 

@@ -2,11 +2,11 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -56,12 +56,16 @@ func WriteJSON[T *Advice | *Backups | *Report | *Plan | *NodeReport | *NodeDetai
 	// The encoder leaves DEL, the C1 controls and bidi overrides as they are.
 	out := bufio.NewWriter(w)
 	for {
-		i := bytes.IndexFunc(data, func(r rune) bool { return r > '~' && words.IsControl(r) })
+		i := slices.IndexFunc(data, func(b byte) bool { return b > '~' })
 		if i < 0 {
 			break
 		}
 		r, size := utf8.DecodeRune(data[i:])
-		fmt.Fprintf(out, `%s\u%04x`, data[:i], r)
+		if words.IsControl(r) {
+			fmt.Fprintf(out, `%s\u%04x`, data[:i], r)
+		} else {
+			fmt.Fprintf(out, "%s", data[:i+size])
+		}
 		data = data[i+size:]
 	}
 	_, err = out.Write(data)

@@ -7,6 +7,7 @@ package guests
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
@@ -29,44 +30,53 @@ type host struct {
 	index    int
 	guests   []*proxmox.Guest // that may hold memory, by VMID
 	storages map[string]*proxmox.Storage
-	// What the guests that run there prove the host to have.
-	bridgesInUse, cpuTypesInUse map[string]bool
+	proven   func() proof
 	// What HA's scheduler sees of the guests that it manages, and of the others.
 	managed, unmanaged load
 }
 
 // NewCluster indexes a cluster.
 func NewCluster(pve *proxmox.Cluster) *Cluster {
-	c := &Cluster{pve: pve, byName: map[string]*host{}, replications: map[int][]*proxmox.Replication{}}
+	c := &Cluster{pve: pve, byName: map[string]*host{}, replications: map[int][]*proxmox.Replication{}, byVMID: map[int]*service{}}
 	for i := range pve.Hosts {
-		h := &host{Host: &pve.Hosts[i], index: i, storages: map[string]*proxmox.Storage{}, bridgesInUse: map[string]bool{}, cpuTypesInUse: map[string]bool{}}
+		h := &host{Host: &pve.Hosts[i], index: i, storages: map[string]*proxmox.Storage{}}
+		h.proven = sync.OnceValue(h.findProof)
 		c.hosts, c.byName[h.Name] = append(c.hosts, h), h
 	}
 	for i := range pve.Guests {
-		if g := &pve.Guests[i]; g.HoldsMemory() != maybe.No {
-			c.byName[g.Host].add(g)
+		g := &pve.Guests[i]
+		h := c.byName[g.Host]
+		if g.HoldsMemory() != maybe.No {
+			h.guests = append(h.guests, g)
 		}
+		c.addToHA(g, h)
 	}
 	for i := range pve.Replications {
 		job := &pve.Replications[i]
 		c.replications[job.VMID] = append(c.replications[job.VMID], job)
 	}
 	c.indexStorages()
-	c.indexServices()
+	c.orderServices()
 	return c
 }
 
-func (h *host) add(g *proxmox.Guest) {
-	h.guests = append(h.guests, g)
-	if g.Config == nil || g.Running() != maybe.Yes {
-		return
+// proof is what a host must have, since guests that run there use it.
+type proof struct{ bridges, cpuTypes map[string]bool }
+
+func (h *host) findProof() proof {
+	p := proof{bridges: map[string]bool{}, cpuTypes: map[string]bool{}}
+	for _, g := range h.guests {
+		if g.Config == nil || g.Running() != maybe.Yes {
+			continue
+		}
+		for _, bridge := range g.Config.Bridges {
+			p.bridges[bridge] = true
+		}
+		if g.Kind == proxmox.QEMU {
+			p.cpuTypes[g.Config.CPU.Model] = true
+		}
 	}
-	for _, bridge := range g.Config.Bridges {
-		h.bridgesInUse[bridge] = true
-	}
-	if g.Kind == proxmox.QEMU {
-		h.cpuTypesInUse[g.Config.CPU.Model] = true
-	}
+	return p
 }
 
 func (c *Cluster) indexStorages() {

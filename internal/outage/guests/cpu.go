@@ -79,7 +79,7 @@ func (h *host) runsCPUType(cpu proxmox.GuestCPU) bool {
 		return false
 	}
 	needed, generic := genericFlags(cpu.Model)
-	for model := range h.cpuTypesInUse {
+	for model := range h.proven().cpuTypes {
 		// Each generic type has the flags of the one before it, and more after them.
 		if flags, _ := genericFlags(model); model == cpu.Model || generic && strings.HasPrefix(flags, needed) {
 			return true

@@ -121,7 +121,7 @@ func (m *move) checkAgent() *Obstacle {
 func (m *move) checkBridges() *Obstacle {
 	for _, bridge := range m.guest.Config.Bridges {
 		switch {
-		case slices.Contains(m.to.Bridges, bridge), m.to.bridgesInUse[bridge]:
+		case slices.Contains(m.to.Bridges, bridge), m.to.proven().bridges[bridge]:
 			continue
 		case m.to.Bridges != nil && slices.Contains(m.from.Bridges, bridge):
 			return &Obstacle{Code: LacksBridge, Name: bridge}

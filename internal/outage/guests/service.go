@@ -36,26 +36,26 @@ type service struct {
 	apartRule *rule // one of those that fill apart
 }
 
-func (c *Cluster) indexServices() {
-	c.byVMID = map[int]*service{}
-	for i := range c.pve.Guests {
-		g := &c.pve.Guests[i]
-		h := c.byName[g.Host]
-		if g.HARequested == "ignored" || g.HARequested == "" && g.HAState == "" {
-			if g.State == proxmox.Running {
-				h.unmanaged.add(demandOf(g), h, 1)
-			}
-			continue
+// addToHA makes a service of a guest that HA has, and counts the load of any other.
+func (c *Cluster) addToHA(g *proxmox.Guest, h *host) {
+	if g.HARequested == "ignored" || g.HARequested == "" && g.HAState == "" {
+		if g.State == proxmox.Running {
+			h.unmanaged.add(demandOf(g), h, 1)
 		}
-		s := &service{guest: g, sid: g.SID(), home: h, state: stateOf(g), need: demandOf(g), failback: !g.NoFailback}
-		if s.state != stopped {
-			h.managed.add(s.need, h, 1)
-		}
-		if g.HAGroup != "" && c.pve.HARules != nil {
-			s.failback = !c.pve.HARules.Groups[g.HAGroup].NoFailback
-		}
-		c.services, c.byVMID[g.VMID] = append(c.services, s), s
+		return
 	}
+	s := &service{guest: g, sid: g.SID(), home: h, state: stateOf(g), need: demandOf(g), failback: !g.NoFailback}
+	if s.state != stopped {
+		h.managed.add(s.need, h, 1)
+	}
+	if g.HAGroup != "" && c.pve.HARules != nil {
+		s.failback = !c.pve.HARules.Groups[g.HAGroup].NoFailback
+	}
+	c.services = append(c.services, s)
+	c.byVMID[g.VMID] = s
+}
+
+func (c *Cluster) orderServices() {
 	slices.SortFunc(c.services, func(a, b *service) int { return cmp.Compare(a.sid, b.sid) })
 	for i, s := range c.services {
 		s.index = i

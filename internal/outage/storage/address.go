@@ -92,6 +92,9 @@ func (x *Index) findOwners() {
 		}
 	}
 	for n := range x.nodes {
+		if n.Guest != nil && len(n.Addresses) > 0 {
+			x.addressedNodes[n.Guest] = true
+		}
 		if !n.HostUnknown() && !n.GuestDown() {
 			claim(Machine{n.Host, n.Guest}, n.Name, addressesOf(n.NodeRecord))
 		}

@@ -21,7 +21,7 @@ type Index struct {
 	servers        map[string]*Server                   // by address
 	guests         map[*placement.Host][]*proxmox.Guest // those that may run
 	storagesOf     map[*proxmox.Guest][]*Storage
-	addressedNodes map[*proxmox.Guest]bool // the guests of nodes that show an address
+	addressedNodes map[*proxmox.Guest]bool // the guests of nodes that show an address; empty if there is no server
 	mayUseServer   map[*proxmox.Snapshot]bool
 	volumes        map[*placement.Cluster]*Volumes
 }
@@ -59,11 +59,6 @@ func newIndex(p *placement.Placement, earlier map[*placement.Cluster]*Volumes) *
 	}
 	for _, source := range sources {
 		x.addSource(source, hosts)
-	}
-	for n := range x.nodes {
-		if n.Guest != nil && len(n.Addresses) > 0 {
-			x.addressedNodes[n.Guest] = true
-		}
 	}
 	for i := range p.Clusters {
 		if c := &p.Clusters[i]; c.Source.Known.Pods {
