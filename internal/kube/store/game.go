@@ -2,7 +2,6 @@ package store
 
 import (
 	"iter"
-	"maps"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,11 +47,11 @@ func (g *games) fill(s *kube.Snapshot, known func(part string, listed bool) bool
 	}
 }
 
-func valuesIf[R any](known bool, records map[Key]*R) iter.Seq[*R] {
+func valuesIf[R any](known bool, all records[R]) iter.Seq[*R] {
 	if !known {
 		return nil
 	}
-	return maps.Values(records)
+	return all.values
 }
 
 // gameOf tells from a pod's labels whose server it runs.

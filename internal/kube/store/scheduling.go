@@ -60,7 +60,7 @@ func (t *plainTable[R]) snapshot(fresh bool) map[Key]*R {
 		return nil
 	}
 	if t.shared == nil {
-		t.shared = maps.Clone(t.records)
+		t.shared = maps.Collect(t.records.all)
 	}
 	return t.shared
 }

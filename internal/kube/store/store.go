@@ -5,7 +5,6 @@ package store
 import (
 	"cmp"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -61,7 +60,7 @@ func New(options Options) *Store {
 	}
 	s.eventLog = eventLog{
 		nodes:  map[string]*nodeEvents{},
-		exists: func(node string) bool { return s.nodes.records[Key{Name: node}] != nil },
+		exists: func(node string) bool { return s.nodes.records.get(Key{Name: node}) != nil },
 	}
 	s.nodes = table[kube.NodeRecord]{mu: &s.mu, reduce: s.reduceNode, changed: s.nodeChanged, same: equalRecords[kube.NodeRecord]}
 	s.pods = table[kube.Pod]{mu: &s.mu, reduce: newPodReducer(s.simulated).reduce, changed: s.podIndex.change, same: samePod}
@@ -85,7 +84,7 @@ func New(options Options) *Store {
 func (s *Store) NodeRecords() []*kube.NodeRecord {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Collect(maps.Values(s.nodes.records))
+	return slices.Collect(s.nodes.records.values)
 }
 
 // Snapshot holds the parts that have been listed and that fresh accepts.
@@ -114,7 +113,7 @@ func (s *Store) Snapshot(fresh func(health.Part) bool) *kube.Snapshot {
 	snapshot.Scheduling = s.scheduling.snapshot(func(part string) bool { return known(part, true) })
 	snapshot.Operators = s.operators.snapshot(func(part string) bool { return known(part, true) })
 	s.games.fill(snapshot, known, func(namespace, name string) string {
-		if pod := s.pods.records[Key{Namespace: namespace, Name: name}]; pod != nil && snapshot.Known.Pods {
+		if pod := s.pods.records.get(Key{Namespace: namespace, Name: name}); pod != nil && snapshot.Known.Pods {
 			return pod.Node
 		}
 		return ""
@@ -129,7 +128,7 @@ func (s *Store) nodeChanged(before, after *kube.NodeRecord, baseline bool) {
 
 func (s *Store) snapshotNodes(known kube.Known) []kube.Node {
 	if s.nodesByName == nil {
-		s.nodesByName = slices.SortedFunc(maps.Values(s.nodes.records), func(a, b *kube.NodeRecord) int { return cmp.Compare(a.Name, b.Name) })
+		s.nodesByName = slices.SortedFunc(s.nodes.records.values, func(a, b *kube.NodeRecord) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	nodes := make([]kube.Node, 0, len(s.nodes.records))
 	noEvents := expectedEvents()
@@ -138,7 +137,7 @@ func (s *Store) snapshotNodes(known kube.Known) []kube.Node {
 		if known.Pods {
 			n.Allocation = s.podIndex.allocation(n.Name)
 		}
-		if usage := s.usage.records[Key{Name: n.Name}]; known.Usage && usage != nil {
+		if usage := s.usage.records.get(Key{Name: n.Name}); known.Usage && usage != nil {
 			n.Usage = *usage
 		}
 		if known.Events {

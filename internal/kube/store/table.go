@@ -40,15 +40,15 @@ type table[R any] struct {
 	// and so does all that was worked out from it.
 	same func(before, after *R) bool
 
-	records map[Key]*R // nil until the first list
-	listing map[Key]*R
+	records records[R] // nil until the first list
+	listing records[R]
 
 	// The objects that the records and the listing lack, because their latest version is bad.
 	skipped, skippedInListing map[Key]bool
 }
 
 func (t *table[R]) Begin() {
-	t.listing = map[Key]*R{}
+	t.listing = records[R]{}
 	t.skippedInListing = map[Key]bool{}
 }
 
@@ -68,20 +68,20 @@ func (t *table[R]) Clear() {
 	t.replace(nil, nil)
 }
 
-func (t *table[R]) replace(records map[Key]*R, skipped map[Key]bool) {
+func (t *table[R]) replace(listed records[R], skipped map[Key]bool) {
 	old := t.records
-	t.records, t.listing = records, nil
+	t.records, t.listing = listed, nil
 	t.skipped, t.skippedInListing = skipped, nil
 	// Additions come first, so that a set whose servers were all replaced lives on.
-	for k, after := range records {
-		if t.isSame(old[k], after) {
-			records[k] = old[k]
-			continue
+	for k, after := range listed.all {
+		if before := old.get(k); t.isSame(before, after) {
+			listed.set(k, before)
+		} else {
+			t.changed(before, after, old == nil)
 		}
-		t.changed(old[k], after, old == nil)
 	}
-	for k, before := range old {
-		if records[k] == nil {
+	for k, before := range old.all {
+		if listed.get(k) == nil {
 			t.changed(before, nil, false)
 		}
 	}
@@ -103,15 +103,15 @@ func (t *table[R]) Remove(k Key) { t.set(k, nil, false) }
 
 func (t *table[R]) set(k Key, after *R, skipped bool) {
 	if t.listing != nil {
-		assign(t.listing, k, after)
-		assign(t.skippedInListing, k, skipped)
+		t.listing.set(k, after)
+		mark(t.skippedInListing, k, skipped)
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	assign(t.skipped, k, skipped)
-	if before := t.records[k]; !t.isSame(before, after) {
-		assign(t.records, k, after)
+	mark(t.skipped, k, skipped)
+	if before := t.records.get(k); !t.isSame(before, after) {
+		t.records.set(k, after)
 		t.changed(before, after, false)
 	}
 }
@@ -126,12 +126,11 @@ func (t *table[R]) isSame(before, after *R) bool {
 // equalRecords compares every field, so that none can be forgotten.
 func equalRecords[R any](a, b *R) bool { return reflect.DeepEqual(a, b) }
 
-// assign sets a key, or deletes it if the value is zero.
-func assign[V comparable](values map[Key]V, k Key, value V) {
-	var zero V
-	if value == zero {
-		delete(values, k)
-		return
+// mark adds a key to a set, or deletes it.
+func mark(keys map[Key]bool, k Key, member bool) {
+	if member {
+		keys[k] = true
+	} else {
+		delete(keys, k)
 	}
-	values[k] = value
 }

@@ -97,6 +97,8 @@ func TestRandomChangesGiveWhatAFreshStoreHas(t *testing.T) {
 	s, sinks := listedStore(changingParts()...)
 	for step := range 600 {
 		part, name := changingParts()[random.IntN(len(forms))], []string{"a", "b", "c"}[random.IntN(3)]
+		earlier := snapshotOf(s)
+		earlierContent := contentOf(earlier)
 		blanks, choices := objects[part][name], forms[part]
 		if blanks == nil {
 			blanks = []any{name}
@@ -117,6 +119,9 @@ func TestRandomChangesGiveWhatAFreshStoreHas(t *testing.T) {
 			put(sinks[part], part, name)
 		}
 
+		if !reflect.DeepEqual(contentOf(earlier), earlierContent) {
+			t.Fatalf("step %d has changed an earlier snapshot", step)
+		}
 		fresh, freshSinks := listedStore(changingParts()...)
 		for part, sink := range freshSinks {
 			list(sink, part)
