@@ -9,7 +9,7 @@ import (
 
 const (
 	// batchTime is the most that a change is held back.
-	batchTime = 250 * time.Millisecond
+	batchTime = 500 * time.Millisecond
 	// After minFlood bytes in one go, nothing is held back until a read has had to wait for minQuiet.
 	// So batches cannot make the exporter fall behind a busy cluster.
 	minFlood = 256 << 10
