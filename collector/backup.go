@@ -5,12 +5,11 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 func backupMetrics(c *expo.Catalog) fill {
 	fromTasks, fromStorages := backupTaskMetrics(c), storedBackupMetrics(c)
-	return func(w *expo.Writer, s *stack.Snapshot) {
+	return func(w *expo.Writer, s input) {
 		fromTasks(w, s)
 		fromStorages(w, s)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // storedBackupMetrics are the backup collector's series on what the storages hold.
@@ -35,7 +34,7 @@ func storedBackupMetrics(c *expo.Catalog) fill {
 		shared = storage.Gauge("storage_backup_namespace_shared",
 			"1 if the jobs of this cluster and of another write to the storage's namespace.")
 	)
-	return func(w *expo.Writer, s *stack.Snapshot) {
+	return func(w *expo.Writer, s input) {
 		for i := range s.Backups.Storages {
 			st := &s.Backups.Storages[i]
 			o := storage.Of(w, st.Source.Name, st.Name, st.Datastore, st.Namespace)

@@ -12,12 +12,19 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
+// input is what one scrape is made from.
+type input struct {
+	*stack.Snapshot
+	summary *outage.Summary // the simulated answers; nil if there are none
+}
+
 // fill writes one collector's samples.
-type fill func(*expo.Writer, *stack.Snapshot)
+type fill func(*expo.Writer, input)
 
 type collector struct {
 	name, help               string
@@ -26,8 +33,8 @@ type collector struct {
 	declare                  func(*expo.Catalog) fill
 }
 
-func table(summarize Summarizer) []collector {
-	return slices.Concat(proxmoxCollectors(), healthCollectors(), kubeCollectors(), gameCollectors(), []collector{placementCollector(summarize)})
+func table() []collector {
+	return slices.Concat(proxmoxCollectors(), healthCollectors(), kubeCollectors(), gameCollectors(), []collector{placementCollector()})
 }
 
 func proxmoxCollectors() []collector {
@@ -62,7 +69,7 @@ func kubeCollectors() []collector {
 
 // All yields the name of each collector, and what it covers.
 func All(yield func(name, help string) bool) {
-	for _, c := range table(nil) {
+	for _, c := range table() {
 		if !yield(c.name, c.help) {
 			return
 		}
@@ -71,7 +78,7 @@ func All(yield func(name, help string) bool) {
 
 // OnByDefault reports whether the named collector runs unless it is turned off.
 func OnByDefault(name string) bool {
-	return slices.ContainsFunc(table(nil), func(c collector) bool { return c.name == name && !c.off })
+	return slices.ContainsFunc(table(), func(c collector) bool { return c.name == name && !c.off })
 }
 
 // Set is some of the collectors. It is safe for concurrent use.
@@ -89,18 +96,11 @@ type member struct {
 	fill fill
 }
 
-// New returns the collectors whose names enabled accepts. Each scrape assesses its snapshot, with nothing accepted.
+// New returns the collectors whose names enabled accepts.
 func New(enabled func(name string) bool, now func() time.Time) *Set {
-	s := NewWith(enabled, now, assessNow)
-	s.accepted = func(*expo.Writer, *stack.Snapshot) {}
-	return s
-}
-
-// NewWith is New for those who have the answers from elsewhere, as a server does.
-func NewWith(enabled func(name string) bool, now func() time.Time, summarize Summarizer) *Set {
 	c := expo.NewCatalog("pvestack_")
-	s := &Set{health: newHealthMetrics(c), accepted: acceptedMetrics(c, summarize), now: now, catalog: c}
-	for _, entry := range table(summarize) {
+	s := &Set{health: newHealthMetrics(c), accepted: acceptedMetrics(c), now: now, catalog: c}
+	for _, entry := range table() {
 		if enabled(entry.name) {
 			s.members = append(s.members, member{entry, entry.declare(c)})
 		} else {
@@ -156,11 +156,12 @@ func (s *Set) Needs() stack.Needs {
 	return needs
 }
 
-// Scrape returns the snapshot's metrics.
-func (s *Set) Scrape(snapshot *stack.Snapshot) expo.Scrape {
+// Scrape returns the snapshot's metrics, and those of the simulated answers unless summary is nil.
+func (s *Set) Scrape(snapshot *stack.Snapshot, summary *outage.Summary) expo.Scrape {
+	in := input{snapshot, summary}
 	return s.catalog.Scrape(func(w *expo.Writer) {
 		s.health.sources(w, snapshot)
-		s.accepted(w, snapshot)
+		s.accepted(w, in)
 		for _, m := range s.members {
 			// Without a source of its kind, a collector has neither worked nor failed.
 			up, applies := m.status(snapshot)
@@ -168,7 +169,7 @@ func (s *Set) Scrape(snapshot *stack.Snapshot) expo.Scrape {
 				continue
 			}
 			start := s.now()
-			m.fill(w, snapshot)
+			m.fill(w, in)
 			s.health.collector(w, m.name, up, s.now().Sub(start))
 		}
 	})
@@ -191,7 +192,7 @@ func (c collector) status(s *stack.Snapshot) (up, applies bool) {
 
 // eachProxmox fills for each Proxmox source that is up.
 func eachProxmox(f func(w *expo.Writer, name string, c *proxmox.Cluster)) fill {
-	return func(w *expo.Writer, s *stack.Snapshot) {
+	return func(w *expo.Writer, s input) {
 		for _, p := range s.Proxmox {
 			if p.Cluster != nil {
 				f(w, p.Name, p.Cluster)
@@ -202,7 +203,7 @@ func eachProxmox(f func(w *expo.Writer, name string, c *proxmox.Cluster)) fill {
 
 // eachKubernetes fills for each Kubernetes source.
 func eachKubernetes(f func(*expo.Writer, *kube.Snapshot)) fill {
-	return func(w *expo.Writer, s *stack.Snapshot) {
+	return func(w *expo.Writer, s input) {
 		for _, k := range s.Kubernetes {
 			f(w, k)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
+	"github.com/pvestack/pvestack_exporter/internal/stack/stacktest"
 )
 
 func fixedTime() time.Time { return time.Unix(1_798_192_805, 0) }
@@ -35,7 +36,8 @@ func TestDemoIsGoldenConsistentAndLintFree(t *testing.T) {
 	// The second scrape reuses the first one's memory.
 	for range 2 {
 		var text strings.Builder
-		scrape := set.Scrape(running.Snapshot(t.Context(), set.Needs()))
+		snapshot := running.Snapshot(t.Context(), set.Needs())
+		scrape := set.Scrape(snapshot, stacktest.Summary(snapshot))
 		if err := scrape.Encode(&text, expo.Text{}); err != nil {
 			t.Fatal(err)
 		}

@@ -3,7 +3,6 @@ package collector
 import (
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/pbs"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 func pbsCollector() collector {
@@ -33,7 +32,7 @@ func pbsMetrics(c *expo.Catalog) fill {
 		ended   = job.Gauge("pbs_job_last_run_timestamp_seconds", "When that run ended.")
 		overdue = job.Gauge("pbs_job_overdue", "Whether the job's next run is over an hour late; or over a day, while it still runs.")
 	)
-	return func(w *expo.Writer, s *stack.Snapshot) {
+	return func(w *expo.Writer, s input) {
 		for _, source := range s.PBS {
 			if source.Server == nil {
 				continue

@@ -9,10 +9,9 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-func placementMetrics(c *expo.Catalog, summarize Summarizer) fill {
+func placementMetrics(c *expo.Catalog) fill {
 	host, node := c.Subject("pve_cluster", "pve_host"), c.Subject("kube_cluster", "node")
 	share := c.Subject("kube_cluster", "pve_cluster", "pve_host")
 	var (
@@ -79,7 +78,7 @@ func placementMetrics(c *expo.Catalog, summarize Summarizer) fill {
 		o.Set(single, alone)
 		writeGames(o, k.Games)
 	}
-	return func(w *expo.Writer, s *stack.Snapshot) {
+	return func(w *expo.Writer, s input) {
 		opsStates := map[*placement.Cluster]map[*placement.Host]*label.Tally{}
 		for i := range s.Placement.Clusters {
 			cluster := &s.Placement.Clusters[i]
@@ -91,7 +90,8 @@ func placementMetrics(c *expo.Catalog, summarize Summarizer) fill {
 		if len(s.Placement.Hosts) == 0 {
 			return
 		}
-		model, summary := outage.New(s), summarize(s)
+		model := outage.New(s.Snapshot)
+		summary := s.summary
 		if summary == nil {
 			summary = &outage.Summary{}
 		} else {
@@ -127,10 +127,10 @@ func placementMetrics(c *expo.Catalog, summarize Summarizer) fill {
 	}
 }
 
-func placementCollector(summarize Summarizer) collector {
+func placementCollector() collector {
 	return collector{
 		name: "placement", help: "which host each node is on, and what losing a host costs",
-		declare: func(c *expo.Catalog) fill { return placementMetrics(c, summarize) },
+		declare: placementMetrics,
 		proxmox: []string{
 			proxmox.PartStatus, proxmox.PartConfig, proxmox.PartHA, proxmox.PartQuorum, proxmox.PartQDevice, proxmox.PartReplication,
 			proxmox.PartCeph, proxmox.PartStorageConfig, proxmox.PartMappings, proxmox.PartHardware, proxmox.PartHARules, proxmox.PartAddresses,

@@ -47,8 +47,8 @@ func TestReferenceIsCurrent(t *testing.T) {
 	section("Health", "In every scrape. A source has a ~pve_cluster~, a ~kube_cluster~ or a ~pbs_server~. "+
 		"[faults.md](faults.md) lists the reasons.",
 		func(c *expo.Catalog) { newHealthMetrics(c) })
-	section("Accepted findings", "In every scrape, whichever collectors are on.", func(c *expo.Catalog) { acceptedMetrics(c, nil) })
-	for _, entry := range table(nil) {
+	section("Accepted findings", "In every scrape, whichever collectors are on.", func(c *expo.Catalog) { acceptedMetrics(c) })
+	for _, entry := range table() {
 		parts := strings.Join(slices.Concat(entry.proxmox, entry.kubernetes, entry.pbs), "~, ~")
 		section("Collector "+entry.name, fmt.Sprintf("Covers %s. Reads the parts ~%s~.", entry.help, parts), func(c *expo.Catalog) { entry.declare(c) })
 	}

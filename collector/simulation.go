@@ -8,29 +8,20 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/outage/guests"
-	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
-// Summarizer gives the simulated answers for a scrape, or nil if there are none. A scrape may ask more than once.
-type Summarizer func(*stack.Snapshot) *outage.Summary
-
-func assessNow(s *stack.Snapshot) *outage.Summary {
-	return outage.Summarize(s.Time, outage.New(s).EachHost(outage.Terms{}, nil))
-}
-
 // acceptedMetrics are of no collector, since a finding of any can be accepted.
-func acceptedMetrics(c *expo.Catalog, summarize Summarizer) fill {
+func acceptedMetrics(c *expo.Catalog) fill {
 	labels, _ := labelsOf(outage.Key{})
 	exporter := c.Subject().Sparse()
 	accepted := exporter.Gauge("accepted_finding",
 		"1 for each finding that --accept names, so that its alert can stay silent. It has only the labels that apply.", labels...)
-	return func(w *expo.Writer, s *stack.Snapshot) {
-		summary := summarize(s)
-		if summary == nil {
+	return func(w *expo.Writer, s input) {
+		if s.summary == nil {
 			return
 		}
 		o := exporter.Of(w)
-		for _, key := range summary.Accepted {
+		for _, key := range s.summary.Accepted {
 			_, values := labelsOf(key)
 			o.Set(accepted, 1, values...)
 		}

@@ -5,23 +5,11 @@ import (
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/internal/assessment"
-	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // assessmentReadTime is how long an assessment waits for the sources, as a scrape does by default.
 const assessmentReadTime = 9500 * time.Millisecond
-
-// summary gives a scrape its answers. A server's come from the background, so that no scrape waits for them.
-func (a *app) summary(snapshot *stack.Snapshot) *outage.Summary {
-	if a.flags.command == "serve" {
-		return a.assessments.Summary()
-	}
-	if a.onlySummary == nil {
-		a.onlySummary = assessment.New(snapshot, a.checkOptions(), nil).Summary
-	}
-	return a.onlySummary
-}
 
 // keepAssessing renews the server's assessment in the background, until ctx ends.
 func (a *app) keepAssessing(ctx context.Context) {

@@ -9,6 +9,7 @@ import (
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
 	"github.com/prometheus/common/expfmt"
 
+	"github.com/pvestack/pvestack_exporter/internal/assessment"
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/health"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -22,7 +23,7 @@ func (a *app) collect(ctx context.Context) error {
 		return err
 	}
 	registry := newRegistry()
-	registry.MustRegister(a.collectors.Scrape(snapshot))
+	registry.MustRegister(a.collectors.Scrape(snapshot, assessment.New(snapshot, a.checkOptions(), nil).Summary))
 	families, err := registry.Gather()
 	if err != nil {
 		return err

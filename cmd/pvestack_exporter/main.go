@@ -20,7 +20,6 @@ import (
 
 	"github.com/pvestack/pvestack_exporter/collector"
 	"github.com/pvestack/pvestack_exporter/internal/assessment"
-	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/report"
 	"github.com/pvestack/pvestack_exporter/internal/secret"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
@@ -73,7 +72,6 @@ type app struct {
 	sources        *sources.Set
 	settings       atomic.Pointer[settings]
 	assessments    *assessment.Keeper // only serve renews them
-	onlySummary    *outage.Summary    // of the one scrape of collect
 	stdout, stderr io.Writer
 	console        *console // stderr of every command but serve
 }
@@ -99,7 +97,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	a.logger = newLogger(a.stderr, f.logLevel, f.logFormat)
 	a.settings.Store(settings)
 	a.assessments = &assessment.Keeper{Options: a.checkOptions, Logger: a.logger, Now: time.Now}
-	a.collectors = collector.NewWith(f.enabled, time.Now, a.summary)
+	a.collectors = collector.New(f.enabled, time.Now)
 	a.needs = a.collectors.Needs()
 	switch f.command {
 	case "plan":

@@ -27,7 +27,8 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.expose(w, r, s.Own, func(ctx context.Context) (expo.Scrape, error) {
-		return collectors.Scrape(s.Sources.Snapshot(ctx, collectors.Needs())), nil
+		snapshot := s.Sources.Snapshot(ctx, collectors.Needs())
+		return collectors.Scrape(snapshot, s.Assessments.Summary()), nil
 	})
 }
 

@@ -27,7 +27,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/health"
-	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
@@ -49,9 +48,9 @@ func BenchmarkStages(b *testing.B) {
 	e.Sources.Await(b.Context(), func(health.Progress) {})
 	needs := e.Collectors.Needs()
 	snapshot := e.Sources.Snapshot(b.Context(), needs)
-	summary := outage.Summarize(snapshot.Time, outage.New(snapshot).EachHost(outage.Terms{}, nil))
-	collectors := collector.NewWith(func(string) bool { return true }, time.Now, func(*stack.Snapshot) *outage.Summary { return summary })
-	scrape := collectors.Scrape(snapshot)
+	summary := stacktest.Summary(snapshot)
+	collectors := collector.New(func(string) bool { return true }, time.Now)
+	scrape := collectors.Scrape(snapshot, summary)
 	var text bytes.Buffer
 	rig.Must(b, scrape.Encode(&text, expo.Text{}))
 	values := valuesIn(text.String())
@@ -103,7 +102,7 @@ func BenchmarkStages(b *testing.B) {
 	// The last three stages together. The guests' readings differ from one scrape to the next.
 	cluster.Tick()
 	cluster.WriteStatistics(b, dir)
-	inTurn := []expo.Scrape{scrape, collectors.Scrape(e.Sources.Snapshot(b.Context(), e.Collectors.Needs()))}
+	inTurn := []expo.Scrape{scrape, collectors.Scrape(e.Sources.Snapshot(b.Context(), e.Collectors.Needs()), summary)}
 	answerTo := func(out io.Writer) {
 		slices.Reverse(inTurn)
 		compressor.Reset(io.Discard)
@@ -111,7 +110,7 @@ func BenchmarkStages(b *testing.B) {
 	}
 	stage(b, "answer", func() { answerTo(compressor) })
 	stage(b, "answer-without-reuse", func() { answerTo(struct{ io.Writer }{compressor}) })
-	stage(b, "simulate", func() { outage.Summarize(snapshot.Time, outage.New(snapshot).EachHost(outage.Terms{}, nil)) })
+	stage(b, "simulate", func() { stacktest.Summary(snapshot) })
 	stage(b, "collect-garbage", runtime.GC)
 
 	// Last, as its families fill the heap. It is given them ready-made, and checks no name.

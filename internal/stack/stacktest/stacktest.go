@@ -17,9 +17,11 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/config"
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/health"
+	"github.com/pvestack/pvestack_exporter/internal/outage"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 	"github.com/pvestack/pvestack_exporter/internal/seriestest"
 	"github.com/pvestack/pvestack_exporter/internal/sources"
+	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
 // Exporter is the exporter without its HTTP server, on a clock that can be put forward.
@@ -101,10 +103,16 @@ func (e *Exporter) Text(t testing.TB, timeout time.Duration) string {
 	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	defer cancel()
 	var text strings.Builder
-	if err := e.Collectors.Scrape(e.Sources.Snapshot(ctx, e.Collectors.Needs())).Encode(&text, expo.Text{}); err != nil {
+	snapshot := e.Sources.Snapshot(ctx, e.Collectors.Needs())
+	if err := e.Collectors.Scrape(snapshot, Summary(snapshot)).Encode(&text, expo.Text{}); err != nil {
 		t.Error(err)
 	}
 	return text.String()
+}
+
+// Summary simulates the loss of each host, with nothing accepted.
+func Summary(s *stack.Snapshot) *outage.Summary {
+	return outage.Summarize(s.Time, outage.New(s).EachHost(outage.Terms{}, nil))
 }
 
 // Scrape returns one scrape, with time to spare.
