@@ -37,14 +37,14 @@ func compatResources(id *expo.Subject, up *expo.Metric) func(*expo.Writer, *prox
 	)
 	// Dashboards divide usage by size, so whatever has a size has a usage.
 	usage := func(o *expo.Object, u *proxmox.Usage) {
-		zero := maybe.Of(0).If(u.CPUs.Known)
+		zero := maybe.Of(0).If(u.CPUs.Known())
 		o.Reading(uptime, u.Uptime.Or(zero))
 		o.Reading(cpu, u.CPURatio.Or(zero))
 		o.Reading(cpus, u.CPUs)
 		o.Reading(memory, u.MemoryTotal)
 		o.Reading(memoryUsed, u.MemoryUsed.Or(zero))
 		o.Reading(disk, u.DiskTotal)
-		o.Reading(diskUsed, u.DiskUsed.Or(zero).If(u.DiskTotal.Known))
+		o.Reading(diskUsed, u.DiskUsed.Or(zero).If(u.DiskTotal.Known()))
 	}
 	return func(w *expo.Writer, c *proxmox.Cluster) {
 		for i := range c.Hosts {
@@ -75,7 +75,7 @@ func compatResources(id *expo.Subject, up *expo.Metric) func(*expo.Writer, *prox
 				o.OneOf(haState, cmp.Or(g.HAState, g.HARequested),
 					"stopped", "request_stop", "request_start", "request_start_balance", "started", "fence", "recovery", "migrate", "relocate", "freeze", "error")
 			}
-			if g.Pool != "" && s.Uptime.Value > 0 {
+			if g.Pool != "" && s.Uptime.Value() > 0 {
 				pools[g.Pool] = addToPool(pools[g.Pool], &s.Usage)
 			}
 		}
@@ -100,11 +100,11 @@ func addToPool(pool, guest *proxmox.Usage) *proxmox.Usage {
 	if pool == nil {
 		pool = &proxmox.Usage{}
 	}
-	cores := pool.CoresUsed().Value + guest.CoresUsed().Value
-	pool.Uptime = maybe.Of(max(pool.Uptime.Value, guest.Uptime.Value))
-	pool.CPUs = maybe.Of(pool.CPUs.Value + guest.CPUs.Value)
+	cores := pool.CoresUsed().Value() + guest.CoresUsed().Value()
+	pool.Uptime = maybe.Of(max(pool.Uptime.Value(), guest.Uptime.Value()))
+	pool.CPUs = maybe.Of(pool.CPUs.Value() + guest.CPUs.Value())
 	pool.CPURatio = maybe.Of(cores).Div(pool.CPUs)
-	pool.MemoryTotal = maybe.Of(pool.MemoryTotal.Value + guest.MemoryTotal.Value)
-	pool.MemoryUsed = maybe.Of(pool.MemoryUsed.Value + guest.MemoryUsed.Value)
+	pool.MemoryTotal = maybe.Of(pool.MemoryTotal.Value() + guest.MemoryTotal.Value())
+	pool.MemoryUsed = maybe.Of(pool.MemoryUsed.Value() + guest.MemoryUsed.Value())
 	return pool
 }

@@ -19,7 +19,7 @@ func placementGameMetrics(share *expo.Subject) func(*expo.Object, []outage.Games
 				continue
 			}
 			o.Set(occupied, float64(games.Occupied), games.System.Name)
-			o.Reading(players, maybe.Of(games.Players.Value).If(games.CountsPlayers && games.Uncounted == 0), games.System.Name)
+			o.Reading(players, maybe.Of(games.Players.Value()).If(games.CountsPlayers && games.Uncounted == 0), games.System.Name)
 		}
 	}
 }

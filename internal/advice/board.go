@@ -82,7 +82,7 @@ func (b *board) addGuest(source *proxmox.Snapshot, first *proxmox.Guest) {
 		if g.Host == first.Host && g.HoldsMemory() != maybe.No && b.unitOf[g] == nil {
 			b.unitOf[g] = u
 			u.guests = append(u.guests, g)
-			u.needs += g.Stats.MemoryTotal.Value
+			u.needs += g.Stats.MemoryTotal.Value()
 			u.frees += stack.MemoryFreedBy(g)
 		}
 	}

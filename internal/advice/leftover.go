@@ -165,14 +165,14 @@ func (s *search) nearestBlock(l layout, units []*unit, helps func(*unit, *host) 
 // It is unknown if the room on some host is.
 func (s *search) blockOfNewVM(l layout, u *unit) *Block {
 	isUnread := func(source *proxmox.Snapshot) bool { return source.Cluster == nil }
-	mayHaveRoom := func(h *host) bool { return h.Up() && (!h.FreeMemory().Known || h.Maintenance == maybe.Unknown) }
+	mayHaveRoom := func(h *host) bool { return h.Up() && (!h.FreeMemory().Known() || h.Maintenance == maybe.Unknown) }
 	if slices.ContainsFunc(s.base.Proxmox, isUnread) || slices.ContainsFunc(s.hosts, mayHaveRoom) {
 		return &Block{Result: guests.Result{Fate: guests.Unknown}}
 	}
 	paper := s.paper(l)
 	var blocks []*Block
 	for _, r := range s.routesOf(u) {
-		lack := &guests.Obstacle{Code: guests.LacksMemory, Host: r.to.Name, Need: u.needs, Have: max(r.to.in(paper).FreeMemory().Value, 0)}
+		lack := &guests.Obstacle{Code: guests.LacksMemory, Host: r.to.Name, Need: u.needs, Have: max(r.to.in(paper).FreeMemory().Value(), 0)}
 		blocks = append(blocks, &Block{Source: r.to.Source, To: r.to.Name, Result: guests.Result{Fate: guests.Stops, Obstacle: lack}})
 	}
 	if len(blocks) == 0 {

@@ -40,7 +40,7 @@ func (t state) after(s *search, u *unit, to *host) state {
 func (t state) allows(s *search, u *unit, to *host) bool {
 	source := t.snapshot.Proxmox[slices.Index(s.base.Proxmox, to.Source)]
 	if u.newVM != nil {
-		return source.Cluster.Host(to.Name).FreeMemory().Value >= u.needs
+		return source.Cluster.Host(to.Name).FreeMemory().Value() >= u.needs
 	}
 	if t.simulators[source] == nil {
 		t.simulators[source] = guests.NewCluster(source.Cluster)

@@ -279,7 +279,7 @@ func TestAdviceDoesNoNewHarmUnderHA(t *testing.T) {
 			if h.Before != nil && h.Before.Answer() != outage.No && h.After.Answer() == outage.No {
 				t.Errorf("seed %d: %q makes %s harmful", seed, movesOf(a), h.Name)
 			}
-			if free := a.After.Placement.Host("lab", h.Name).FreeMemory(); free.Value < 0 {
+			if free := a.After.Placement.Host("lab", h.Name).FreeMemory(); free.Value() < 0 {
 				t.Errorf("seed %d: %q overfills %s", seed, movesOf(a), h.Name)
 			}
 		}

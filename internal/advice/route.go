@@ -42,9 +42,9 @@ func (s *search) routeTo(u *unit, to *host) *route {
 func (s *search) findRoute(u *unit, to *host) *route {
 	r := &route{unit: u, to: to}
 	switch {
-	case to.removed || !to.Usable() || !to.FreeMemory().Known:
+	case to.removed || !to.Usable() || !to.FreeMemory().Known():
 		return nil
-	case u.newVM != nil && to.Stats.CPUs.Value >= u.newVM.Cores:
+	case u.newVM != nil && to.Stats.CPUs.Value() >= u.newVM.Cores:
 		return r
 	case u.newVM != nil, to == u.home, to.Source != u.home.Source, !u.home.Up():
 		return nil

@@ -65,7 +65,7 @@ type solver struct {
 func (s *search) newSolver(conflicts []*conflict) *solver {
 	v := &solver{search: s, conflicts: conflicts, layout: s.home(), arrivals: make([]int, len(s.hosts)), best: s.start()}
 	for _, h := range s.hosts {
-		v.free = append(v.free, h.FreeMemory().Value)
+		v.free = append(v.free, h.FreeMemory().Value())
 	}
 	var missed []*goal
 	for _, c := range conflicts {

@@ -65,7 +65,7 @@ func (w WhatIf) newBoard(snapshot *stack.Snapshot) (*board, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !like.Host.FreeMemory().Known {
+		if !like.Host.FreeMemory().Known() {
 			return nil, fmt.Errorf("the size of %s is not known; name a host that is online", name)
 		}
 		add := stack.AddHost{PVECluster: like.PVECluster, Like: like.Name}
@@ -123,7 +123,7 @@ func (s *search) newVMs(l layout) []NewVM {
 	var vms []NewVM
 	for i, u := range s.units {
 		if h := l[i]; u.newVM != nil && h != nil {
-			vms = append(vms, NewVM{VM: *u.newVM, PVECluster: h.Source.Name, Host: h.Name, FreeBytes: h.in(s.paper(l)).FreeMemory().Value})
+			vms = append(vms, NewVM{VM: *u.newVM, PVECluster: h.Source.Name, Host: h.Name, FreeBytes: h.in(s.paper(l)).FreeMemory().Value()})
 		}
 	}
 	return vms

@@ -51,7 +51,7 @@ func BenchmarkJudge(b *testing.B) {
 				Judge(f, &cluster, proxmox.Options{NoBackupTag: "no-backup", Now: func() time.Time { return now }})
 				Survey([]*proxmox.Snapshot{{Cluster: &f.Cluster}}, nil)
 			}
-			if g := &f.Guests[guests-1]; g.BackedUp != maybe.Yes || !g.BackupDue.Known {
+			if g := &f.Guests[guests-1]; g.BackedUp != maybe.Yes || !g.BackupDue.Known() {
 				b.Fatalf("the last guest has %+v", g.GuestBackup)
 			}
 		})
@@ -89,7 +89,7 @@ func BenchmarkSurvey(b *testing.B) {
 			for b.Loop() {
 				inventory = Survey([]*proxmox.Snapshot{{Cluster: cluster}}, []*pbs.Snapshot{server})
 			}
-			if place := inventory.Guests[guests-1].Places[0]; place.Count != backups || !place.Verified.Known {
+			if place := inventory.Guests[guests-1].Places[0]; place.Count != backups || !place.Verified.Known() {
 				b.Fatalf("the last guest has %+v", place)
 			}
 		})

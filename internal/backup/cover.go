@@ -67,7 +67,7 @@ func (p *pass) nextRun(job *proxmox.ScheduledJob, h *proxmox.Host) (next maybe.F
 		zone = time.UTC // near enough to tell whether it ever runs again
 	}
 	next = p.upcoming.after(p.now.Unix(), job.Event, zone)
-	return next.If(h.Backups.Zone != nil), !next.Known
+	return next.If(h.Backups.Zone != nil), !next.Known()
 }
 
 func storageFault(c *proxmox.Cluster, job *proxmox.BackupJob, host string) proxmox.JobFault {

@@ -14,7 +14,7 @@ func (c *guestCase) failureOfJob(last *proxmox.BackupRun, among func(storage str
 		if last != nil && last.TaskEnd >= failure.Run.TaskEnd {
 			break
 		}
-		cameLater := int64(g.Stats.Started.Value) > failure.Run.TaskEnd && (last == nil || last.Host != g.Host)
+		cameLater := int64(g.Stats.Started.Value()) > failure.Run.TaskEnd && (last == nil || last.Host != g.Host)
 		if !cameLater && c.affectedBy(failure, among) {
 			return c.own(failure.Run)
 		}

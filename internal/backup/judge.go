@@ -42,7 +42,7 @@ func Judge(f *proxmox.Facts, last *proxmox.Cluster, options proxmox.Options) {
 		g.BackupExpected = !g.Template && !g.HasTag(options.NoBackupTag)
 		g.CreatedAt = runs[i].Created
 		if g.Config != nil {
-			g.CreatedAt = max(g.CreatedAt, int64(g.Config.Created.Value))
+			g.CreatedAt = max(g.CreatedAt, int64(g.Config.Created.Value()))
 		}
 		p.cover(g, h)
 		p.remember(g, earlierGuests.Seek(g.VMID), last == nil)
@@ -81,7 +81,7 @@ func (p *pass) remember(g, before *proxmox.Guest, firstRead bool) {
 		g.KnownCover.At = p.now.Unix()
 	default:
 		// Containers have no creation time, and a clone has that of its template.
-		g.KnownCover.At = int64(g.Stats.Started.Value)
+		g.KnownCover.At = int64(g.Stats.Started.Value())
 	}
 	for i := range g.BackupStorages {
 		g.BackupStorages[i].CoveredSince = g.KnownCover.Since(g.BackupStorages[i].Storage)

@@ -53,7 +53,7 @@ func (p *pass) judge(g *proxmox.Guest, host *proxmox.HostBackups, runs proxmox.G
 	for i := range g.BackupStorages {
 		c.judgeStorage(&g.BackupStorages[i])
 	}
-	if !host.Running.Known {
+	if !host.Running.Known() {
 		keepOnlyFaults(g)
 	}
 	c.takeWorst()
@@ -136,8 +136,8 @@ func (c *guestCase) judgeStorage(s *proxmox.StorageBackup) {
 
 // gapOnOtherHosts returns the time until which the guest may have been backed up unseen on another host.
 func (c *guestCase) gapOnOtherHosts() int64 {
-	if started := c.guest.Stats.Started; started.Known {
-		return min(c.allSince, int64(started.Value))
+	if started := c.guest.Stats.Started; started.Known() {
+		return min(c.allSince, int64(started.Value()))
 	}
 	return c.allSince
 }
@@ -145,14 +145,14 @@ func (c *guestCase) gapOnOtherHosts() int64 {
 // judgeDue takes the earliest and the latest time that the last good backup can have, and answers only if both agree.
 func (c *guestCase) judgeDue(s *proxmox.StorageBackup, earliest, latest int64) {
 	due := c.firstRunAfter(earliest, s.Storage)
-	if !due.Known || !c.knowsJobsOf(c.guest) { // a pool's job may come sooner
+	if !due.Known() || !c.knowsJobsOf(c.guest) { // a pool's job may come sooner
 		return
 	}
 	if !overdue(c.history, due) {
 		s.Due, s.Overdue = due, maybe.No
 		return
 	}
-	if due = c.firstRunAfter(latest, s.Storage); due.Known && overdue(c.history, due) {
+	if due = c.firstRunAfter(latest, s.Storage); due.Known() && overdue(c.history, due) {
 		s.Due, s.Overdue = due, maybe.Yes
 		return
 	}

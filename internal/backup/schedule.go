@@ -24,7 +24,7 @@ const (
 // overdue judges as of the history's read. A host backs up one guest at a time, so a
 // backup can be hours late while those before it run.
 func overdue(h *proxmox.BackupHistory, due maybe.Float) bool {
-	at := time.Unix(int64(due.Value), 0)
+	at := time.Unix(int64(due.Value()), 0)
 	deadline := at.Add(Grace)
 	if since, busy := h.BusySince(); busy && since <= deadline.Unix() {
 		deadline = at.Add(MaxWait)
@@ -43,7 +43,7 @@ func wasDue(job *proxmox.ScheduledJob, start int64, zone *time.Location) bool {
 
 // earlier returns the smaller of those that are known.
 func earlier(a, b maybe.Float) maybe.Float {
-	if a.Known && (!b.Known || a.Value <= b.Value) {
+	if a.Known() && (!b.Known() || a.Value() <= b.Value()) {
 		return a
 	}
 	return b

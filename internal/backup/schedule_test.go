@@ -23,7 +23,7 @@ func TestOneGuestDoesNotShiftAnotherInTheRepeatedHour(t *testing.T) {
 		{utc(25, 1, 5), utc(25, 1, 15)},
 		{utc(25, 1, 16), utc(26, 1, 15)},
 	} {
-		if got := int64(runs.after(guest.backedUp, event, berlin).Value); got != guest.due {
+		if got := int64(runs.after(guest.backedUp, event, berlin).Value()); got != guest.due {
 			t.Errorf("after %v, the next is due at %v, want %v", guest.backedUp, got, guest.due)
 		}
 	}

@@ -34,7 +34,7 @@ func (g *Guest) State() State {
 	somewhere := func(is func(*Place) bool) bool {
 		return slices.ContainsFunc(g.Places, func(p Place) bool { return is(&p) })
 	}
-	exists := somewhere(func(p *Place) bool { return p.Usable.Known })
+	exists := somewhere(func(p *Place) bool { return p.Usable.Known() })
 	// Without a job, a backup that was made by hand may lie in a storage that is not listed.
 	neverMade := g.BackedUp == maybe.No && g.LastGoodBackup == nil
 	allListed := !somewhere(func(p *Place) bool { return !p.Known() }) && (len(g.Places) > 0 || neverMade)
@@ -51,7 +51,7 @@ func (g *Guest) State() State {
 		return OnOwnHost
 	case !exists || g.BackupOverdue == maybe.Unknown:
 		return Unknown
-	case somewhere(func(p *Place) bool { return p.Verified.Known }):
+	case somewhere(func(p *Place) bool { return p.Verified.Known() }):
 		return Verified
 	}
 	return Exists
@@ -75,7 +75,7 @@ func (g *Guest) Newest() maybe.Float {
 	}
 	for i := range g.Places {
 		p := &g.Places[i]
-		newest = max(newest, p.Usable.Value)
+		newest = max(newest, p.Usable.Value())
 		if !p.Known() && p.Tasks.LastGood != nil {
 			newest = max(newest, float64(p.Tasks.LastGood.Start))
 		}
@@ -92,7 +92,7 @@ func (inventory Inventory) WorstFirst() []Guest {
 	}
 	all := make([]ranked, len(inventory.Guests))
 	for i, g := range inventory.Guests {
-		all[i] = ranked{g, g.State(), g.Newest().Value}
+		all[i] = ranked{g, g.State(), g.Newest().Value()}
 	}
 	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(cmp.Compare(a.state, b.state), cmp.Compare(a.newest, b.newest)) })
 	guests := make([]Guest, len(all))

@@ -58,7 +58,7 @@ func (s *Stored) add(g *proxmox.Guest, b pbs.Backup) {
 	}
 	at := maybe.Of(float64(b.Time))
 	s.Count++
-	if at.Value >= s.Newest.Value {
+	if at.Value() >= s.Newest.Value() {
 		s.Newest = at
 		s.NewestFailed = b.Verification == pbs.Failed
 	}
@@ -66,9 +66,9 @@ func (s *Stored) add(g *proxmox.Guest, b pbs.Backup) {
 		s.Failures++
 		return
 	}
-	s.Usable = maybe.Of(max(s.Usable.Value, at.Value))
+	s.Usable = maybe.Of(max(s.Usable.Value(), at.Value()))
 	if b.Verification == pbs.Passed {
-		s.Verified = maybe.Of(max(s.Verified.Value, at.Value))
+		s.Verified = maybe.Of(max(s.Verified.Value(), at.Value()))
 	}
 }
 
@@ -76,7 +76,7 @@ func (s *Stored) add(g *proxmox.Guest, b pbs.Backup) {
 func (s *Stored) compare(tasks *proxmox.StorageBackup) {
 	switch {
 	case !s.Known() || tasks == nil || tasks.LastGood == nil:
-	case s.Newest.Known && int64(s.Newest.Value) >= tasks.LastGood.Start-startSlack:
+	case s.Newest.Known() && int64(s.Newest.Value()) >= tasks.LastGood.Start-startSlack:
 		s.Missing = maybe.No
 	case s.readAt.After(time.Unix(tasks.LastGood.TaskEnd, 0).Add(clockSlack)):
 		s.Missing = maybe.Yes

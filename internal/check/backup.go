@@ -134,12 +134,12 @@ func backupOverdue(r *run, b result) {
 	}
 	fix := say("On %s, run `systemctl status pvescheduler`. "+
 		"A run is also dropped if the host is off or has no quorum then, unless the job repeats missed runs.", b.Host)
-	if since := b.source.Cluster.Host(b.Host).Backups.RunningSince; since.Known {
+	if since := b.source.Cluster.Host(b.Host).Backups.RunningSince; since.Known() {
 		fix = say("A backup task has been running on %s since %s. See whether it hangs: `pvenode task list --source active`",
-			b.Host, b.hostTime(int64(since.Value)))
+			b.Host, b.hostTime(int64(since.Value())))
 	}
 	r.add(b.subjectWith(b.Storage), say("%s missed the backup%s that was due on %s. %s",
-		r.guestOnHost(b.guest), b.destination(), b.hostTime(int64(b.Due.Value)), b.lastGood()), fix)
+		r.guestOnHost(b.guest), b.destination(), b.hostTime(int64(b.Due.Value())), b.lastGood()), fix)
 }
 
 func backupResultsUnknown(r *run, source *proxmox.Snapshot) {

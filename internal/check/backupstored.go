@@ -53,7 +53,7 @@ func (g guest) backUpAgain(storage string) prose.Text {
 }
 
 func usableBackups(p *backup.Place) string {
-	if !p.Usable.Known {
+	if !p.Usable.Known() {
 		return "No usable backup of it is left there."
 	}
 	return "That leaves " + words.Plural(p.Count-p.Failures, "older backup") + " there."

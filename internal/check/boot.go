@@ -20,9 +20,9 @@ func hostsNotRebooted(r *run) {
 		after := r.BootedAfter[name]
 		subject, h := r.hostNamed(name)
 		switch {
-		case h == nil || !h.Stats.Started.Known:
+		case h == nil || !h.Stats.Started.Known():
 			r.add(subject, say("It is not known when host %s has booted.", name), say("Wait until it is online, or check its name."))
-		case h.Stats.Started.Value <= float64(after.Unix()):
+		case h.Stats.Started.Value() <= float64(after.Unix()):
 			r.add(subject, say("Host %s has not booted since %s.", name, after.UTC().Format(time.RFC3339)), say("Wait for the reboot, or see on its console what holds it up."))
 		}
 	}

@@ -76,8 +76,8 @@ func noFreeGameServer(r *run, set gameSet) {
 
 func playersDropped(r *run, c outage.PlayersDropped) (message, fix prose.Text) {
 	games, players := c.Games, "the players"
-	if games.Players.Value > 0 {
-		players = words.Plural(int(min(games.Players.Value, math.MaxInt32)), "player")
+	if games.Players.Value() > 0 {
+		players = words.Plural(int(min(games.Players.Value(), math.MaxInt32)), "player")
 		if games.Uncounted > 0 {
 			players = "at least " + players
 		}

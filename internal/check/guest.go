@@ -86,7 +86,7 @@ func guestNotRunning(r *run, g guest) {
 
 // guestDiskFull finds only containers, since Proxmox does not know how full a VM's disk is.
 func guestDiskFull(r *run, g guest) {
-	if used := g.Stats.DiskUsed.Div(g.Stats.DiskTotal); used.Value >= guestDiskWarning {
+	if used := g.Stats.DiskUsed.Div(g.Stats.DiskTotal); used.Value() >= guestDiskWarning {
 		r.add(g.subject(),
 			say("%s has filled %s of its root disk of %s.", r.guestOnHost(g), words.Percent(used), words.Quantity(g.Stats.DiskTotal, words.Byte)),
 			say("Free some space in it, or grow the disk on %s: `pct resize %d rootfs +2G`", g.Host, g.VMID))

@@ -52,7 +52,7 @@ func hostUnknown(r *run, h host) {
 }
 
 func hostSilent(r *run, h host) {
-	if h.State == proxmox.Online && !h.Stats.MemoryRatio().Known && !r.inMaintenance(h.source, h.Name) {
+	if h.State == proxmox.Online && !h.Stats.MemoryRatio().Known() && !r.inMaintenance(h.source, h.Name) {
 		r.add(h.subject, say("Host %s is online but has no recent statistics.", h.name),
 			say("Check pvestatd and the clock there. For a saved copy, give `--proxmox.max-sample-age=0s`."))
 	}
@@ -60,20 +60,20 @@ func hostSilent(r *run, h host) {
 
 func hostMemoryFull(r *run, h host) {
 	memory := h.FirmMemoryRatio()
-	if memory.Value < hostMemoryWarning {
+	if memory.Value() < hostMemoryWarning {
 		return
 	}
 	besides, fix := "", say("Move or shrink a guest.")
-	if cache := h.ReclaimableCache(); !cache.Known {
+	if cache := h.ReclaimableCache(); !cache.Known() {
 		fix = say("Move or shrink a guest. If the host has ZFS, this counts its cache, which gives way.")
-	} else if cache.Value > 0 {
+	} else if cache.Value() > 0 {
 		besides = ", besides ZFS cache that gives way"
 	}
 	r.add(h.subject, say("Host %s uses %s of its memory%s.", h.name, words.Percent(memory), besides), fix)
 }
 
 func hostOvercommitted(r *run, h host) {
-	if h.PromisedMemory.Div(h.Stats.MemoryTotal).Value > 1 && !r.inMaintenance(h.source, h.Name) {
+	if h.PromisedMemory.Div(h.Stats.MemoryTotal).Value() > 1 && !r.inMaintenance(h.source, h.Name) {
 		r.add(h.subject,
 			say("Host %s has %s of memory, and has promised its VMs %s that ballooning cannot take back.",
 				h.name, words.Quantity(h.Stats.MemoryTotal, words.Byte), words.Quantity(h.PromisedMemory, words.Byte)),

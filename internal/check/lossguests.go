@@ -15,7 +15,7 @@ import (
 func bytes(amount float64) string { return words.Quantity(maybe.Of(amount), words.Byte) }
 
 func noRoomForGuests(r *run, c outage.NoRoomForGuests) (message, fix prose.Text) {
-	return say("%s leaves the other hosts %s short for its HA guests.", r.losing(c.Proxmox.Hosts...), bytes(-c.Proxmox.HAHeadroom.Value)),
+	return say("%s leaves the other hosts %s short for its HA guests.", r.losing(c.Proxmox.Hosts...), bytes(-c.Proxmox.HAHeadroom.Value())),
 		say("Free memory on them, or take a guest out of HA.")
 }
 

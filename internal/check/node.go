@@ -118,14 +118,14 @@ func nodeReadyOnStoppedGuest(r *run, n node) {
 
 func nodeMemoryUnbacked(r *run, n node) {
 	unbacked := n.UnbackedMemory()
-	if unbacked.Value <= 0 {
+	if unbacked.Value() <= 0 {
 		return
 	}
 	fix := say("Turn off ballooning, or raise the VM's minimum memory to its full size.")
 	switch {
 	case n.Guest.Kind == proxmox.LXC || n.SharesGuest:
 		fix = say("Raise the guest's memory, or have the kubelet reserve the difference.")
-	case n.Guest.Config != nil && !n.Guest.Config.Balloon.Known:
+	case n.Guest.Config != nil && !n.Guest.Config.Balloon.Known():
 		fix = say("Restart the kubelet, which reads the memory size only when it starts.")
 	}
 	r.add(n.subject(), say("%s counts on %s that %s is not guaranteed.", r.nodeName(n), words.Quantity(unbacked, words.Byte), r.GuestName(n.Host.Source, n.Guest)), fix)

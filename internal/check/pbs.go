@@ -89,16 +89,16 @@ func datastoreOffline(r *run, d datastore) {
 
 func datastoreFilling(r *run, d datastore) {
 	used := d.UsedRatio()
-	soon := d.FullAt.Known && d.FullAt.Value < float64(r.Time.Add(fullWithin).Unix())
-	if used.Value < storageWarning && !soon {
+	soon := d.FullAt.Known() && d.FullAt.Value() < float64(r.Time.Add(fullWithin).Unix())
+	if used.Value() < storageWarning && !soon {
 		return
 	}
 	severity, forecast := Warning, ""
-	if used.Value >= storageCritical {
+	if used.Value() >= storageCritical {
 		severity = Critical
 	}
 	if soon {
-		forecast = " The server expects it to be full on " + serverTime(d.FullAt.Value) + "."
+		forecast = " The server expects it to be full on " + serverTime(d.FullAt.Value()) + "."
 	}
 	r.addAs(severity, d.subject, say("%s is %s full.%s", d.name, words.Percent(used), forecast),
 		say("Grow it, or keep fewer backups. Only a garbage collection frees the space of pruned backups, and not on the same day."))
@@ -144,7 +144,7 @@ func serverJobOverdue(r *run, j serverJob) {
 	if j.MayRun {
 		fix = say("See whether a run hangs or has failed: `proxmox-backup-manager task list --all`")
 	}
-	r.add(j.subject, say("%s missed the run that was due on %s.", j.name, serverTime(j.Due.Value)), fix)
+	r.add(j.subject, say("%s missed the run that was due on %s.", j.name, serverTime(j.Due.Value())), fix)
 }
 
 func tokenLimited(r *run, source *pbs.Snapshot) {

@@ -98,7 +98,7 @@ func Memory() Contended {
 }
 
 func above(ratio maybe.Float, limit float64, format string) string {
-	if ratio.Value <= limit {
+	if ratio.Value() <= limit {
 		return ""
 	}
 	return fmt.Sprintf(format, words.Percent(ratio))
@@ -113,17 +113,17 @@ func (c Contended) Pressure(u *proxmox.Usage) maybe.Float {
 func (c Contended) Busiest(cluster *proxmox.Cluster, host string) []*proxmox.Guest {
 	var guests []*proxmox.Guest
 	for i := range cluster.Guests {
-		if g := &cluster.Guests[i]; g.Host == host && c.Use(g).Known {
+		if g := &cluster.Guests[i]; g.Host == host && c.Use(g).Known() {
 			guests = append(guests, g)
 		}
 	}
-	slices.SortStableFunc(guests, func(a, b *proxmox.Guest) int { return cmp.Compare(c.Use(b).Value, c.Use(a).Value) })
+	slices.SortStableFunc(guests, func(a, b *proxmox.Guest) int { return cmp.Compare(c.Use(b).Value(), c.Use(a).Value()) })
 	return guests
 }
 
 // symptom says how a host shows that it is short of the resource. It is empty if the host is not.
 func (c Contended) symptom(host *proxmox.HostStats) string {
-	if pressure := c.Pressure(&host.Usage); pressure.Known {
+	if pressure := c.Pressure(&host.Usage); pressure.Known() {
 		return above(pressure, c.Warning, "keeps tasks waiting for "+c.Name+" %s of the time")
 	}
 	return c.strain(host)
@@ -133,7 +133,7 @@ func (c Contended) symptom(host *proxmox.HostStats) string {
 func guestPressure(r *run, g guest) {
 	for _, c := range []Contended{CPU(), IO(), Memory()} {
 		pressure := c.Pressure(&g.Stats.Usage)
-		if pressure.Value <= c.Warning || r.inMaintenance(g.source, g.Host) {
+		if pressure.Value() <= c.Warning || r.inMaintenance(g.source, g.Host) {
 			continue
 		}
 		if h := g.source.Cluster.Host(g.Host); h != nil && r.Enabled("host") && c.symptom(&h.Stats) != "" {
@@ -162,7 +162,7 @@ func (r *run) busiestGuests(h host, c Contended) prose.Text {
 	if len(guests) == 0 && c.isRate {
 		return say(" Which guest is busiest takes a second sample.")
 	}
-	guests = slices.DeleteFunc(guests, func(g *proxmox.Guest) bool { return c.Use(g).Value == 0 })
+	guests = slices.DeleteFunc(guests, func(g *proxmox.Guest) bool { return c.Use(g).Value() == 0 })
 	if len(guests) == 0 {
 		return nil
 	}
@@ -181,17 +181,17 @@ func (r *run) sufferingNodes(h host, c Contended) prose.Text {
 	}
 	var nodes []node
 	eachNode(func(_ *run, n node) {
-		if n.Host != nil && n.Host.Host == h.Host && !n.GuestDown() && (!waits(n).Known || waits(n).Value >= leastSuffering) {
+		if n.Host != nil && n.Host.Host == h.Host && !n.GuestDown() && (!waits(n).Known() || waits(n).Value() >= leastSuffering) {
 			nodes = append(nodes, n)
 		}
 	})(r)
 	if len(nodes) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(nodes, func(a, b node) int { return cmp.Compare(waits(b).Value, waits(a).Value) })
+	slices.SortStableFunc(nodes, func(a, b node) int { return cmp.Compare(waits(b).Value(), waits(a).Value()) })
 	return say(" It slows %s.", list(nodes, func(n node) prose.Text {
 		name := r.of(n.source, say("node %s", NodeName(n.source, n.Name)))
-		if waits(n).Known {
+		if waits(n).Known() {
 			return say("%s (waits %s)", name, words.Percent(waits(n)))
 		}
 		return name

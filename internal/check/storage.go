@@ -43,7 +43,7 @@ func storageFull(r *run, source *proxmox.Snapshot) {
 	for i := range source.Cluster.Storages {
 		s := &source.Cluster.Storages[i]
 		used := s.UsedRatio()
-		if used.Value < storageWarning || told[s.Name] {
+		if used.Value() < storageWarning || told[s.Name] {
 			continue
 		}
 		subject, where := Subject{PVECluster: source.Name, PVEHost: s.Host, Storage: s.Name}, say("on %s", r.hostIn(source, s.Host))
@@ -51,7 +51,7 @@ func storageFull(r *run, source *proxmox.Snapshot) {
 			told[s.Name], subject.PVEHost, where = true, "", say("of %s", clusterName(source))
 		}
 		severity := Warning
-		if used.Value >= storageCritical {
+		if used.Value() >= storageCritical {
 			severity = Critical
 		}
 		r.addAs(severity, subject, say("Storage %s %s is %s full.", s.Name, where, words.Percent(used)), say("Free some space, or grow it."))
@@ -108,7 +108,7 @@ func replicationStalled(r *run, g guest, job *proxmox.Replication) {
 	}
 	since := "has never run"
 	if job.LastSync.True() {
-		since = "has not run since " + time.Unix(int64(job.LastSync.Value), 0).UTC().Format(minuteFormat)
+		since = "has not run since " + time.Unix(int64(job.LastSync.Value()), 0).UTC().Format(minuteFormat)
 	}
 	r.add(g.subject(), say("Replication of %s to %s %s.", r.GuestName(g.source, g.Guest), r.hostIn(g.source, job.Target), since),
 		say("Run `pvesr status` and `systemctl status pvescheduler` on %s.", g.Host))

@@ -70,10 +70,10 @@ func zfsDegraded(r *run, h host) {
 func zfsErrors(r *run, h host) {
 	for _, pool := range h.System.ZFSPools {
 		var errors []string
-		if n := int(pool.DevicesWithErrors.Value); n > 0 {
+		if n := int(pool.DevicesWithErrors.Value()); n > 0 {
 			errors = append(errors, "errors on "+words.Plural(n, "device"))
 		}
-		if n := int(pool.DataErrors.Value); n > 0 {
+		if n := int(pool.DataErrors.Value()); n > 0 {
 			errors = append(errors, words.Plural(n, "data error")+" that it could not repair")
 		}
 		if pool.State == proxmox.ZFSOnline && len(errors) > 0 {
@@ -100,7 +100,7 @@ func zfsDevicesAbnormal(r *run, h host) {
 
 func thinMetadataFull(r *run, h host) {
 	for _, pool := range h.System.ThinPools {
-		if pool.MetadataRatio.Value >= thinMetadataWarning {
+		if pool.MetadataRatio.Value() >= thinMetadataWarning {
 			r.add(h.subject,
 				say("The metadata of thin pool %s on %s is %s full. When it runs out, writes fail.", pool.Name, h.name, words.Percent(pool.MetadataRatio)),
 				say("Remove snapshots, or grow it there: `lvextend --poolmetadatasize +1G %s`", pool.Name))
@@ -143,7 +143,7 @@ func servicesDown(r *run, h host) {
 }
 
 func clockOffset(r *run, h host) {
-	offset, side := h.System.ClockOffset.Value, "ahead of"
+	offset, side := h.System.ClockOffset.Value(), "ahead of"
 	if offset < 0 {
 		side = "behind"
 	}
@@ -170,7 +170,7 @@ func disksFailing(r *run, h host) {
 
 func disksWorn(r *run, h host) {
 	for _, d := range h.System.Disks {
-		if d.LifeLeft.Known && d.LifeLeft.Value <= diskLifeWarning {
+		if d.LifeLeft.Known() && d.LifeLeft.Value() <= diskLifeWarning {
 			r.add(h.subject, say("Disk %s of %s has used %s of its rated life.", d.Device, h.name, words.Percent(maybe.Of(1).Sub(d.LifeLeft))),
 				say("Plan to replace it. For its serial number, run there: `smartctl -a %s`", d.Device))
 		}
@@ -184,7 +184,7 @@ func filesystemsFull(r *run, g guest) {
 		if f.Total <= smallBootPartition && slices.Contains(bootMountpoints(), f.Mountpoint) {
 			continue
 		}
-		if used := maybe.Of(f.Used / f.Total); used.Value >= filesystemWarning {
+		if used := maybe.Of(f.Used / f.Total); used.Value() >= filesystemWarning {
 			r.add(g.subject(), say("%s has filled %s of its file system %q.", r.guestOnHost(g), words.Percent(used), f.Mountpoint), say("Free some space in it, or grow its disk."))
 		}
 	}

@@ -166,14 +166,14 @@ func (o *Object) Histogram(m *Metric, h Histogram) {
 
 // Reading writes a sample if the value is known.
 func (o *Object) Reading(m *Metric, value maybe.Float, labels ...string) {
-	if value.Known {
-		o.Set(m, value.Value, labels...)
+	if value.Known() {
+		o.Set(m, value.Value(), labels...)
 	}
 }
 
 // Is writes 1 or 0.
 func (o *Object) Is(m *Metric, yes bool, labels ...string) {
-	o.Set(m, maybe.Is(yes).Float().Value, labels...)
+	o.Set(m, maybe.Is(yes).Float().Value(), labels...)
 }
 
 // OneOf writes a series for each state, which is 1 for the current one.

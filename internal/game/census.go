@@ -11,14 +11,14 @@ type Census struct {
 
 // Count adds a server.
 func (c *Census) Count(s *Server) {
-	if s.Players.Known {
-		c.Players = maybe.Of(c.Players.Value + s.Players.Value)
+	if s.Players.Known() {
+		c.Players = maybe.Of(c.Players.Value() + s.Players.Value())
 	}
 	if s.Occupied != maybe.Yes {
 		return
 	}
 	c.Occupied++
-	if !s.Players.Known {
+	if !s.Players.Known() {
 		c.Uncounted++
 	}
 }

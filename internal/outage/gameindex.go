@@ -41,7 +41,7 @@ func newGameIndex(source *kube.Snapshot) gameIndex {
 		for j := range set.Servers {
 			server := &set.Servers[j]
 			index.byNode[server.Node] = append(index.byNode[server.Node], gameServer{set, server})
-			if server.Players.Known {
+			if server.Players.Known() {
 				index.countsPlayers[set.System.ID] = true
 			}
 		}

@@ -119,13 +119,13 @@ func (a *assessment) assessReplica(fate GuestFate) {
 	}
 	replica := Replica{GuestFate: fate, Job: job}
 	if job.LastSync.True() {
-		replica.Age = max(now.Sub(time.Unix(int64(job.LastSync.Value), 0)), time.Second)
+		replica.Age = max(now.Sub(time.Unix(int64(job.LastSync.Value()), 0)), time.Second)
 	}
 	switch {
 	case a.Mode == Maintenance && job.Behind(now):
 		a.add(MustReplicateFirst{Replica: replica})
 	case a.Mode == Maintenance:
-	case job.Behind(now) && job.LastSync.Known:
+	case job.Behind(now) && job.LastSync.Known():
 		a.add(StartsFromStaleReplica{Replica: replica})
 	default:
 		a.add(StartsFromReplica{Replica: replica})

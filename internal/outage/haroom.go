@@ -10,7 +10,7 @@ import (
 
 // haRoomAssessor says whether the other hosts have the memory for HA's guests.
 func haRoomAssessor() assessor {
-	isShort := func(p *ProxmoxOutcome) bool { return p.HAHeadroom.Value < 0 || len(p.Guests.Overfilled) > 0 }
+	isShort := func(p *ProxmoxOutcome) bool { return p.HAHeadroom.Value() < 0 || len(p.Guests.Overfilled) > 0 }
 	return assessor{
 		needs: []need{
 			{part: proxmox.PartHA, gap: GapHA, inProxmox: (*ProxmoxOutcome).hasPeers, required: true},
@@ -24,7 +24,7 @@ func haRoomAssessor() assessor {
 }
 
 func assessHARoom(a *assessment, p *ProxmoxOutcome) {
-	if p.HAHeadroom.Value < 0 && !p.Source.Cluster.Standalone {
+	if p.HAHeadroom.Value() < 0 && !p.Source.Cluster.Standalone {
 		a.add(NoRoomForGuests{Proxmox: p})
 		return
 	}
@@ -39,9 +39,9 @@ func assessHARoom(a *assessment, p *ProxmoxOutcome) {
 	statesKnown := !slices.ContainsFunc(p.Residents, func(g *proxmox.Guest) bool { return g.HoldsMemory() == maybe.Unknown })
 	switch {
 	case a.Mode == Maintenance || !p.hasHAGuests() || !statesKnown:
-	case !p.HAHeadroom.Known:
+	case !p.HAHeadroom.Known():
 		a.add(GuestRoomUnknown{Proxmox: p})
-	case p.HAHeadroom.Value < p.ZFSCache:
+	case p.HAHeadroom.Value() < p.ZFSCache:
 		a.add(CacheGivesWay{Proxmox: p})
 	}
 }

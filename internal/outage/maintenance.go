@@ -99,7 +99,7 @@ func mayStop(fate GuestFate, holdsNode bool, terms Terms) bool {
 func relieve(overfilled []guests.Overfill, holdsNode map[*proxmox.Guest]bool, stop map[int]*guests.Obstacle) {
 	for _, over := range overfilled {
 		for _, g := range over.Guests {
-			if size := g.Stats.MemoryTotal.Value; over.Short > 0 && holdsNode[g] {
+			if size := g.Stats.MemoryTotal.Value(); over.Short > 0 && holdsNode[g] {
 				stop[g.VMID] = &guests.Obstacle{Code: guests.LacksMemory, Host: over.Host.Name, Need: size, Have: max(size-over.Short, 0)}
 				over.Short -= size
 			}

@@ -222,8 +222,8 @@ func (m model) series() string {
 	for _, h := range m.pve.Hosts {
 		expect := func(metric, labels string, value maybe.Float) {
 			text := "absent"
-			if value.Known {
-				text = fmt.Sprint(value.Value)
+			if value.Known() {
+				text = fmt.Sprint(value.Value())
 			}
 			fmt.Fprintf(&want, "%s{pve_host=%q,%s} %s\n", metric, h.Name, labels, text)
 		}

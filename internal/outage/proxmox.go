@@ -61,10 +61,10 @@ func (p *ProxmoxOutcome) sumMemory() {
 	for i := range c.Hosts {
 		switch h := &c.Hosts[i]; {
 		case p.loses(h):
-			free = free.If(h.Stats.MemoryTotal.Known)
+			free = free.If(h.Stats.MemoryTotal.Known())
 		case h.Usable():
 			free = free.Add(h.FreeMemory())
-			p.ZFSCache += h.ReclaimableCache().Value
+			p.ZFSCache += h.ReclaimableCache().Value()
 		}
 	}
 	p.HAHeadroom = free

@@ -55,19 +55,19 @@ func (j *Job) Failed() bool { return j.Last != nil && j.Last.Failure != "" }
 func (j *Job) Judge(before *Job, now time.Time) {
 	// The server forgets the last result during a run. Without one, it can count the next run from now, which never comes.
 	if j.Last == nil && before != nil {
-		if before.Last == nil && before.MayRun == j.MayRun && before.Schedule == j.Schedule && j.Due.Known {
+		if before.Last == nil && before.MayRun == j.MayRun && before.Schedule == j.Schedule && j.Due.Known() {
 			j.Due = before.Due.Or(j.Due)
 		}
 		j.Last = before.Last
 	}
-	if !j.Due.Known {
+	if !j.Due.Known() {
 		return
 	}
 	limit := Grace
 	if j.MayRun {
 		limit = MaxWait
 	}
-	j.Overdue = maybe.Is(now.Sub(time.Unix(int64(j.Due.Value), 0)) > limit)
+	j.Overdue = maybe.Is(now.Sub(time.Unix(int64(j.Due.Value()), 0)) > limit)
 }
 
 // Covers reports whether the job takes the backups of a namespace.
@@ -75,5 +75,5 @@ func (j *Job) Covers(n Namespace) bool {
 	levels := func(name string) []string { return strings.FieldsFunc(name, func(r rune) bool { return r == '/' }) }
 	inside := j.Name == "" || j.Name == n.Name || strings.HasPrefix(n.Name, j.Name+"/")
 	depth := len(levels(n.Name)) - len(levels(j.Name))
-	return j.Datastore == n.Datastore && inside && (!j.MaxDepth.Known || float64(depth) <= j.MaxDepth.Value)
+	return j.Datastore == n.Datastore && inside && (!j.MaxDepth.Known() || float64(depth) <= j.MaxDepth.Value())
 }

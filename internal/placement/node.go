@@ -52,7 +52,7 @@ func (n *Node) UnbackedMemory() maybe.Float {
 		return maybe.Float{}
 	}
 	unbacked := maybe.Of(n.guestOffers).NonZero().Sub(n.Guest.GuaranteedMemory())
-	unbacked.Value = max(unbacked.Value, 0)
+	unbacked = maybe.Of(max(unbacked.Value(), 0)).If(unbacked.Known())
 	return unbacked.Mul(maybe.Of(n.offeredMemory() / n.guestOffers))
 }
 

@@ -9,7 +9,7 @@ import (
 type size struct{ cpus, memory float64 }
 
 func guestSize(g *proxmox.Guest) size {
-	return size{g.Stats.CPUs.Value, g.Stats.MemoryTotal.Value}
+	return size{g.Stats.CPUs.Value(), g.Stats.MemoryTotal.Value()}
 }
 
 // nodeSize is unknown unless the node is Ready: its VM may have been resized since.

@@ -21,7 +21,7 @@ func (b *builder) staying() []guests.Result {
 
 func (b *builder) waitForTasks() stage {
 	var s stage
-	backups := b.host.Backups.Running.Value > 0
+	backups := b.host.Backups.Running.Value() > 0
 	for _, g := range b.proxmox.Residents {
 		if outage.InTask(g) {
 			s.do = append(s.do, b.onHost(WaitTask{guestOf(b.host, g)}, longTimeout))

@@ -74,8 +74,8 @@ func (b *builder) reboot(leaves []int) stage {
 func (b *builder) waitWhole() Step {
 	wait := WaitWhole{Missing: b.missing, BootedAfter: b.Snapshot.Time, Differences: b.differences()}
 	// The host's own clock may differ from the exporter's, so go by its last boot where that is known.
-	if booted := b.host.Stats.Started; booted.Known {
-		wait.BootedAfter = time.Unix(int64(booted.Value), 0).Add(bootJitter)
+	if booted := b.host.Stats.Started; booted.Known() {
+		wait.BootedAfter = time.Unix(int64(booted.Value()), 0).Add(bootJitter)
 	}
 	if slices.ContainsFunc(b.outcome.Kubernetes, rebuildsReplicas) {
 		return b.anywhere(wait, longTimeout)

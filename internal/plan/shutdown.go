@@ -79,8 +79,8 @@ func (b *builder) shutdown(r guests.Result, throughHA bool) stage {
 	g := r.Guest
 	stop := Shutdown{Guest: guestOf(b.host, g), ThroughHA: throughHA, Grace: b.scaled(defaultGrace)}
 	stop.OnlyWait = r.Obstacle.Code == guests.AskedToStop
-	if g.Config != nil && g.Config.ShutdownTimeout.Known {
-		stop.Grace = time.Duration(min(g.Config.ShutdownTimeout.Value, longTimeout.Seconds())) * time.Second
+	if g.Config != nil && g.Config.ShutdownTimeout.Known() {
+		stop.Grace = time.Duration(min(g.Config.ShutdownTimeout.Value(), longTimeout.Seconds())) * time.Second
 	}
 	s := stage{do: []Step{b.onHost(stop, commandTimeout)}}
 	s.do[0].Timeout += stop.Grace
@@ -103,8 +103,8 @@ func compareStarts(x, y *proxmox.Guest) int {
 
 // startOrder is infinite for a guest that has none, which Proxmox starts last.
 func startOrder(g *proxmox.Guest) float64 {
-	if g.Config == nil || !g.Config.StartOrder.Known {
+	if g.Config == nil || !g.Config.StartOrder.Known() {
 		return math.Inf(1)
 	}
-	return g.Config.StartOrder.Value
+	return g.Config.StartOrder.Value()
 }

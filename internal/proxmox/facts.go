@@ -118,7 +118,7 @@ func (h *Host) normalize(before *Host) {
 	if before != nil {
 		h.Stats.keepStartTime(&before.Stats.Usage)
 		h.Address = cmp.Or(h.Address, before.Address)
-		if !h.Stats.CPUs.Known {
+		if !h.Stats.CPUs.Known() {
 			h.Level = cmp.Or(h.Level, before.Level)
 		}
 	}
@@ -129,7 +129,7 @@ func (h *Host) normalize(before *Host) {
 		}
 	}
 	h.CPUAllocation, h.MemoryAllocation = maybe.Of(0), maybe.Of(0)
-	h.PromisedMemory = maybe.Of(0).If(h.Stats.MemoryTotal.Known)
+	h.PromisedMemory = maybe.Of(0).If(h.Stats.MemoryTotal.Known())
 }
 
 func (h *Host) count(g *Guest) {
@@ -142,7 +142,7 @@ func (h *Host) count(g *Guest) {
 	}
 	if g.HoldsMemory() == maybe.Yes {
 		h.MemoryAllocation = h.MemoryAllocation.Add(g.Stats.MemoryTotal)
-		h.PromisedMemory.Value += g.promisedMemory()
+		h.PromisedMemory = h.PromisedMemory.Add(maybe.Of(g.promisedMemory()))
 	}
 }
 
@@ -182,7 +182,7 @@ func (g *Guest) keepIdentity(before *Guest, poolsKnown bool) {
 }
 
 func (u *Usage) keepStartTime(before *Usage) {
-	if moved := u.Started.Sub(before.Started); moved.Known && math.Abs(moved.Value) <= startJitter && u.Uptime.Value >= before.Uptime.Value {
+	if moved := u.Started.Sub(before.Started); moved.Known() && math.Abs(moved.Value()) <= startJitter && u.Uptime.Value() >= before.Uptime.Value() {
 		u.Started = before.Started
 	}
 }
@@ -191,7 +191,7 @@ func (s *Storage) normalize(host *Host) {
 	switch {
 	case host.State != Online:
 		s.Active, s.Total, s.Used = maybe.Unknown, maybe.Float{}, maybe.Float{}
-	case s.Active != maybe.Yes && !host.Stats.CPUs.Known:
+	case s.Active != maybe.Yes && !host.Stats.CPUs.Known():
 		// A host that writes nothing says nothing about its storages.
 		s.Active = maybe.Unknown
 	}

@@ -46,7 +46,7 @@ type Snapshots struct {
 
 // Taken notes the time of a snapshot.
 func (s *Snapshots) Taken(at maybe.Float) {
-	if at.Known && (!s.Oldest.Known || at.Value < s.Oldest.Value) {
+	if at.Known() && (!s.Oldest.Known() || at.Value() < s.Oldest.Value()) {
 		s.Oldest = at
 	}
 }
@@ -102,7 +102,7 @@ func strictBool(key, value string) (bool, error) {
 // mebibytes returns bytes, which are unknown if the value is 0 or empty.
 func mebibytes(key, value string) (maybe.Float, error) {
 	size := ParseNumber(value)
-	if !size.Known && value != "" {
+	if !size.Known() && value != "" {
 		return size, fmt.Errorf("%s is %.20q, want a number of MiB", key, value)
 	}
 	return size.NonZero().Mul(maybe.Of(1 << 20)), nil
@@ -114,7 +114,7 @@ func (g *Guest) GuaranteedMemory() maybe.Float {
 		return maybe.Float{}
 	}
 	memory := g.Config.Memory.Or(g.Stats.MemoryTotal)
-	if floor := g.Config.Balloon; floor.Known && (!memory.Known || floor.Value < memory.Value) {
+	if floor := g.Config.Balloon; floor.Known() && (!memory.Known() || floor.Value() < memory.Value()) {
 		return floor
 	}
 	return memory

@@ -8,7 +8,7 @@ const maxAgentSilence = 60
 // ShuttingDown reports whether the host is still online, and has begun to shut down.
 func (h *Host) ShuttingDown() bool {
 	// An agent that has been disabled leaves the mode of the last shutdown behind.
-	beforeThisBoot := h.LRM.Timestamp.Sub(h.Stats.Started).Value < 0
+	beforeThisBoot := h.LRM.Timestamp.Sub(h.Stats.Started).Value() < 0
 	return h.State == Online && h.LRM.Mode == "shutdown" && !beforeThisBoot
 }
 
@@ -25,8 +25,8 @@ func (c *Cluster) HAAgentStopped(h *Host) bool {
 		return false
 	}
 	// An agent that is as far behind as the host's statistics may only have a slow clock.
-	lagsBehind := func(clock maybe.Float) bool { return clock.Sub(h.LRM.Timestamp.Float).Value > maxAgentSilence }
-	return h.LRM.Mode == "restart" || lagsBehind(c.HA.Timestamp) && (!h.SampleTime.Known || lagsBehind(h.SampleTime))
+	lagsBehind := func(clock maybe.Float) bool { return clock.Sub(h.LRM.Timestamp.Float).Value() > maxAgentSilence }
+	return h.LRM.Mode == "restart" || lagsBehind(c.HA.Timestamp) && (!h.SampleTime.Known() || lagsBehind(h.SampleTime))
 }
 
 // HAArmed reports whether HA has guests, and acts on them.

@@ -95,13 +95,13 @@ func (h *Hardware) Set(key, value string) {
 			h.Bridges = put(h.Bridges, strings.Clone(bridge), func(name string) string { return name })
 		}
 	case "sockets":
-		h.CPU.Sockets = ParseNumber(value).Value
+		h.CPU.Sockets = ParseNumber(value).Value()
 	case "cores":
-		h.CPU.Cores = ParseNumber(value).Value
+		h.CPU.Cores = ParseNumber(value).Value()
 	case "vcpus":
-		h.CPU.VCPUs = ParseNumber(value).Value
+		h.CPU.VCPUs = ParseNumber(value).Value()
 	case "cpulimit":
-		h.CPU.Limit = ParseNumber(value).Value
+		h.CPU.Limit = ParseNumber(value).Value()
 	case "cpu":
 		h.CPU.Model, h.CPU.ExtraFlags = strings.Clone(mainProperty(value, "cputype")), strings.Contains(property(value, "flags"), "+")
 	case "vga":

@@ -20,11 +20,11 @@ func (c *Cluster) Imbalance() maybe.Float {
 			continue
 		}
 		load := h.Stats.CPURatio.Add(h.Stats.MemoryRatio()).Div(maybe.Of(2))
-		if !load.Known {
+		if !load.Known() {
 			return maybe.Float{}
 		}
-		loads = append(loads, load.Value)
-		sum += load.Value
+		loads = append(loads, load.Value())
+		sum += load.Value()
 	}
 	if len(loads) < 2 || sum == 0 {
 		return maybe.Of(0)

@@ -18,10 +18,10 @@ func (g *Guest) HoldsMemory() maybe.Bool {
 // its process as its memory. The balloon driver never reports all memory as used, nor exactly what the host counts.
 func (g *Guest) MemoryIsWholeProcess() bool {
 	s := &g.Stats
-	if g.Kind != QEMU || s.MemoryUsed.Value == 0 {
+	if g.Kind != QEMU || s.MemoryUsed.Value() == 0 {
 		return false
 	}
-	return g.Config != nil && g.Config.BalloonOff || s.MemoryUsed == s.MemoryOnHost || s.MemoryRatio().Value >= 1
+	return g.Config != nil && g.Config.BalloonOff || s.MemoryUsed == s.MemoryOnHost || s.MemoryRatio().Value() >= 1
 }
 
 // promisedMemory returns the bytes that the guest's host must be able to give.
@@ -30,15 +30,15 @@ func (g *Guest) promisedMemory() float64 {
 	if g.Kind != QEMU || g.Config == nil {
 		return 0
 	}
-	return min(g.Stats.MemoryTotal.Value, g.Config.Balloon.Or(g.Stats.MemoryTotal).Value)
+	return min(g.Stats.MemoryTotal.Value(), g.Config.Balloon.Or(g.Stats.MemoryTotal).Value())
 }
 
 // ReclaimableCache returns the bytes of the ZFS cache that give way to guests.
 // Proxmox counts them as used. Before PVE 9 they are unknown.
 func (h *Host) ReclaimableCache() maybe.Float {
 	s := &h.Stats
-	cache := min(s.ARC.Value, s.MemoryUsed.Value) - cacheFloor*s.MemoryTotal.Value
-	return maybe.Of(max(cache, 0)).If(s.ARC.Known && s.MemoryUsed.Known && s.MemoryTotal.Known)
+	cache := min(s.ARC.Value(), s.MemoryUsed.Value()) - cacheFloor*s.MemoryTotal.Value()
+	return maybe.Of(max(cache, 0)).If(s.ARC.Known() && s.MemoryUsed.Known() && s.MemoryTotal.Known())
 }
 
 // FreeMemory returns the bytes that the host could give to more guests: those

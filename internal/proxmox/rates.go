@@ -13,16 +13,16 @@ type Rates struct{ Disk, Network maybe.Float }
 func (g *Guest) measureRates(before *Guest) {
 	now, then := &g.Stats, &before.Stats
 	seconds := now.Uptime.Sub(then.Uptime)
-	if !seconds.Known || seconds.Value < 0 || seconds.Value > maxRateWindow || g.Host != before.Host {
+	if !seconds.Known() || seconds.Value() < 0 || seconds.Value() > maxRateWindow || g.Host != before.Host {
 		return
 	}
-	if seconds.Value == 0 {
+	if seconds.Value() == 0 {
 		now.Rates = then.Rates
 		return
 	}
 	// The API reader gives a counter that is still 0 as unknown, so one direction is enough.
 	rate := func(in, out maybe.Float) maybe.Float {
-		return in.Add(out).Or(in).Or(out).Div(seconds).If(in.Value >= 0 && out.Value >= 0)
+		return in.Add(out).Or(in).Or(out).Div(seconds).If(in.Value() >= 0 && out.Value() >= 0)
 	}
 	now.Rates = Rates{
 		Disk:    rate(now.DiskRead.Sub(then.DiskRead), now.DiskWritten.Sub(then.DiskWritten)),

@@ -20,7 +20,7 @@ func (r *Replication) Stalled(now time.Time) bool {
 	late := r.NextSync.NonZero().Add(maybe.Of(ReplicationLate.Seconds()))
 	idle := r.LastSync.NonZero().Add(maybe.Of(ReplicationIdle.Seconds()))
 	deadline := late.Or(idle)
-	return deadline.Known && float64(now.Unix()) > deadline.Value
+	return deadline.Known() && float64(now.Unix()) > deadline.Value()
 }
 
 // Behind reports whether the copy on the target is older than the job's schedule intends.

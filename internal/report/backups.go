@@ -109,10 +109,10 @@ func BackupsOf(snapshot *stack.Snapshot, enabled Enabled) *Backups {
 }
 
 func unixMoment(seconds maybe.Float) *time.Time {
-	if !seconds.Known {
+	if !seconds.Known() {
 		return nil
 	}
-	return moment(time.Unix(int64(seconds.Value), 0))
+	return moment(time.Unix(int64(seconds.Value()), 0))
 }
 
 func storageBackups(p *backup.Place) StorageBackups {

@@ -70,7 +70,7 @@ func (b *builder) contention(n *placement.Node) *Contention {
 
 // LacksRates reports whether there are guests, and a second sample of none.
 func (c *Contention) LacksRates() bool {
-	return len(c.Guests) > 0 && !slices.ContainsFunc(c.Guests, func(n Neighbour) bool { return n.Disk.Known || n.Network.Known })
+	return len(c.Guests) > 0 && !slices.ContainsFunc(c.Guests, func(n Neighbour) bool { return n.Disk.Known() || n.Network.Known() })
 }
 
 // Wait is the pressure on one resource, as the terminal and the page draw it.
@@ -91,7 +91,7 @@ func (c *Contention) Waits() []Wait {
 		return nil
 	}
 	wait := func(resource check.Contended, guest, host maybe.Float) Wait {
-		stall := func(ratio maybe.Float) Stall { return Stall{Bar{Ratio: ratio}, ratio.Value > resource.Warning} }
+		stall := func(ratio maybe.Float) Stall { return Stall{Bar{Ratio: ratio}, ratio.Value() > resource.Warning} }
 		return Wait{resource.Name, stall(guest), stall(host)}
 	}
 	g, h := c.GuestPressure, c.HostPressure
@@ -101,7 +101,7 @@ func (c *Contention) Waits() []Wait {
 // WithoutPressure says what to go by instead of Waits.
 func (c *Contention) WithoutPressure() string {
 	const why = "Proxmox reports no pressure for this host now. Go by the host's CPU use"
-	if c.HostIOWait.Known {
+	if c.HostIOWait.Known() {
 		return why + ", and its iowait of " + words.Percent(c.HostIOWait) + "."
 	}
 	return why + "."
@@ -134,8 +134,8 @@ func (c *Contention) Rankings() []Ranking {
 }
 
 func (c *Contention) rank(resource string, use func(Neighbour) maybe.Float, amount func(maybe.Float) string) Ranking {
-	guests := slices.DeleteFunc(slices.Clone(c.Guests), func(n Neighbour) bool { return !use(n).Known })
-	slices.SortStableFunc(guests, func(a, b Neighbour) int { return cmp.Compare(use(b).Value, use(a).Value) })
+	guests := slices.DeleteFunc(slices.Clone(c.Guests), func(n Neighbour) bool { return !use(n).Known() })
+	slices.SortStableFunc(guests, func(a, b Neighbour) int { return cmp.Compare(use(b).Value(), use(a).Value()) })
 	total, rest := maybe.Of(0), maybe.Of(0)
 	for _, n := range guests {
 		total = total.Add(use(n))

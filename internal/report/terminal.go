@@ -197,11 +197,11 @@ func (t *terminal) gauge(b Bar, block string, ink lipgloss.Style, width int) str
 		whole, _, _ = strings.Cut(whole, " ") // the heading has the unit
 	}
 	bar, share := t.faint.Render("-")+strings.Repeat(" ", barWidth-1), ""
-	if fill := b.Fill(barWidth); b.Ratio.Known {
+	if fill := b.Fill(barWidth); b.Ratio.Known() {
 		bar, share = ink.Render(strings.Repeat(block, fill))+t.faint.Render(strings.Repeat("·", barWidth-fill)), words.Percent(b.Ratio)
 	}
 	text := fmt.Sprintf(" %4s", share)
-	if b.Whole.Known {
+	if b.Whole.Known() {
 		text += " of " + whole
 	}
 	return bar + cell(lipgloss.Style{}, text, width-barWidth)

@@ -151,14 +151,14 @@ func (r Resource) RequestsBar() Bar {
 
 // Of writes the whole, in few enough digits to fit beside the bar.
 func (b Bar) Of() string {
-	if b.Unit == words.Core && b.Whole.Value > 1 {
-		return words.Decimal(b.Whole.Value, 1) + " cores"
+	if b.Unit == words.Core && b.Whole.Value() > 1 {
+		return words.Decimal(b.Whole.Value(), 1) + " cores"
 	}
 	return words.Quantity(b.Whole, b.Unit)
 }
 
 // Fill returns how many of so many steps the bar covers. A ratio can pass 1, and the bar cannot.
-func (b Bar) Fill(steps int) int { return int(min(max(b.Ratio.Value, 0), 1)*float64(steps) + 0.5) }
+func (b Bar) Fill(steps int) int { return int(min(max(b.Ratio.Value(), 0), 1)*float64(steps) + 0.5) }
 
 // trim keeps the rows that matter most, in their order, and sums up the rest.
 func trim(rows []Row, limit int, noun, goodState string) (kept []Row, more string) {
@@ -171,7 +171,7 @@ func trim(rows []Row, limit int, noun, goodState string) (kept []Row, more strin
 	}
 	slices.SortStableFunc(order, func(i, j int) int {
 		a, b := &rows[i], &rows[j]
-		return cmp.Or(b.urgency()-a.urgency(), len(b.Rows)-len(a.Rows), cmp.Compare(b.CPU.Ratio.Value, a.CPU.Ratio.Value))
+		return cmp.Or(b.urgency()-a.urgency(), len(b.Rows)-len(a.Rows), cmp.Compare(b.CPU.Ratio.Value(), a.CPU.Ratio.Value()))
 	})
 	slices.Sort(order[:limit])
 	good, nodes := 0, 0

@@ -188,8 +188,8 @@ func storedNotes(s report.StorageBackups, now time.Time) []string {
 	if s.NewestFailed {
 		notes = append(notes, "The newest backup failed its verification.")
 	}
-	switch count := words.Plural(int(s.Stored.Value), "backup"); {
-	case !s.Stored.Known:
+	switch count := words.Plural(int(s.Stored.Value()), "backup"); {
+	case !s.Stored.Known():
 		notes = append(notes, "What it holds is unknown: "+s.Unlisted+".")
 	case s.Verified != nil:
 		notes = append(notes, fmt.Sprintf("It holds %s; the newest verified one is from %s.", count, age(s.Verified, now)))

@@ -94,7 +94,7 @@ func takeMemory(h *proxmox.Host, g *proxmox.Guest) {
 }
 
 func releaseMemory(h *proxmox.Host, g *proxmox.Guest) {
-	h.Stats.MemoryUsed = h.Stats.MemoryUsed.Sub(maybe.Of(min(MemoryFreedBy(g), h.Stats.MemoryUsed.Value)))
+	h.Stats.MemoryUsed = h.Stats.MemoryUsed.Sub(maybe.Of(min(MemoryFreedBy(g), h.Stats.MemoryUsed.Value())))
 }
 
 // MemoryFreedBy returns the bytes that a host is sure to gain when the guest leaves it or stops.
@@ -102,5 +102,5 @@ func MemoryFreedBy(g *proxmox.Guest) float64 {
 	if g.HoldsMemory() != maybe.Yes {
 		return 0
 	}
-	return min(g.Stats.MemoryOnHost.Or(g.Stats.MemoryUsed).Value, g.Stats.MemoryTotal.Value)
+	return min(g.Stats.MemoryOnHost.Or(g.Stats.MemoryUsed).Value(), g.Stats.MemoryTotal.Value())
 }

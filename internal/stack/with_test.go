@@ -53,7 +53,7 @@ func want[T comparable](t *testing.T, what string, got, want T) {
 }
 
 func usedGiB(c *proxmox.Cluster, host string) float64 {
-	return c.Host(host).Stats.MemoryUsed.Value / gib
+	return c.Host(host).Stats.MemoryUsed.Value() / gib
 }
 
 func TestACopyInAScratchHasNothingOfTheCopyBefore(t *testing.T) {

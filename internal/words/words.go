@@ -24,9 +24,9 @@ const maxNames = 6
 
 // Quantity writes an amount in a unit of kube.Unit, or "unknown".
 func Quantity(amount maybe.Float, unit string) string {
-	value := amount.Value
+	value := amount.Value()
 	switch {
-	case !amount.Known:
+	case !amount.Known():
 		return "unknown"
 	case unit == Core && value == 1:
 		return "1 core"
@@ -53,10 +53,10 @@ func Decimal(value float64, places int) string {
 
 // Percent writes a ratio, or "unknown".
 func Percent(ratio maybe.Float) string {
-	if !ratio.Known {
+	if !ratio.Known() {
 		return "unknown"
 	}
-	return Decimal(100*ratio.Value, 0) + "%"
+	return Decimal(100*ratio.Value(), 0) + "%"
 }
 
 // Duration writes a time span in its largest unit of which it has two, such as "40 days" or "90 minutes".

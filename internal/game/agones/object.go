@@ -59,11 +59,11 @@ func (o *ServerObject) Record(namespace, name string, labels map[string]string, 
 		s.Occupied = maybe.Yes
 	case "Ready":
 		// Some games let players in without an allocation.
-		s.Occupied, s.Free = maybe.Is(s.Players.Value > 0), true
+		s.Occupied, s.Free = maybe.Is(s.Players.Value() > 0), true
 	default:
 		if slices.Contains(States(), s.State) {
 			// A server keeps its last count when it fails. Agones leaves it out of a fleet's too.
-			s.Occupied, s.Players = maybe.No, maybe.Of(0).If(s.Players.Known)
+			s.Occupied, s.Players = maybe.No, maybe.Of(0).If(s.Players.Known())
 		}
 		s.Crashed = s.State == "Error" || s.State == "Unhealthy"
 	}

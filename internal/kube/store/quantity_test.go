@@ -97,7 +97,7 @@ func TestTextThatOnlyLooksLikeAnAbsurdQuantityIsKept(t *testing.T) {
 
 func TestHugeUsageDoesNotOverflow(t *testing.T) {
 	_, usage, err := reduceUsage(Object{Raw: []byte(`{"usage": {"cpu": "1e10", "memory": "1e20"}}`)})
-	if err != nil || usage.Cores.Value != 1e10 || usage.MemoryBytes.Value != 1e20 {
+	if err != nil || usage.Cores.Value() != 1e10 || usage.MemoryBytes.Value() != 1e20 {
 		t.Errorf("got %+v, %v", usage, err)
 	}
 }
@@ -109,8 +109,8 @@ func FuzzQuantity(f *testing.F) {
 	f.Add("e-999999999")
 	f.Fuzz(func(t *testing.T, text string) {
 		_, usage, err := reduceUsage(Object{Raw: []byte(`{"usage": {"cpu": "` + text + `"}}`)})
-		if err == nil && usage.Cores.Value > 1e61 {
-			t.Errorf("got %v cores", usage.Cores.Value)
+		if err == nil && usage.Cores.Value() > 1e61 {
+			t.Errorf("got %v cores", usage.Cores.Value())
 		}
 	})
 }

@@ -40,8 +40,8 @@ func (m *move) checkCPU() *Obstacle {
 		return nil
 	}
 	cpu := m.guest.Config.CPU
-	if need, have := max(cpu.Sockets, 1)*max(cpu.Cores, 1), m.to.Stats.CPUs; have.Known && need > have.Value {
-		return &Obstacle{Code: TooFewCPUs, Need: need, Have: have.Value}
+	if need, have := max(cpu.Sockets, 1)*max(cpu.Cores, 1), m.to.Stats.CPUs; have.Known() && need > have.Value() {
+		return &Obstacle{Code: TooFewCPUs, Need: need, Have: have.Value()}
 	}
 	flags, generic := genericFlags(cpu.Model)
 	takesHostCPU := cpu.Model == "host" || cpu.Model == "max"

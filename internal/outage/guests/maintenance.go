@@ -45,7 +45,7 @@ func (c *Cluster) Maintenance(name string, options Options) *Outcome {
 	}
 	// Those that are hardest to place go first.
 	slices.SortStableFunc(movable, func(a, b *choices) int {
-		return cmp.Or(cmp.Compare(len(b.apart), len(a.apart)), cmp.Compare(len(a.moves), len(b.moves)), cmp.Compare(size(b.guest).Value, size(a.guest).Value))
+		return cmp.Or(cmp.Compare(len(b.apart), len(a.apart)), cmp.Compare(len(a.moves), len(b.moves)), cmp.Compare(size(b.guest).Value(), size(a.guest).Value()))
 	})
 
 	// Spreading leaves the most room on each host, but packing can fit more guests.
@@ -138,7 +138,7 @@ func assign(guests []*choices, afterHA *Outcome, left *room, pack bool) assignme
 			}
 			return n
 		}
-		free := func(m *move) float64 { return a.room.free(m.to).Value }
+		free := func(m *move) float64 { return a.room.free(m.to).Value() }
 		moves := slices.DeleteFunc(slices.Clone(ch.moves), func(m *move) bool { return !a.room.fits(m) })
 		if len(moves) == 0 {
 			a.results = append(a.results, ch.explain(a.room).result(ch.guest, false))
@@ -161,7 +161,7 @@ func assign(guests []*choices, afterHA *Outcome, left *room, pack bool) assignme
 
 func (r *room) fits(m *move) bool {
 	left := r.free(m.to).Sub(size(m.guest))
-	return left.Known && left.Value >= 0 && r.hasSpace(m)
+	return left.Known() && left.Value() >= 0 && r.hasSpace(m)
 }
 
 // explain says why the guest goes nowhere.
@@ -169,7 +169,7 @@ func (ch *choices) explain(r *room) *Obstacle {
 	switch {
 	case len(ch.moves) > 0:
 		// A host whose room is unknown might have done.
-		room := func(m *move) float64 { return r.free(m.to).Or(maybe.Of(math.MaxFloat64)).Value }
+		room := func(m *move) float64 { return r.free(m.to).Or(maybe.Of(math.MaxFloat64)).Value() }
 		m := slices.MaxFunc(ch.moves, func(a, b *move) int { return cmp.Compare(room(a), room(b)) })
 		return cmp.Or(r.checkMemory(m.to, size(m.guest)), r.checkSpace(m))
 	case ch.nearest != nil:

@@ -35,7 +35,7 @@ func (m *move) checkReplica(v VolumeUse, replicated bool) *Obstacle {
 		return &Obstacle{Code: NoReplica, Volume: v}
 	case job.LastSync.Float == maybe.Of(0):
 		return &Obstacle{Code: NeverReplicated}
-	case !job.LastSync.Known:
+	case !job.LastSync.Known():
 		m.doubt(Replicas)
 	}
 	m.usesReplica = true

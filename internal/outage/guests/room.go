@@ -41,16 +41,16 @@ func (r *room) free(h *host) maybe.Float { return h.FreeMemory().Sub(maybe.Of(r.
 // sendByHA counts a guest that HA is predicted to send to one of the possible hosts.
 func (r *room) sendByHA(g *proxmox.Guest, to *host, possible []*host) {
 	need := size(g)
-	r.taken[to.index] += need.Value
+	r.taken[to.index] += need.Value()
 	if len(possible) > 1 {
-		r.guessed[to.index] += need.Value
+		r.guessed[to.index] += need.Value()
 	} else {
 		r.sent[to.index] = append(r.sent[to.index], g)
 	}
 	for _, h := range possible {
-		r.sizeless = r.sizeless || !need.Known || !h.FreeMemory().Known
+		r.sizeless = r.sizeless || !need.Known() || !h.FreeMemory().Known()
 		if h != to {
-			r.atRisk[h.index] += need.Value
+			r.atRisk[h.index] += need.Value()
 		}
 	}
 }
@@ -70,21 +70,21 @@ func (r *room) allowFor(other *room) {
 // shortfall returns the bytes that a host is sure to lack for the guests that HA sends there.
 func (r *room) shortfall(h *host) float64 {
 	free := r.free(h)
-	if !free.Known || len(r.sent[h.index]) == 0 {
+	if !free.Known() || len(r.sent[h.index]) == 0 {
 		return 0
 	}
-	return max(-free.Value-r.guessed[h.index], 0)
+	return max(-free.Value()-r.guessed[h.index], 0)
 }
 
 // take counts a move that a person makes.
 func (r *room) take(m *move) {
-	r.taken[m.to.index] += size(m.guest).Value
+	r.taken[m.to.index] += size(m.guest).Value()
 	r.takeSpace(m)
 }
 
 func (r *room) takeSpace(m *move) {
 	for _, v := range m.copied {
-		r.space[m.to.storages[v.Storage]] += v.Size.Value
+		r.space[m.to.storages[v.Storage]] += v.Size.Value()
 	}
 }
 
@@ -98,8 +98,8 @@ func (r *room) checkSpace(m *move) *Obstacle {
 		if s == nil {
 			continue
 		}
-		need[s] += v.Size.Value
-		if free := s.Total.Sub(s.Used); free.Known && free.Value < r.space[s]+need[s] {
+		need[s] += v.Size.Value()
+		if free := s.Total.Sub(s.Used); free.Known() && free.Value() < r.space[s]+need[s] {
 			return &Obstacle{Code: StorageFull, Host: m.to.Name, Name: s.Name}
 		}
 	}
@@ -109,12 +109,12 @@ func (r *room) checkSpace(m *move) *Obstacle {
 func (r *room) checkMemory(to *host, need maybe.Float) *Obstacle {
 	free := r.free(to)
 	switch {
-	case !need.Known:
+	case !need.Known():
 		return &Obstacle{Code: MemoryUnknown}
-	case !free.Known:
+	case !free.Known():
 		return &Obstacle{Code: FreeMemoryUnknown, Host: to.Name}
-	case free.Value < need.Value:
-		return &Obstacle{Code: LacksMemory, Host: to.Name, Need: need.Value, Have: max(free.Value, 0)}
+	case free.Value() < need.Value():
+		return &Obstacle{Code: LacksMemory, Host: to.Name, Need: need.Value(), Have: max(free.Value(), 0)}
 	}
 	return nil
 }
@@ -126,7 +126,7 @@ func (r *room) finish(o *Outcome) *Outcome {
 		if short := r.shortfall(h); short > 0 {
 			slices.SortFunc(r.sent[i], func(a, b *proxmox.Guest) int { return cmp.Compare(a.VMID, b.VMID) })
 			o.Overfilled = append(o.Overfilled, Overfill{Host: h.Host, Short: short, Guests: r.sent[i]})
-		} else if free.Known && free.Value < r.atRisk[i] && r.atRisk[i]+r.guessed[i] > 0 {
+		} else if free.Known() && free.Value() < r.atRisk[i] && r.atRisk[i]+r.guessed[i] > 0 {
 			o.doubt(HATargets)
 		}
 	}

@@ -23,7 +23,7 @@ func (c *Cluster) Route(g *proxmox.Guest, target string, options Options) Route 
 	m.ha = r.HA
 	route := Route{Result: m.result(), NotChecked: m.notChecked}
 	for _, v := range m.copied {
-		route.CopiedBytes += v.Size.Value
+		route.CopiedBytes += v.Size.Value()
 	}
 	return route
 }

@@ -18,9 +18,9 @@ type demand struct {
 func demandOf(g *proxmox.Guest) demand {
 	const defaultMemory = 512 << 20
 	if g.Config == nil {
-		return demand{g.Stats.CPUs.Value, g.Stats.MemoryTotal.Value}
+		return demand{g.Stats.CPUs.Value(), g.Stats.MemoryTotal.Value()}
 	}
-	cpu, memory := g.Config.CPU, cmp.Or(g.Config.Memory.Value, defaultMemory)
+	cpu, memory := g.Config.CPU, cmp.Or(g.Config.Memory.Value(), defaultMemory)
 	if g.Kind == proxmox.LXC {
 		return demand{cmp.Or(cpu.Limit, cpu.Cores), memory}
 	}
@@ -32,7 +32,7 @@ type load struct{ guests, cpus, memory float64 }
 
 func (l *load) add(d demand, h *host, sign float64) {
 	l.guests += sign
-	l.cpus += sign * cmp.Or(d.cpus, h.Stats.CPUs.Value)
+	l.cpus += sign * cmp.Or(d.cpus, h.Stats.CPUs.Value())
 	l.memory += sign * d.memory
 }
 
@@ -46,7 +46,7 @@ type scheduler struct {
 func (c *Cluster) newScheduler(online []*host, countUnmanaged bool) scheduler {
 	var s scheduler
 	if rules := c.pve.HARules; rules != nil && (rules.Scheduler == "static" || rules.Scheduler == "dynamic") {
-		s.static = !slices.ContainsFunc(online, func(h *host) bool { return h.Stats.CPUs.Value <= 0 || h.Stats.MemoryTotal.Value <= 0 })
+		s.static = !slices.ContainsFunc(online, func(h *host) bool { return h.Stats.CPUs.Value() <= 0 || h.Stats.MemoryTotal.Value() <= 0 })
 		s.guesses = !s.static || rules.Scheduler == "dynamic"
 	}
 	for _, h := range c.hosts {
@@ -65,7 +65,7 @@ func (c *Cluster) countsUnmanaged() maybe.Bool {
 	h := cmp.Or(c.byName[c.pve.HA.Manager], c.hosts[0])
 	if h.Version == nil {
 		// Only the statistics of PVE 9 have the available memory. The API gives it in a call of its own, which can fail.
-		if fromFiles := c.pve.EndpointHosts == nil; fromFiles && h.Stats.MemoryTotal.Known && !h.Stats.MemoryAvailable.Known {
+		if fromFiles := c.pve.EndpointHosts == nil; fromFiles && h.Stats.MemoryTotal.Known() && !h.Stats.MemoryAvailable.Known() {
 			return maybe.No
 		}
 		return maybe.Unknown
@@ -100,7 +100,7 @@ type figures [4]float64
 // alternatives returns the figures with the guest on each host in turn.
 func (s *scheduler) alternatives(d demand, hosts []*host) []figures {
 	ratios := func(h *host, l load) [2]float64 {
-		return [2]float64{l.cpus / h.Stats.CPUs.Value, l.memory / h.Stats.MemoryTotal.Value}
+		return [2]float64{l.cpus / h.Stats.CPUs.Value(), l.memory / h.Stats.MemoryTotal.Value()}
 	}
 	var squares, highest [2]float64
 	for _, h := range hosts {

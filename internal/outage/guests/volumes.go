@@ -31,7 +31,7 @@ func (m *move) volumes() []VolumeUse {
 	for i := range g.Config.Volumes {
 		if v := &g.Config.Volumes[i]; m.method != recovery || v.Attached() {
 			index[v.ID()] = len(all)
-			all = append(all, VolumeUse{v, true, unread && g.Snapshots.Count.Known && v.Attached()})
+			all = append(all, VolumeUse{v, true, unread && g.Snapshots.Count.Known() && v.Attached()})
 		}
 	}
 	if m.method == recovery {
@@ -48,7 +48,7 @@ func (m *move) volumes() []VolumeUse {
 	for i := range g.Inactive.Pending {
 		v := &g.Inactive.Pending[i]
 		// A name that is only a size asks for a disk that does not exist yet.
-		if _, listed := index[v.ID()]; !listed && !proxmox.ParseNumber(v.Name).Known {
+		if _, listed := index[v.ID()]; !listed && !proxmox.ParseNumber(v.Name).Known() {
 			all = append(all, VolumeUse{Volume: v})
 		}
 	}
@@ -98,7 +98,7 @@ func (m *move) checkVolume(v VolumeUse) *Obstacle {
 	switch {
 	case m.to.active(v.Storage):
 		return nil
-	case m.from.active(v.Storage) && m.to.Stats.CPUs.Known:
+	case m.from.active(v.Storage) && m.to.Stats.CPUs.Known():
 		return &Obstacle{Code: StorageInactive, Volume: v}
 	}
 	// A storage that is in use and seems inactive has only stopped reporting.

@@ -94,11 +94,11 @@ func (n *namespace) getBackups(ctx context.Context, q *request, id pbs.GroupID) 
 	var content groupContent
 	path := n.path("/snapshots", url.Values{"backup-type": {id.Type}, "backup-id": {strconv.Itoa(id.VMID)}})
 	err := getRows(ctx, q, path, func(r *snapshotRow) error {
-		start := int64(r.Time.Value)
+		start := int64(r.Time.Value())
 		switch {
 		case len(content.backups) == maxBackupsInGroup:
 			return rest.TooMany(maxBackupsInGroup, "backups of one guest")
-		case !r.Time.Known:
+		case !r.Time.Known():
 			return errors.New("a backup has no time")
 		case slices.Contains(r.Files, fileRow{manifest}):
 			content.backups = append(content.backups, pbs.Backup{Time: start, Verification: r.verification(nodes, n.Datastore)})
@@ -115,7 +115,7 @@ func (n *namespace) getBackups(ctx context.Context, q *request, id pbs.GroupID) 
 // verification reads that of a finished backup. A sync copies the result along with the backup, and it says
 // nothing of the copy, so only one whose task ran on this datastore counts. nodes is empty if no job has ever run.
 func (r *snapshotRow) verification(nodes []string, datastore string) pbs.Verification {
-	if !r.Size.Known {
+	if !r.Size.Known() {
 		return pbs.Failed // the server could not read the manifest
 	}
 	node, verifiedOn := parseUPID(string(r.Verification.UPID))

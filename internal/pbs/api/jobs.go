@@ -157,11 +157,11 @@ func (q *request) job(jobType string, r *jobRow) pbs.Job {
 	switch state := string(r.State); {
 	case state == "":
 	case proxmox.TaskSucceeded(state):
-		job.Last = &pbs.Run{End: int64(r.End.Value)}
+		job.Last = &pbs.Run{End: int64(r.End.Value())}
 	case state == "unknown":
-		job.Last = &pbs.Run{End: int64(r.End.Value), Failure: "its task died"}
+		job.Last = &pbs.Run{End: int64(r.End.Value()), Failure: "its task died"}
 	default:
-		job.Last = &pbs.Run{End: int64(r.End.Value), Failure: q.shown(state)}
+		job.Last = &pbs.Run{End: int64(r.End.Value()), Failure: q.shown(state)}
 	}
 	return job
 }

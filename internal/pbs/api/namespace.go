@@ -77,11 +77,11 @@ func (n *namespace) getGroups(ctx context.Context, q *request, _ groupSummaries)
 		switch {
 		case len(summaries) == maxGroups:
 			return rest.TooMany(maxGroups, "backup groups")
-		case r.Type == "" || r.ID == "" || !r.Count.Known:
+		case r.Type == "" || r.ID == "" || !r.Count.Known():
 			return errors.New("a backup group has no type, ID or count")
 		case isVMID && (r.Type == pbs.VM || r.Type == pbs.Container):
 			summaries[pbs.GroupID{Type: string(r.Type), VMID: vmid}] = groupSummary{
-				owner: string(r.Owner), count: r.Count.Int(), last: int64(r.Last.Value), finished: slices.Contains(r.Files, manifest),
+				owner: string(r.Owner), count: r.Count.Int(), last: int64(r.Last.Value()), finished: slices.Contains(r.Files, manifest),
 			}
 		}
 		return nil

@@ -129,7 +129,7 @@ func TestRealTokenForOneNamespace(t *testing.T) {
 	}
 	wantText(t, "missing grants", paths, "[/datastore /remote /tape]")
 	wantText(t, "listed namespaces", len(s.Listings), "1")
-	wantText(t, "usage is known", s.Datastore("store1").Used.Known, "false")
+	wantText(t, "usage is known", s.Datastore("store1").Used.Known(), "false")
 }
 
 // FuzzReply gives one reply to every call.

@@ -123,7 +123,7 @@ func (q *request) datastore(r datastoreRow, usage usageRow) pbs.Datastore {
 		Removable: r.Mount == "mounted" || r.Mount == "notmounted", InS3: r.Backend == "s3",
 	}
 	// Usage that the token may not see is left out, or is 0 or -1.
-	sized := usage.Total.Value > 0
+	sized := usage.Total.Value() > 0
 	switch {
 	case r.Mount == "notmounted":
 		d.Active, d.Fault = maybe.No, "its disk is not mounted"
@@ -137,7 +137,7 @@ func (q *request) datastore(r datastoreRow, usage usageRow) pbs.Datastore {
 	// For S3 the numbers are those of the local cache.
 	if d.Active == maybe.Yes && !d.InS3 {
 		d.Total, d.Used, d.Available = usage.Total.Float, usage.Used.Float, usage.Available.Float
-		d.FullAt = usage.Full.If(usage.Full.Value > float64(q.now.Unix()))
+		d.FullAt = usage.Full.If(usage.Full.Value() > float64(q.now.Unix()))
 	}
 	return d
 }

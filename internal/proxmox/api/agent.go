@@ -118,7 +118,7 @@ func filesystemsOf(rows []filesystemRow) (filesystems []proxmox.Filesystem, drop
 	})
 	devices := map[loose.Text]bool{}
 	for _, row := range rows {
-		sized := row.Total.Value > 0 && row.Used.Known && row.Used.Value >= 0
+		sized := row.Total.Value() > 0 && row.Used.Known() && row.Used.Value() >= 0
 		if !sized || row.Mountpoint == "" || devices[row.Device] || slices.Contains(images, strings.ToLower(string(row.Type))) {
 			continue
 		}
@@ -128,7 +128,7 @@ func filesystemsOf(rows []filesystemRow) (filesystems []proxmox.Filesystem, drop
 			dropped++
 			continue
 		}
-		filesystems = append(filesystems, proxmox.Filesystem{Mountpoint: mountpoint, Total: row.Total.Value, Used: row.Used.Value})
+		filesystems = append(filesystems, proxmox.Filesystem{Mountpoint: mountpoint, Total: row.Total.Value(), Used: row.Used.Value()})
 	}
 	return byName(filesystems, func(f proxmox.Filesystem) string { return f.Mountpoint }), dropped
 }

@@ -125,8 +125,8 @@ func (r *reader) followHosts(c *proxmox.Cluster) {
 			r.hosts[h.Name].host = h.Name
 		}
 		o := r.hosts[h.Name]
-		if booted := h.Stats.Started; booted.Known && booted.Value != o.booted {
-			o.booted = booted.Value
+		if booted := h.Stats.Started; booted.Known() && booted.Value() != o.booted {
+			o.booted = booted.Value()
 			o.changed()
 		}
 		o.follow(c, h, h.State == proxmox.Online)

@@ -77,12 +77,12 @@ func listBackupFiles(ctx context.Context, q request, storage string) (*proxmox.B
 		switch {
 		case files.Count == maxBackupFiles:
 			return tooMany(maxBackupFiles, "backups")
-		case !r.Time.Known:
+		case !r.Time.Known():
 			return errors.New("a backup has no time")
 		}
 		files.Count++
 		id := proxmox.GuestID{Kind: string(r.Kind), VMID: r.VMID.Int()}
-		files.Times[id] = append(files.Times[id], int64(r.Time.Value))
+		files.Times[id] = append(files.Times[id], int64(r.Time.Value()))
 		return nil
 	})
 	files.Incomplete = *q.incomplete

@@ -60,8 +60,8 @@ type taskRow struct {
 	Status loose.Text   `json:"status"`
 }
 
-func (r *taskRow) start() int64 { return int64(r.Start.Value) }
-func (r *taskRow) end() int64   { return int64(r.End.Value) }
+func (r *taskRow) start() int64 { return int64(r.Start.Value()) }
+func (r *taskRow) end() int64   { return int64(r.End.Value()) }
 
 // replacesGuest leaves out restores, which most often bring back the same guest.
 func (r *taskRow) replacesGuest() bool {
@@ -100,7 +100,7 @@ func getZone(ctx context.Context, q request) (*time.Location, error) {
 		Time  loose.Number `json:"time"`
 		Local loose.Number `json:"localtime"`
 	}](ctx, q.endpoint, q.hostPath("/time"))
-	return calendar.Zone(string(clock.Zone), int(clock.Local.Sub(clock.Time.Float).Value)), err
+	return calendar.Zone(string(clock.Zone), int(clock.Local.Sub(clock.Time.Float).Value())), err
 }
 
 // getTasks returns the tasks by their start. It takes every type: the others
@@ -111,7 +111,7 @@ func getTasks(ctx context.Context, q request, from int64) ([]taskRow, error) {
 		switch {
 		case len(rows) == maxTasks:
 			return tooMany(maxTasks, "tasks")
-		case row.UPID == "" || !row.Start.Known:
+		case row.UPID == "" || !row.Start.Known():
 			return errors.New("a task has no ID or no start")
 		}
 		if row.Type == "vzdump" {
@@ -133,7 +133,7 @@ func (t *taskHistory) findStart(rows []taskRow) {
 		if t.seen[row.UPID] {
 			return
 		}
-		if row.End.Known {
+		if row.End.Known() {
 			oldest, size = min(oldest, row.end()), size+len(row.UPID)+len(" 00000000 \n")+len(row.Status)
 		}
 	}
@@ -153,7 +153,7 @@ func (t *taskHistory) add(host string, rows []taskRow) {
 	t.Running = nil
 	for i := range rows {
 		row := &rows[i]
-		if !row.End.Known {
+		if !row.End.Known() {
 			if row.Type == "vzdump" {
 				t.Running = append(t.Running, row.start())
 			}

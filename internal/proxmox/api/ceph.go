@@ -102,7 +102,7 @@ func getCeph(ctx context.Context, q request, last ceph) (ceph, error) {
 	if next.Status.Health == "" {
 		return ceph{}, q.explain(q.target(q.hostPath("/ceph/status")), notTheAPI())
 	}
-	if last.Layout != nil && next.epochs == last.epochs && next.epochs.osds.Known && next.layoutRead.Sub(last.layoutRead) < cephLayoutPeriod {
+	if last.Layout != nil && next.epochs == last.epochs && next.epochs.osds.Known() && next.layoutRead.Sub(last.layoutRead) < cephLayoutPeriod {
 		next.Layout, next.layoutRead = last.Layout, last.layoutRead
 		return next, nil
 	}

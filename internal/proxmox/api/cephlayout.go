@@ -78,7 +78,7 @@ func getOSDs(ctx context.Context, q request, layout *proxmox.CephLayout) error {
 		return nil
 	}
 	for _, row := range metadata.OSDs {
-		if osd := osds[row.ID.Int()]; osd != nil && row.ID.Known {
+		if osd := osds[row.ID.Int()]; osd != nil && row.ID.Known() {
 			osd.Host = cmp.Or(q.member(row.Host), osd.Host)
 		}
 	}
@@ -89,8 +89,8 @@ func (q request) crushItems(rows []crushRow, osds map[int]*proxmox.OSD) []*proxm
 	var items []*proxmox.CrushItem
 	for _, row := range rows {
 		item := &proxmox.CrushItem{Name: string(row.Name), Type: string(row.Type), Children: q.crushItems(row.Children, osds)}
-		if id := row.ID.Int(); row.ID.Known && id >= 0 { // buckets have negative IDs
-			zero := func(n loose.Number) bool { return n.Known && n.Value == 0 }
+		if id := row.ID.Int(); row.ID.Known() && id >= 0 { // buckets have negative IDs
+			zero := func(n loose.Number) bool { return n.Known() && n.Value() == 0 }
 			osds[id] = cmp.Or(osds[id], &proxmox.OSD{
 				ID: id, Host: q.member(row.Host), Class: string(row.Class), Up: row.Status == "up", Weighted: !zero(row.In) && !zero(row.Weight),
 			})
@@ -115,7 +115,7 @@ type cephDaemonRow struct {
 func getCephDaemons(ctx context.Context, q request, path string) ([]cephDaemonRow, error) {
 	rows, err := getObject[[]cephDaemonRow](ctx, q.endpoint, path)
 	slices.SortFunc(rows, func(a, b cephDaemonRow) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.DeleteFunc(rows, func(row cephDaemonRow) bool { return !row.Rank.Known }), err
+	return slices.DeleteFunc(rows, func(row cephDaemonRow) bool { return !row.Rank.Known() }), err
 }
 
 func getMonitors(ctx context.Context, q request, layout *proxmox.CephLayout) error {
@@ -134,7 +134,7 @@ func getMetadataServers(ctx context.Context, q request, layout *proxmox.CephLayo
 	rows, err := getCephDaemons(ctx, q, q.hostPath("/ceph/mds"))
 	for _, row := range rows {
 		server := proxmox.CephMetadataServer{Name: string(row.Name), Host: q.member(row.Host), Standby: strings.HasPrefix(string(row.State), "up:standby")}
-		if row.Rank.Value >= 0 {
+		if row.Rank.Value() >= 0 {
 			server.Serves = fmt.Sprint(row.Filesystem, ":", row.Rank.Int())
 		}
 		layout.MetadataServers = append(layout.MetadataServers, server)

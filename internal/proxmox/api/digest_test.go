@@ -96,13 +96,13 @@ func TestSnapshotsAreListedOnlyWhenTheConfigFileHasChanged(t *testing.T) {
 	if calls := server.Calls(); countCalls(calls, "/snapshot") != 0 || countCalls(calls, "/200/config") != 2*lifetimes {
 		t.Errorf("while nothing changed, the calls were %v", calls)
 	}
-	if count := s.read().Guest(200).Snapshots.Count; count.Value != 2 {
+	if count := s.read().Guest(200).Snapshots.Count; count.Value() != 2 {
 		t.Errorf("the count of snapshots has become %v", count)
 	}
 
 	server.Update(func(s *pvetest.State) { s.Guest(101).Snapshots = []int64{1} })
 	s.step(time.Minute)
-	if count, calls := s.read().Guest(101).Snapshots.Count, server.Calls(); count.Value != 1 || countCalls(calls, "/snapshot") != 1 {
+	if count, calls := s.read().Guest(101).Snapshots.Count, server.Calls(); count.Value() != 1 || countCalls(calls, "/snapshot") != 1 {
 		t.Errorf("one period after a snapshot, the count is %v and the calls were %v", count, calls)
 	}
 }
@@ -120,7 +120,7 @@ func TestHostIsAskedOnlyForTheKindsOfGuestThatItHas(t *testing.T) {
 		s.Migrate(201, "pve3")
 	})
 	s.step(time.Minute)
-	if pressure := s.read().Guest(201).Stats.Pressure.CPUSome; pressure.Value != 2 {
+	if pressure := s.read().Guest(201).Stats.Pressure.CPUSome; pressure.Value() != 2 {
 		t.Errorf("the container's pressure on its new host is %v", pressure)
 	}
 }

@@ -14,7 +14,7 @@ func hostPressurePart() *hostPart[hostPressure] {
 		Name: proxmox.PartHostPressure, Every: time.Minute, Keep: reading,
 		Fetch: getHostPressure,
 		Apply: func(h *proxmox.Host, p hostPressure) {
-			if h.Stats.CPUs.Known {
+			if h.Stats.CPUs.Known() {
 				h.Stats.Pressure, h.Stats.MemoryAvailable, h.Stats.ARC = p.pressure(), p.MemoryAvailable.Float, p.ARC.Float
 			}
 		},
@@ -53,14 +53,14 @@ func getHostPressure(ctx context.Context, q request, _ hostPressure) (hostPressu
 	var newest hostPressure
 	err := getRows(ctx, q, q.hostPath("/rrddata?timeframe=hour"), func(row *hostPressure) error {
 		// A minute that is not over yet has a time and nothing else.
-		if (*row != hostPressure{Time: row.Time}) && row.Time.Value >= newest.Time.Value {
+		if (*row != hostPressure{Time: row.Time}) && row.Time.Value() >= newest.Time.Value() {
 			newest = *row
 		}
 		return nil
 	})
 	// The host's own clock counts, if it is known.
 	now := q.host.SampleTime.Or(maybe.Unix(q.reader.options.Now()))
-	if q.reader.options.TooOld(time.Duration(now.Value-newest.Time.Value)*time.Second - rrdLag) {
+	if q.reader.options.TooOld(time.Duration(now.Value()-newest.Time.Value())*time.Second - rrdLag) {
 		newest = hostPressure{}
 	}
 	return newest, err

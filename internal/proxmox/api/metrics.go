@@ -45,7 +45,7 @@ func getExport(ctx context.Context, q request, _ map[string]*exported) (map[stri
 	list := rest.List{Path: "/cluster/metrics/export", Nested: true, Having: `"node`, Skip: q.skip}
 	err := rest.Rows(ctx, q.rest(), list, func(row *exportRow) error {
 		name, ok := strings.CutPrefix(string(row.ID), "node/")
-		if !ok || !row.Timestamp.Known {
+		if !ok || !row.Timestamp.Known() {
 			return nil
 		}
 		if hosts[name] == nil {
@@ -58,7 +58,7 @@ func getExport(ctx context.Context, q request, _ map[string]*exported) (map[stri
 }
 
 func (h *exported) take(row *exportRow) {
-	if row.Timestamp.Value < h.time.Value {
+	if row.Timestamp.Value() < h.time.Value() {
 		return
 	}
 	h.time = row.Timestamp.Float
@@ -68,7 +68,7 @@ func (h *exported) take(row *exportRow) {
 	case "cpu_avg1":
 		h.load1 = value
 	case "cpu_iowait":
-		h.iowait = value.If(value.Value <= 1) // PVE 8.2.5 to 8.3.3 give a count of ticks
+		h.iowait = value.If(value.Value() <= 1) // PVE 8.2.5 to 8.3.3 give a count of ticks
 	case "swap_total":
 		h.swapTotal = value
 	case "swap_used":
@@ -88,12 +88,12 @@ func (h *exported) apply(host *proxmox.Host) {
 	s := &host.Stats
 	// The export is written at the end of a cycle that can take minutes, with the
 	// time of its start. The uptime tells how much newer the resources are.
-	lag := s.Uptime.Sub(h.uptime).Value
+	lag := s.Uptime.Sub(h.uptime).Value()
 	if math.Abs(lag) > maxExportLag {
 		return
 	}
 	host.SampleTime = h.time.Add(maybe.Of(lag))
-	if s.CPUs.Known {
+	if s.CPUs.Known() {
 		s.Load1, s.IOWait, s.SwapTotal, s.SwapUsed, s.NetReceived, s.NetSent = h.load1, h.iowait, h.swapTotal, h.swapUsed, h.received, h.sent
 	}
 }

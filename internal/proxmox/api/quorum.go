@@ -41,7 +41,7 @@ type qdeviceStatus struct {
 func getVotes(ctx context.Context, q request) (map[string]int, error) {
 	votes := map[string]int{}
 	err := getRows(ctx, q, "/cluster/config/nodes", func(row *voterRow) error {
-		votes[string(cmp.Or(row.Name, row.Node))] = int(row.Votes.Or(maybe.Of(1)).Value)
+		votes[string(cmp.Or(row.Name, row.Node))] = int(row.Votes.Or(maybe.Of(1)).Value())
 		return nil
 	})
 	return votes, err

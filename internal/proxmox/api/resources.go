@@ -114,7 +114,7 @@ func (res *resources) takeHost(row *resourceRow) {
 	}
 	// The reply has no sample time, but the uptime moves with each sample.
 	if row.Uptime.True() {
-		res.facts.SampleMarks[string(row.Host)] = row.Uptime.Value
+		res.facts.SampleMarks[string(row.Host)] = row.Uptime.Value()
 	}
 }
 

@@ -43,10 +43,10 @@ func getCertificates(ctx context.Context, q request, _ []proxmox.Certificate) ([
 	}
 	var certificates []proxmox.Certificate
 	err := getRows(ctx, q, q.hostPath("/certificates/info"), func(r *row) error {
-		if r.File == "" || !r.Expiry.Known {
+		if r.File == "" || !r.Expiry.Known() {
 			return errors.New("a certificate has no file or no end")
 		}
-		certificates = append(certificates, proxmox.Certificate{File: string(r.File), Expiry: r.Expiry.Value})
+		certificates = append(certificates, proxmox.Certificate{File: string(r.File), Expiry: r.Expiry.Value()})
 		return nil
 	})
 	return byName(certificates, func(c proxmox.Certificate) string { return c.File }), err
@@ -63,13 +63,13 @@ func clockPart() *hostPart[maybe.Float] {
 // getClockOffset returns the smallest offset that fits the reply. The host gives whole
 // seconds, from some moment of the call, so a slow call cannot pass for an offset.
 func getClockOffset(ctx context.Context, q request, _ maybe.Float) (maybe.Float, error) {
-	before := maybe.Unix(q.reader.options.Now()).Value
+	before := maybe.Unix(q.reader.options.Now()).Value()
 	clock, err := getObject[struct {
 		Time loose.Number `json:"time"`
 	}](ctx, q.endpoint, q.hostPath("/time"))
-	after := maybe.Unix(q.reader.options.Now()).Value
-	least, most := clock.Time.Value-after, clock.Time.Value+1-before
-	return maybe.Of(max(least, min(0, most))).If(clock.Time.Known), err
+	after := maybe.Unix(q.reader.options.Now()).Value()
+	least, most := clock.Time.Value()-after, clock.Time.Value()+1-before
+	return maybe.Of(max(least, min(0, most))).If(clock.Time.Known()), err
 }
 
 func servicesPart() *hostPart[[]proxmox.Service] {

@@ -65,7 +65,7 @@ func newerKernel(a, b string) bool {
 	numbers := func(release string) (numbers []float64) {
 		for i, field := range kernelRelease.FindStringSubmatch(release) {
 			if i > 0 {
-				numbers = append(numbers, proxmox.ParseNumber(field).Value)
+				numbers = append(numbers, proxmox.ParseNumber(field).Value())
 			}
 		}
 		return numbers

@@ -56,10 +56,10 @@ func ParseWhole[T string | []byte](text T) (float64, bool) {
 }
 
 // True reports whether n is known and not 0.
-func (n Number) True() bool { return n.Value != 0 }
+func (n Number) True() bool { return n.Value() != 0 }
 
 // Int returns n, or 0 if it is unknown.
-func (n Number) Int() int { return int(n.Value) }
+func (n Number) Int() int { return int(n.Value()) }
 
 // Text is a string or the text of a scalar. Anything else is empty.
 type Text string

@@ -42,13 +42,13 @@ func (r *reader) readConfigs(facts *proxmox.Facts) error {
 	cache := make(configCache, len(r.vmlist.listed))
 	for i, entry := range r.vmlist.listed {
 		g, cached := &facts.Guests[i], r.configs[entry.VMID]
-		if cached == nil || cached.listed != entry || cached.daemonStart != version.Start.Value {
+		if cached == nil || cached.listed != entry || cached.daemonStart != version.Start.Value() {
 			text, found, err := r.readOptional(configPath(entry))
 			switch {
 			case err != nil:
 				failure, g.ConfigState = err, proxmox.ConfigUnreachable
 			case found:
-				cached = &cachedConfig{listed: entry, daemonStart: version.Start.Value}
+				cached = &cachedConfig{listed: entry, daemonStart: version.Start.Value()}
 				cached.configFile = parseGuestConfig(text, r.skipper(proxmox.PartConfig, configPath(entry)).noting(&cached.skipped))
 			}
 		}
@@ -81,7 +81,7 @@ func parseGuestConfig(text string, skip skipFunc) configFile {
 			pending = strings.EqualFold(strings.TrimPrefix(name, "pve:"), "pending]")
 			live, inSnapshot = false, !pending && !strings.Contains(name, ":")
 			if inSnapshot {
-				f.snapshots.Count.Value++
+				f.snapshots.Count = f.snapshots.Count.Add(maybe.Of(1))
 			}
 			continue
 		}

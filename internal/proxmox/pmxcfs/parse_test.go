@@ -188,7 +188,7 @@ func FuzzRRD(f *testing.F) {
 			t.Errorf("%d objects and %d errors are more than the lines", kept, len(bad))
 		}
 		for _, g := range d.cluster.Guests {
-			if g.Stats != (proxmox.GuestStats{}) && !g.SampleTime.Known {
+			if g.Stats != (proxmox.GuestStats{}) && !g.SampleTime.Known() {
 				t.Errorf("kept a line with no time: %+v", g)
 			}
 		}

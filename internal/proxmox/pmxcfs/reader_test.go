@@ -208,7 +208,7 @@ func TestLocalReplicationState(t *testing.T) {
 	})
 	// The state of 201 is a leftover, since that guest is on another host now.
 	jobs := reader.Snapshot(t.Context()).Cluster.Replications
-	if len(jobs) != 2 || jobs[0].Failures.Value != 3 || jobs[1].Failures.Known {
+	if len(jobs) != 2 || jobs[0].Failures.Value() != 3 || jobs[1].Failures.Known() {
 		t.Errorf("got %+v", jobs)
 	}
 }

@@ -120,9 +120,9 @@ func (d *rrdDump) addGuest(id string, row row) error {
 		return err
 	}
 	s.Started = time.Sub(s.Uptime)
-	if g := d.cluster.Guest(vmid); g != nil && (!g.SampleTime.Known || row.beats(time, g.SampleTime)) {
+	if g := d.cluster.Guest(vmid); g != nil && (!g.SampleTime.Known() || row.beats(time, g.SampleTime)) {
 		// The name can outlive this snapshot, and should not pin the dump.
-		g.SampleTime, g.Name, g.Template = time, strings.Clone(name), template.Value != 0
+		g.SampleTime, g.Name, g.Template = time, strings.Clone(name), template.Value() != 0
 		g.State, g.Stats = state, s
 	}
 	return nil
@@ -174,14 +174,14 @@ func (r *row) numbers(targets ...*maybe.Float) {
 			continue
 		}
 		*target = proxmox.ParseNumber(field)
-		if !target.Known && r.err == nil {
+		if !target.Known() && r.err == nil {
 			r.err = fmt.Errorf("field %d is %.20q, want a number or U", r.next, field)
 		}
 	}
 }
 
 func (r *row) finish(time maybe.Float) error {
-	if r.err == nil && !time.Known {
+	if r.err == nil && !time.Known() {
 		return errors.New("the line has no time")
 	}
 	return r.err
@@ -190,7 +190,7 @@ func (r *row) finish(time maybe.Float) error {
 // beats picks between an object's old and new keys, which coexist during an
 // upgrade: the newer time wins, and on a tie the line with more columns.
 func (r *row) beats(time, other maybe.Float) bool {
-	return time.Value > other.Value || time.Value == other.Value && len(r.fields) == newColumns
+	return time.Value() > other.Value() || time.Value() == other.Value() && len(r.fields) == newColumns
 }
 
 // fill gives the hosts in facts their readings, and adds the storages.
@@ -200,7 +200,7 @@ func (d *rrdDump) fill(facts *proxmox.Facts) {
 		h := &facts.Hosts[i]
 		if l := d.hosts[h.Name]; l != nil {
 			h.SampleTime, h.Level, h.Stats = l.time, l.level, l.stats
-			facts.SampleMarks[h.Name] = l.time.Value
+			facts.SampleMarks[h.Name] = l.time.Value()
 		}
 	}
 	for key, l := range d.storages {

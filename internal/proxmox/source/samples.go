@@ -43,7 +43,7 @@ func (s *sampleHistory) observe(mark float64, sampled maybe.Float, now time.Time
 		s.notBefore, s.notAfter = s.lastSeen, now
 		// After a gap in the reads, how far the mark has moved is all that tells the age.
 		latest := s.firstSeen.Add(time.Duration(mark-s.mark) * time.Second)
-		if !sampled.Known && !s.lastSeen.IsZero() && mark > s.mark && latest.Before(now) {
+		if !sampled.Known() && !s.lastSeen.IsZero() && mark > s.mark && latest.Before(now) {
 			s.notAfter = latest
 		}
 		// A step back, or the return from one, may be an old sample from another endpoint.
@@ -58,8 +58,8 @@ func (s *sampleHistory) observe(mark float64, sampled maybe.Float, now time.Time
 		most = now.Sub(s.notBefore)
 	}
 	switch {
-	case sampled.Known:
-		byClock = now.Sub(time.Unix(int64(sampled.Value), 0))
+	case sampled.Known():
+		byClock = now.Sub(time.Unix(int64(sampled.Value()), 0))
 	case least > minStall:
 		byClock = least
 	default:
@@ -120,9 +120,9 @@ func (w *sampleWatch) dropStale(f *proxmox.Facts) {
 func (w *sampleWatch) tooOld(h *proxmox.Host, sampled maybe.Float, now time.Time) bool {
 	s := w.hosts[h.Name]
 	if s == nil {
-		return sampled.Known && w.options.TooOld(now.Sub(time.Unix(int64(sampled.Value), 0)))
+		return sampled.Known() && w.options.TooOld(now.Sub(time.Unix(int64(sampled.Value()), 0)))
 	}
-	behindHost := h.SampleTime.Sub(sampled).Value
+	behindHost := h.SampleTime.Sub(sampled).Value()
 	return w.options.TooOld(s.age + time.Duration(behindHost)*time.Second)
 }
 
