@@ -8,6 +8,9 @@ import (
 // Likely returns how likely each guest of a cluster is to hold one of the nodes, so
 // that the configs which the join waits for are looked up first.
 func Likely(cluster *proxmox.Cluster, nodes []*kube.NodeRecord, overrides []Override) func(*proxmox.Guest) proxmox.Likelihood {
+	if len(nodes)+len(overrides) == 0 {
+		return func(*proxmox.Guest) proxmox.Likelihood { return proxmox.NoNode }
+	}
 	x := newIndex([]*proxmox.Snapshot{{Cluster: cluster, Last: cluster}})
 	names, vmids, sought := map[string]bool{}, map[int]bool{}, map[size]bool{}
 	for _, n := range nodes {
