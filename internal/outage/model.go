@@ -109,10 +109,8 @@ func guestsByHost(snapshot *stack.Snapshot) map[*proxmox.Host][]*proxmox.Guest {
 		if source.Cluster == nil {
 			continue
 		}
-		for i := range source.Cluster.Guests {
-			g := &source.Cluster.Guests[i]
-			h := source.Cluster.Host(g.Host)
-			byHost[h] = append(byHost[h], g)
+		for i, residents := range source.Cluster.GuestsByHost() {
+			byHost[&source.Cluster.Hosts[i]] = residents
 		}
 	}
 	return byHost

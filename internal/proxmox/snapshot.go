@@ -254,6 +254,22 @@ func (c *Cluster) Guest(vmid int) *Guest {
 	return &c.Guests[i]
 }
 
+// GuestsByHost returns new lists of each host's guests, by VMID, in the order of Hosts.
+func (c *Cluster) GuestsByHost() [][]*Guest {
+	byHost := make([][]*Guest, len(c.Hosts))
+	room := len(c.Guests) / max(len(c.Hosts), 1) * 5 / 4 // which is enough for most hosts
+	places := make(map[string]int, len(c.Hosts))
+	for i := range c.Hosts {
+		places[c.Hosts[i].Name] = i
+		byHost[i] = make([]*Guest, 0, room)
+	}
+	for i := range c.Guests {
+		place := places[c.Guests[i].Host]
+		byHost[place] = append(byHost[place], &c.Guests[i])
+	}
+	return byHost
+}
+
 // GuestCursor finds guests in the order of their VMIDs, without a search for each.
 type GuestCursor struct{ rest []Guest }
 

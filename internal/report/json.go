@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -46,14 +47,25 @@ const maxIndented = 1 << 20
 // WriteJSON writes a report or a node's detail. A parser gets every name as it is, and a terminal gets
 // no control character. If the facts cannot be encoded, it writes nothing.
 func WriteJSON[T *Advice | *Backups | *Report | *Plan | *NodeReport | *NodeDetail](w io.Writer, facts T) error {
-	data, err := json.Marshal(facts)
-	if err == nil && len(data) <= maxIndented {
-		data, err = json.MarshalIndent(json.RawMessage(data), "", "  ")
+	return json.NewEncoder(jsonPrinter{w}).Encode(facts)
+}
+
+// jsonPrinter takes a whole document in one write, as a json.Encoder gives it. That spares a copy of a large one.
+type jsonPrinter struct{ out io.Writer }
+
+func (p jsonPrinter) Write(document []byte) (int, error) {
+	if len(document) > maxIndented {
+		return len(document), writeEscaped(p.out, document)
 	}
-	if err != nil {
-		return err
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, document, "", "  "); err != nil {
+		return 0, err
 	}
-	// The encoder leaves DEL, the C1 controls and bidi overrides as they are.
+	return len(document), writeEscaped(p.out, indented.Bytes())
+}
+
+// writeEscaped escapes DEL, the C1 controls and bidi overrides, which the encoder leaves as they are.
+func writeEscaped(w io.Writer, data []byte) error {
 	out := bufio.NewWriter(w)
 	for {
 		i := slices.IndexFunc(data, func(b byte) bool { return b > '~' })
@@ -68,8 +80,8 @@ func WriteJSON[T *Advice | *Backups | *Report | *Plan | *NodeReport | *NodeDetai
 		}
 		data = data[i+size:]
 	}
-	_, err = out.Write(data)
-	return cmp.Or(err, out.WriteByte('\n'), out.Flush())
+	_, err := out.Write(data)
+	return cmp.Or(err, out.Flush())
 }
 
 // Explained puts the reason why a node is unmatched into words.

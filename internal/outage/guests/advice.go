@@ -50,7 +50,7 @@ func (c *Cluster) tryNow(g *proxmox.Guest, s *service, to *host, options Options
 		m := c.tryByHand(each, to, options.CopyDisks)
 		m.ha = s != nil
 		m.check(m.checkAgent)
-		b := cmp.Or(checkLock(each), m.obstacle, room.checkSpace(m))
+		b := cmp.Or(checkLock(each), m.obstacle, room.checkSpace(m.arrival))
 		if each.HoldsMemory() != maybe.No {
 			b = cmp.Or(b, room.checkMemory(to, size(each)))
 		}
@@ -60,8 +60,8 @@ func (c *Cluster) tryNow(g *proxmox.Guest, s *service, to *host, options Options
 		if b != nil {
 			return nil, b
 		}
-		room.take(m)
-		first = cmp.Or(first, m)
+		room.take(&m)
+		first = cmp.Or(first, &m)
 	}
 	return first, nil
 }

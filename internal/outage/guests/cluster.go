@@ -27,29 +27,32 @@ type Cluster struct {
 
 type host struct {
 	*proxmox.Host
-	index    int
-	guests   []*proxmox.Guest // that may hold memory, by VMID
-	storages map[string]*proxmox.Storage
-	proven   func() proof
+	index      int
+	guests     []*proxmox.Guest // that may hold memory, by VMID
+	storages   map[string]*proxmox.Storage
+	proven     func() proof
+	version    func() (version, bool)
+	freeMemory maybe.Float
 	// What HA's scheduler sees of the guests that it manages, and of the others.
-	managed, unmanaged load
+	managed   load
+	unmanaged func() load
 }
 
 // NewCluster indexes a cluster.
 func NewCluster(pve *proxmox.Cluster) *Cluster {
 	c := &Cluster{pve: pve, byName: map[string]*host{}, replications: map[int][]*proxmox.Replication{}, byVMID: map[int]*service{}}
-	for i := range pve.Hosts {
+	for i, residents := range pve.GuestsByHost() {
 		h := &host{Host: &pve.Hosts[i], index: i, storages: map[string]*proxmox.Storage{}}
 		h.proven = sync.OnceValue(h.findProof)
-		c.hosts, c.byName[h.Name] = append(c.hosts, h), h
-	}
-	for i := range pve.Guests {
-		g := &pve.Guests[i]
-		h := c.byName[g.Host]
-		if g.HoldsMemory() != maybe.No {
-			h.guests = append(h.guests, g)
+		h.version = sync.OnceValues(h.findVersion)
+		h.unmanaged = sync.OnceValue(func() load { return c.unmanagedLoad(h) })
+		h.freeMemory = h.FreeMemory()
+		for _, g := range residents {
+			c.addToHA(g, h)
 		}
-		c.addToHA(g, h)
+		h.guests = slices.DeleteFunc(residents, func(g *proxmox.Guest) bool { return g.HoldsMemory() == maybe.No })
+		c.hosts = append(c.hosts, h)
+		c.byName[h.Name] = h
 	}
 	for i := range pve.Replications {
 		job := &pve.Replications[i]

@@ -149,9 +149,9 @@ func (e event) judge(m *manager, s *service, o *Outcome, room *room) Result {
 	var fails *move
 	for _, to := range possible {
 		if mv := c.try(g, to, how, true); mv.obstacle == nil {
-			works = append(works, mv)
+			works = append(works, &mv)
 		} else {
-			fails = cmp.Or(fails, mv)
+			fails = cmp.Or(fails, &mv)
 		}
 	}
 	r := c.sumUp(m, works, fails)
@@ -164,7 +164,7 @@ func (e event) judge(m *manager, s *service, o *Outcome, room *room) Result {
 	for _, mv := range works {
 		o.doubt(mv.notChecked...)
 		r.addReplica(mv)
-		if !room.hasSpace(mv) {
+		if !room.hasSpace(mv.arrival) {
 			o.doubt(TargetStorage)
 		}
 		if mv.to == p.host {

@@ -35,17 +35,18 @@ func (c *Cluster) Maintenance(name string, options Options) *Outcome {
 		g := c.pve.Guest(vmid)
 		o.Results = append(o.Results, Result{Guest: g, Fate: Stops, Reason: obstacle.Code.Reason(), HA: c.managed(g), Obstacle: obstacle})
 	}
+	usable := c.usableHosts(c.byName[name])
 	var movable []*choices
 	for _, g := range e.guests(false) {
 		if b := cmp.Or(c.checkGuest(g, e.quorate), checkLock(g, backupLock), c.checkStopping(g)); b != nil {
 			o.Results = append(o.Results, b.result(g, false))
 		} else {
-			movable = append(movable, c.newChoices(g, options))
+			movable = append(movable, c.newChoices(g, usable, options))
 		}
 	}
 	// Those that are hardest to place go first.
 	slices.SortStableFunc(movable, func(a, b *choices) int {
-		return cmp.Or(cmp.Compare(len(b.apart), len(a.apart)), cmp.Compare(len(a.moves), len(b.moves)), cmp.Compare(size(b.guest).Value(), size(a.guest).Value()))
+		return cmp.Or(cmp.Compare(len(b.apart), len(a.apart)), cmp.Compare(len(a.targets), len(b.targets)), cmp.Compare(size(b.guest).Value(), size(a.guest).Value()))
 	})
 
 	// Spreading leaves the most room on each host, but packing can fit more guests.
@@ -70,14 +71,21 @@ func (c *Cluster) checkStopping(g *proxmox.Guest) *Obstacle {
 
 // choices are where a guest could go if every host were empty.
 type choices struct {
-	guest   *proxmox.Guest
-	apart   []*proxmox.Guest
-	moves   []*move
-	nearest *move // of those that fail, the one that came nearest to working; nil if none does
+	guest     *proxmox.Guest
+	copyDisks bool
+	apart     []*proxmox.Guest
+	targets   []target
+	obstacle  *Obstacle // of the move that came nearest to working; nil if none fails
 }
 
-func (c *Cluster) newChoices(g *proxmox.Guest, options Options) *choices {
-	ch := &choices{guest: g}
+// target is what a move that works is chosen by. There is one for each guest and host, so it holds no more.
+type target struct {
+	arrival
+	doubts int
+}
+
+func (c *Cluster) newChoices(g *proxmox.Guest, usable []*host, options Options) *choices {
+	ch := &choices{guest: g, copyDisks: options.CopyDisks, targets: make([]target, 0, len(usable))}
 	for _, set := range options.Apart {
 		if !slices.Contains(set, g.VMID) {
 			continue
@@ -88,19 +96,21 @@ func (c *Cluster) newChoices(g *proxmox.Guest, options Options) *choices {
 			}
 		}
 	}
-	for _, to := range c.usableHosts(c.byName[g.Host]) {
+	mostPassed := -1
+	for _, to := range usable {
 		m := c.tryByHand(g, to, options.CopyDisks)
 		if m.obstacle == nil {
-			ch.moves = append(ch.moves, m)
-		} else if ch.nearest == nil || m.passed > ch.nearest.passed {
-			ch.nearest = m
+			ch.targets = append(ch.targets, target{m.arrival, len(m.notChecked)})
+		} else if m.passed > mostPassed {
+			ch.obstacle = m.obstacle
+			mostPassed = m.passed
 		}
 	}
 	return ch
 }
 
 // tryByHand checks a migration that a person starts.
-func (c *Cluster) tryByHand(g *proxmox.Guest, to *host, copyDisks bool) *move {
+func (c *Cluster) tryByHand(g *proxmox.Guest, to *host, copyDisks bool) move {
 	m := c.try(g, to, migration(g), false)
 	m.check(func() *Obstacle {
 		if copyDisks || len(m.copied) == 0 {
@@ -128,52 +138,55 @@ func assign(guests []*choices, afterHA *Outcome, left *room, pack bool) assignme
 			moved[r.Guest] = r.Target
 		}
 	}
+	var fitting []target
 	for _, ch := range guests {
-		crowd := func(m *move) int {
+		crowd := func(t target) int {
 			n := 0
 			for _, other := range ch.apart {
-				if cmp.Or(moved[other], other.Host) == m.to.Name {
+				if cmp.Or(moved[other], other.Host) == t.to.Name {
 					n++
 				}
 			}
 			return n
 		}
-		free := func(m *move) float64 { return a.room.free(m.to).Value() }
-		moves := slices.DeleteFunc(slices.Clone(ch.moves), func(m *move) bool { return !a.room.fits(m) })
-		if len(moves) == 0 {
+		free := func(t target) float64 { return a.room.free(t.to).Value() }
+		need := size(ch.guest)
+		fitting = slices.DeleteFunc(append(fitting[:0], ch.targets...), func(t target) bool { return !a.room.fits(t.arrival, need) })
+		if len(fitting) == 0 {
 			a.results = append(a.results, ch.explain(a.room).result(ch.guest, false))
-			a.unplaced += min(len(ch.moves), 1)
+			a.unplaced += min(len(ch.targets), 1)
 			continue
 		}
-		m := slices.MinFunc(moves, func(x, y *move) int {
+		best := slices.MinFunc(fitting, func(x, y target) int {
 			byRoom := cmp.Compare(free(y), free(x))
 			if pack {
 				byRoom = -byRoom
 			}
-			return cmp.Or(cmp.Compare(crowd(x), crowd(y)), cmp.Compare(len(x.copied), len(y.copied)), cmp.Compare(len(x.notChecked), len(y.notChecked)), byRoom)
+			return cmp.Or(cmp.Compare(crowd(x), crowd(y)), cmp.Compare(len(x.copied), len(y.copied)), cmp.Compare(x.doubts, y.doubts), byRoom)
 		})
-		a.room.take(m)
+		m := a.room.cluster.tryByHand(ch.guest, best.to, ch.copyDisks)
+		a.room.take(&m)
 		moved[ch.guest] = m.to.Name
 		a.results, a.notChecked = append(a.results, m.result()), append(a.notChecked, m.notChecked...)
 	}
 	return a
 }
 
-func (r *room) fits(m *move) bool {
-	left := r.free(m.to).Sub(size(m.guest))
-	return left.Known() && left.Value() >= 0 && r.hasSpace(m)
+func (r *room) fits(a arrival, memory maybe.Float) bool {
+	left := r.free(a.to).Sub(memory)
+	return left.Known() && left.Value() >= 0 && r.hasSpace(a)
 }
 
 // explain says why the guest goes nowhere.
 func (ch *choices) explain(r *room) *Obstacle {
 	switch {
-	case len(ch.moves) > 0:
+	case len(ch.targets) > 0:
 		// A host whose room is unknown might have done.
-		room := func(m *move) float64 { return r.free(m.to).Or(maybe.Of(math.MaxFloat64)).Value() }
-		m := slices.MaxFunc(ch.moves, func(a, b *move) int { return cmp.Compare(room(a), room(b)) })
-		return cmp.Or(r.checkMemory(m.to, size(m.guest)), r.checkSpace(m))
-	case ch.nearest != nil:
-		return ch.nearest.obstacle
+		room := func(t target) float64 { return r.free(t.to).Or(maybe.Of(math.MaxFloat64)).Value() }
+		t := slices.MaxFunc(ch.targets, func(a, b target) int { return cmp.Compare(room(a), room(b)) })
+		return cmp.Or(r.checkMemory(t.to, size(ch.guest)), r.checkSpace(t.arrival))
+	case ch.obstacle != nil:
+		return ch.obstacle
 	}
 	return &Obstacle{Code: NoUsableHost}
 }

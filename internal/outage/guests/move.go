@@ -24,13 +24,20 @@ func migration(g *proxmox.Guest) method {
 	return offline
 }
 
+// arrival is the host that a guest goes to, and the disks that must be copied there.
+type arrival struct {
+	to     *host
+	copied []*proxmox.Volume
+}
+
 // move is one guest going to one host.
 type move struct {
-	cluster  *Cluster
-	guest    *proxmox.Guest
-	from, to *host
-	method   method
-	ha       bool // HA makes it, and so forces what a person must ask for
+	arrival
+	cluster *Cluster
+	guest   *proxmox.Guest
+	from    *host
+	method  method
+	ha      bool // HA makes it, and so forces what a person must ask for
 
 	obstacle   *Obstacle // nil if it works
 	passed     int       // the number of checks before the obstacle
@@ -38,12 +45,11 @@ type move struct {
 
 	localDisks  bool
 	usesReplica bool // the target has a copy of a disk, which the guest starts from or brings up to date
-	copied      []*proxmox.Volume
 }
 
 // try checks a move. It looks at neither memory nor locks.
-func (c *Cluster) try(g *proxmox.Guest, to *host, how method, ha bool) *move {
-	m := &move{cluster: c, guest: g, from: c.byName[g.Host], to: to, method: how, ha: ha}
+func (c *Cluster) try(g *proxmox.Guest, to *host, how method, ha bool) move {
+	m := move{arrival: arrival{to: to}, cluster: c, guest: g, from: c.byName[g.Host], method: how, ha: ha}
 	if g.Config == nil {
 		m.obstacle = &Obstacle{Code: ConfigUnread}
 		return m

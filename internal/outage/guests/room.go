@@ -36,7 +36,7 @@ func (r *room) clone() *room {
 	return &c
 }
 
-func (r *room) free(h *host) maybe.Float { return h.FreeMemory().Sub(maybe.Of(r.taken[h.index])) }
+func (r *room) free(h *host) maybe.Float { return h.freeMemory.Sub(maybe.Of(r.taken[h.index])) }
 
 // sendByHA counts a guest that HA is predicted to send to one of the possible hosts.
 func (r *room) sendByHA(g *proxmox.Guest, to *host, possible []*host) {
@@ -48,7 +48,7 @@ func (r *room) sendByHA(g *proxmox.Guest, to *host, possible []*host) {
 		r.sent[to.index] = append(r.sent[to.index], g)
 	}
 	for _, h := range possible {
-		r.sizeless = r.sizeless || !need.Known() || !h.FreeMemory().Known()
+		r.sizeless = r.sizeless || !need.Known() || !h.freeMemory.Known()
 		if h != to {
 			r.atRisk[h.index] += need.Value()
 		}
@@ -88,19 +88,19 @@ func (r *room) takeSpace(m *move) {
 	}
 }
 
-func (r *room) hasSpace(m *move) bool { return r.checkSpace(m) == nil }
+func (r *room) hasSpace(a arrival) bool { return r.checkSpace(a) == nil }
 
 // checkSpace counts each copied disk in full, as a copy can fill a thin one.
-func (r *room) checkSpace(m *move) *Obstacle {
+func (r *room) checkSpace(a arrival) *Obstacle {
 	need := map[*proxmox.Storage]float64{}
-	for _, v := range m.copied {
-		s := m.to.storages[v.Storage]
+	for _, v := range a.copied {
+		s := a.to.storages[v.Storage]
 		if s == nil {
 			continue
 		}
 		need[s] += v.Size.Value()
 		if free := s.Total.Sub(s.Used); free.Known() && free.Value() < r.space[s]+need[s] {
-			return &Obstacle{Code: StorageFull, Host: m.to.Name, Name: s.Name}
+			return &Obstacle{Code: StorageFull, Host: a.to.Name, Name: s.Name}
 		}
 	}
 	return nil

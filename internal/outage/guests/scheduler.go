@@ -52,7 +52,8 @@ func (c *Cluster) newScheduler(online []*host, countUnmanaged bool) scheduler {
 	for _, h := range c.hosts {
 		l := h.managed
 		if countUnmanaged {
-			l = load{l.guests + h.unmanaged.guests, l.cpus + h.unmanaged.cpus, l.memory + h.unmanaged.memory}
+			more := h.unmanaged()
+			l = load{l.guests + more.guests, l.cpus + more.cpus, l.memory + more.memory}
 		}
 		s.loads = append(s.loads, l)
 	}

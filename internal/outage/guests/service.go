@@ -36,12 +36,9 @@ type service struct {
 	apartRule *rule // one of those that fill apart
 }
 
-// addToHA makes a service of a guest that HA has, and counts the load of any other.
+// addToHA makes a service of a guest that HA has.
 func (c *Cluster) addToHA(g *proxmox.Guest, h *host) {
 	if g.HARequested == "ignored" || g.HARequested == "" && g.HAState == "" {
-		if g.State == proxmox.Running {
-			h.unmanaged.add(demandOf(g), h, 1)
-		}
 		return
 	}
 	s := &service{guest: g, sid: g.SID(), home: h, state: stateOf(g), need: demandOf(g), failback: !g.NoFailback}
@@ -53,6 +50,17 @@ func (c *Cluster) addToHA(g *proxmox.Guest, h *host) {
 	}
 	c.services = append(c.services, s)
 	c.byVMID[g.VMID] = s
+}
+
+// unmanagedLoad sums the running guests of a host that HA does not have.
+func (c *Cluster) unmanagedLoad(h *host) load {
+	var sum load
+	for _, g := range h.guests {
+		if g.State == proxmox.Running && c.byVMID[g.VMID] == nil {
+			sum.add(demandOf(g), h, 1)
+		}
+	}
+	return sum
 }
 
 func (c *Cluster) orderServices() {

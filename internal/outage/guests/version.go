@@ -15,8 +15,8 @@ func (v version) before(major, minor int) bool {
 	return v.major < major || v.major == major && v.minor < minor
 }
 
-// version returns the host's release of Proxmox VE, and whether it is known.
-func (h *host) version() (version, bool) {
+// findVersion returns the host's release of Proxmox VE, and whether it is known.
+func (h *host) findVersion() (version, bool) {
 	if h.Version == nil {
 		return version{}, false
 	}
@@ -25,9 +25,6 @@ func (h *host) version() (version, bool) {
 
 // olderThan reports whether the host is known to be on an older release, and so perhaps an older QEMU.
 func (h *host) olderThan(other *host) bool {
-	if h.Version == nil || other.Version == nil || h.Version.Version == other.Version.Version {
-		return false
-	}
 	own, known := h.version()
 	v, _ := other.version()
 	return known && own.before(v.major, v.minor)

@@ -86,14 +86,12 @@ func (x *Index) addSource(source *proxmox.Snapshot, hosts map[*proxmox.Host]*pla
 	for _, s := range c.Storages {
 		local[s.Name] = s.Shared == maybe.No
 	}
+	for i, residents := range c.GuestsByHost() {
+		x.guests[hosts[&c.Hosts[i]]] = slices.DeleteFunc(residents, func(g *proxmox.Guest) bool { return !mayRun(g) })
+	}
 	for i := range c.Guests {
 		g := &c.Guests[i]
-		if !mayRun(g) {
-			continue
-		}
-		h := hosts[c.Host(g.Host)]
-		x.guests[h] = append(x.guests[h], g)
-		if g.Config == nil {
+		if !mayRun(g) || g.Config == nil {
 			continue
 		}
 		for _, volume := range g.Config.Volumes {
@@ -103,7 +101,7 @@ func (x *Index) addSource(source *proxmox.Snapshot, hosts map[*proxmox.Host]*pla
 			x.mayUseServer[source] = x.mayUseServer[source] || volume.Storage != "" && !local[volume.Storage]
 			if s := byName[volume.Storage]; s != nil && !slices.Contains(x.storagesOf[g], s) {
 				x.storagesOf[g] = append(x.storagesOf[g], s)
-				s.Users = append(s.Users, Machine{h, g})
+				s.Users = append(s.Users, Machine{hosts[c.Host(g.Host)], g})
 			}
 		}
 	}

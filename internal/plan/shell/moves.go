@@ -21,11 +21,8 @@ import (
 func MoveSteps(a *advice.Advice, options check.Options, programs Programs) []Step {
 	var steps []Step
 	for _, m := range a.Moves {
-		w := writer{
-			plan:     &plan.Plan{Options: plan.Options{Options: options}, Snapshot: a.Snapshot},
-			round:    &plan.Round{Target: outage.Target{PVECluster: m.Source.Name, Name: m.Guest.Host}},
-			programs: programs, host: m.Guest.Host,
-		}
+		round := &plan.Round{Target: outage.Target{PVECluster: m.Source.Name, Name: m.Guest.Host}}
+		w := newWriter(&plan.Plan{Options: plan.Options{Options: options}, Snapshot: a.Snapshot}, round, programs)
 		for _, s := range plan.MoveSteps(a.Snapshot, m) {
 			w.timeout = s.Timeout
 			worded := w.wordMove(s.Action)

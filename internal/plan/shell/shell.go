@@ -40,8 +40,9 @@ type Step struct {
 // Steps puts the steps of a round into words.
 func Steps(p *plan.Plan, r *plan.Round, programs Programs) []Step {
 	steps := make([]Step, len(r.Steps))
+	w := newWriter(p, r, programs)
 	for i, s := range r.Steps {
-		w := writer{plan: p, round: r, programs: programs, timeout: s.Timeout, host: r.Target.Name}
+		w.timeout = s.Timeout
 		steps[i] = w.word(s.Action)
 		steps[i].Step = s
 		steps[i].Subject.PVECluster = r.Target.PVECluster
@@ -57,6 +58,12 @@ type writer struct {
 	programs Programs
 	timeout  time.Duration
 	host     string
+	// hostNames are shared by the steps, of which a large round has thousands.
+	hostNames map[string]prose.Text
+}
+
+func newWriter(p *plan.Plan, r *plan.Round, programs Programs) writer {
+	return writer{plan: p, round: r, programs: programs, host: r.Target.Name, hostNames: map[string]prose.Text{}}
 }
 
 func (w writer) word(action plan.Action) Step {
@@ -123,10 +130,13 @@ func (w writer) word(action plan.Action) Step {
 func line(format string, args ...any) string {
 	quoted := make([]any, len(args))
 	for i, arg := range args {
-		if list, ok := arg.([]string); ok {
-			quoted[i] = join(list)
-		} else {
-			quoted[i] = words.Shell(fmt.Sprint(arg))
+		switch value := arg.(type) {
+		case []string:
+			quoted[i] = join(value)
+		case string:
+			quoted[i] = words.Shell(value)
+		default:
+			quoted[i] = words.Shell(fmt.Sprint(value))
 		}
 	}
 	return fmt.Sprintf(format, quoted...)
@@ -155,9 +165,9 @@ func doubleQuoted(all ...string) string {
 func (w writer) limited(commands ...string) string {
 	script := strings.Join(commands, "; ")
 	if strings.ContainsAny(script, ";|&$>~") {
-		script = "sh -c " + words.Shell(script)
+		return "timeout " + duration(w.timeout) + " sh -c " + words.Shell(script)
 	}
-	return fmt.Sprintf("timeout %s %s", duration(w.timeout), script)
+	return "timeout " + duration(w.timeout) + " " + script
 }
 
 // until waits for a condition to hold.
@@ -175,7 +185,10 @@ func duration(d time.Duration) string {
 }
 
 func (w writer) hostName(name string) prose.Text {
-	return prose.Name(name, stack.Subject{PVECluster: w.round.Target.PVECluster, PVEHost: name})
+	if w.hostNames[name] == nil {
+		w.hostNames[name] = prose.Name(name, stack.Subject{PVECluster: w.round.Target.PVECluster, PVEHost: name})
+	}
+	return w.hostNames[name]
 }
 
 func (w writer) guestName(g plan.Guest) prose.Text {
