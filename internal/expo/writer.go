@@ -20,6 +20,7 @@ type Writer struct {
 	encoding  pairEncoding
 	pairs     pairList
 	lastPairs pairList // of the scrape before
+	matches   []pairID // by pairID, one of lastPairs that was found equal, which spares most comparisons
 
 	buffer []byte // of the fast writer
 }
@@ -82,16 +83,17 @@ func (w *Writer) pair(s *Subject, l labelID, value string) pairID {
 	recent.value, recent.id = value, id
 	w.pairs.data = w.encoding.appendPair(w.pairs.data, w.catalog.labels[l], strings.ToValidUTF8(value, "\uFFFD"))
 	w.pairs.ends = append(w.pairs.ends, uint32(len(w.pairs.data)))
+	w.matches = append(w.matches, unmatched)
 	return id
 }
 
 // slotOf goes by the length and the end, in which names such as pve01 and pve02 differ.
-func slotOf(value string) int {
-	hash := len(value)
+func slotOf(value string) uint {
+	hash := uint(len(value))
 	for _, b := range []byte(value[max(0, len(value)-2):]) {
-		hash = 11*hash + int(b)
+		hash = 11*hash + uint(b)
 	}
-	return hash % len(recentPairs{})
+	return hash % uint(len(recentPairs{}))
 }
 
 func (w *Writer) encoded(id pairID) []byte { return w.pairs.encoded(id) }
@@ -101,8 +103,6 @@ type Object struct {
 	w       *Writer
 	subject *Subject
 	pairs   [5]pairID
-	// lastPairs are those of the scrape before that were found equal to these, which spares most comparisons.
-	lastPairs [5]pairID
 }
 
 // Of names one object by the values of the subject's labels.
@@ -110,7 +110,6 @@ func (s *Subject) Of(w *Writer, values ...string) Object {
 	o := Object{w: w, subject: s}
 	for i, l := range s.labels {
 		o.pairs[i] = w.pair(s, l, values[i])
-		o.lastPairs[i] = unmatched
 	}
 	return o
 }
@@ -128,29 +127,26 @@ func (o *Object) Set(m *Metric, value float64, labels ...string) {
 	same := !s.changed && n < s.lastCount && math.Float64bits(s.values[n]) == math.Float64bits(value)
 	s.values[n] = value
 	for i, place := range m.places {
-		slot := &s.pairs[start+place]
-		last := *slot
+		var id pairID
 		if i < shared {
-			*slot = o.pairs[i]
-			same = same && o.hasPair(i, last)
+			id = o.pairs[i]
 		} else {
-			*slot = w.pair(o.subject, m.labels[i], labels[i-shared])
-			same = same && w.equal(*slot, last)
+			id = w.pair(o.subject, m.labels[i], labels[i-shared])
 		}
+		slot := &s.pairs[start+place]
+		same = same && (w.matches[id] == *slot || w.match(id, *slot))
+		*slot = id
 	}
 	s.changed = !same
 }
 
-// hasPair reports whether one of the object's pairs equals a pair of the scrape before.
-func (o *Object) hasPair(i int, last pairID) bool {
-	if o.lastPairs[i] != last && o.w.equal(o.pairs[i], last) {
-		o.lastPairs[i] = last
+// match reports whether a pair equals one of the scrape before, and notes it if so.
+func (w *Writer) match(id, last pairID) bool {
+	equal := bytes.Equal(w.pairs.encoded(id), w.lastPairs.encoded(last))
+	if equal {
+		w.matches[id] = last
 	}
-	return o.lastPairs[i] == last
-}
-
-func (w *Writer) equal(id, last pairID) bool {
-	return bytes.Equal(w.pairs.encoded(id), w.lastPairs.encoded(last))
+	return equal
 }
 
 // Histogram writes the series of a histogram. Its buckets must not change during the scrape.
@@ -202,6 +198,7 @@ func (s Scrape) collect(encoding pairEncoding) *Writer {
 	unused := w.lastPairs
 	w.lastPairs = w.pairs
 	w.pairs = pairList{data: unused.data[:0], ends: append(unused.ends[:0], 0, 0)} // noPair is empty
+	w.matches = append(w.matches[:0], noPair)
 	s.fill(w)
 	for i := range w.samples {
 		family := &w.samples[i]
