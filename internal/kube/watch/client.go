@@ -23,7 +23,8 @@ import (
 
 const maxRetryAfter = time.Minute
 
-// client makes GET requests with client-go's transport and credentials.
+// client makes GET requests with client-go's transport and credentials. That speaks HTTP/2. HTTP/1.1 is
+// cheaper, but a watch and the probe that proves it current could then reach different API servers.
 type client struct {
 	mu         sync.Mutex // one connect at a time
 	config     func() (*rest.Config, error)
