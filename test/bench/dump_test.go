@@ -9,8 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
+	"time"
 
 	"github.com/pvestack/pvestack_exporter/test/rig"
 )
@@ -64,12 +64,27 @@ func runCommand(b *testing.B, program, command string, flags []string) commandCo
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(b.Context(), program, append([]string{command, "--timeout=10m"}, flags...)...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := cmd.Run()
+	rig.Must(b, cmd.Start())
+	peak := followPeak(cmd.Process.Pid)
+	err := cmd.Wait()
 	state := cmd.ProcessState
 	if code := state.ExitCode(); code != 0 && code != 1 || stdout.Len() == 0 || bytes.Contains(stderr.Bytes(), []byte("dump.json")) {
 		b.Fatalf("%v: %v\n%.2000s\n%.2000s", cmd, err, &stdout, &stderr)
 	}
-	return commandCost{(state.UserTime() + state.SystemTime()).Seconds(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
+	return commandCost{(state.UserTime() + state.SystemTime()).Seconds(), peak}
+}
+
+// followPeak returns the peak memory of a process when that ends. The figure that Wait gives is of no use:
+// Linux starts it at the peak of the parent.
+func followPeak(pid int) (last float64) {
+	for {
+		peak, err := peakOfProcess(pid)
+		if err != nil {
+			return last
+		}
+		last = peak
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 func realObjects(nodes, pods int) iter.Seq[any] {

@@ -57,14 +57,23 @@ func peakMiB(b *testing.B, p *rig.Process) float64 {
 	b.Helper()
 	sum := 0.0
 	for _, pid := range family(p.Cmd.Process.Pid) {
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		peak, err := peakOfProcess(pid)
 		rig.Must(b, err)
-		_, rest, _ := strings.Cut(string(status), "VmHWM:")
-		kibibytes, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
-		rig.Must(b, err)
-		sum += kibibytes / 1024
+		sum += peak
 	}
 	return sum
+}
+
+// peakOfProcess gives MiB. It fails once the process has ended.
+func peakOfProcess(pid int) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes float64
+	_, err = fmt.Sscan(rest, &kibibytes)
+	return kibibytes / 1024, err
 }
 
 // resetPeak lowers the peak to what is resident now.
@@ -127,7 +136,7 @@ func (c *contender) complete(b *testing.B) error {
 // await notes the time from the start to the end of the first complete scrape.
 func (c *contender) await(b *testing.B, gap time.Duration) {
 	b.Helper()
-	rig.Eventually(b, time.Hour, func() error {
+	rig.Eventually(b, 15*time.Minute, func() error {
 		err := c.complete(b)
 		if err != nil {
 			time.Sleep(gap)

@@ -113,6 +113,8 @@ func writeDumpOf(b *testing.B, nodes []*corev1.Node, pods, gameServers int) stri
 	file, err := os.Create(path)
 	rig.Must(b, err)
 	out := bufio.NewWriter(file)
+	// Without this list, no host with a Ready pod is known to be safe.
+	fmt.Fprintln(out, `{"apiVersion":"policy/v1","kind":"PodDisruptionBudgetList","items":[]}`)
 	encoder := json.NewEncoder(out)
 	for _, node := range nodes {
 		rig.Must(b, encoder.Encode(node))
