@@ -66,11 +66,17 @@ func TestEachQuietFaultGivesOneNotification(t *testing.T) {
 		}
 		return sameLines(firingGroups(t, p), firing)
 	})
-	am := startAlertmanager(t, address, 15*time.Second) // longer than Prometheus waits to send an alert again
+	// Alertmanager does not wait for the rest of a group, or for what inhibits it, if an
+	// alert is older than the wait. So the alerts start anew once it listens.
+	var am alertmanager
+	p.Restart(t, func() { am = startAlertmanager(t, address, 15*time.Second) })
 	var got []string
 	for range told {
 		n := am.next(t)
-		cluster, alerts := summary(slices.DeleteFunc(n.Alerts, func(a alert) bool { return a.Status != "firing" }))
+		if slices.ContainsFunc(n.Alerts, func(a alert) bool { return a.Status != "firing" }) {
+			t.Fatalf("an alert has ended although nothing changed: %+v", n)
+		}
+		cluster, alerts := summary(n.Alerts)
 		got = append(got, cluster+": "+n.Receiver+" "+alerts)
 	}
 	rig.Must(t, sameLines(got, told))
