@@ -1,6 +1,8 @@
 package collector
 
 import (
+	"slices"
+
 	"github.com/pvestack/pvestack_exporter/internal/expo"
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
@@ -33,40 +35,44 @@ func nodeMetrics(c *expo.Catalog) fill {
 		podsRatio     = node.Gauge("node_pods_ratio", "Pods divided by allocatable pods.")
 		unlimited     = node.Gauge("node_pods_without_limit", "Pods in which some container has no limit on the resource.", "resource")
 	)
-	return eachKubernetes(func(w *expo.Writer, k *kube.Snapshot) {
+	// Most of a node's series say what it is, which seldom changes.
+	facts := expo.NewMemo(func(w *expo.Writer, n recordIn) {
+		o, system := node.Of(w, n.cluster, n.Name), &n.System
+		o.Set(info, 1, system.KubeletVersion, system.KernelVersion, system.OSImage, system.ContainerRuntimeVersion,
+			n.ProviderID, system.SystemUUID, n.PodCIDR, n.InternalIP())
+		o.Reading(created, maybe.Unix(n.Created))
+		for _, name := range n.Roles {
+			o.Set(role, 1, name)
+		}
+		for key, value := range n.ExportedLabels.All {
+			o.Set(labels, 1, key, value)
+		}
+		for _, a := range n.Addresses {
+			o.Set(address, 1, a.Type, a.Address)
+		}
+		for _, t := range n.Taints {
+			o.Set(taint, 1, t.Key, t.Value, t.Effect)
+		}
+		for _, c := range n.Conditions {
+			for _, status := range []string{"false", "true", "unknown"} {
+				o.Is(condition, c.Status == status, c.Type, status)
+			}
+		}
+		o.Is(unschedulable, n.Unschedulable)
+		o.Set(images, float64(n.ImageCount))
+		o.Set(imageBytes, n.ImageBytes)
+		writeResources(&o, capacity, n.Capacity)
+		writeResources(&o, allocatable, n.Allocatable)
+	})
+	allocations := eachKubernetes(func(w *expo.Writer, k *kube.Snapshot) {
 		if k.Unscheduled != nil {
 			o := cluster.Of(w, k.Name)
 			o.Set(unscheduled, float64(len(k.Unscheduled.Pods)))
 			writeResources(&o, asked, k.Unscheduled.Requests)
 		}
 		for i := range k.Nodes {
-			n, system := &k.Nodes[i], &k.Nodes[i].System
+			n := &k.Nodes[i]
 			o := node.Of(w, k.Name, n.Name)
-			o.Set(info, 1, system.KubeletVersion, system.KernelVersion, system.OSImage, system.ContainerRuntimeVersion,
-				n.ProviderID, system.SystemUUID, n.PodCIDR, n.InternalIP())
-			o.Reading(created, maybe.Unix(n.Created))
-			for _, name := range n.Roles {
-				o.Set(role, 1, name)
-			}
-			for key, value := range n.ExportedLabels.All {
-				o.Set(labels, 1, key, value)
-			}
-			for _, a := range n.Addresses {
-				o.Set(address, 1, a.Type, a.Address)
-			}
-			for _, t := range n.Taints {
-				o.Set(taint, 1, t.Key, t.Value, t.Effect)
-			}
-			for _, c := range n.Conditions {
-				for _, status := range []string{"false", "true", "unknown"} {
-					o.Is(condition, c.Status == status, c.Type, status)
-				}
-			}
-			o.Is(unschedulable, n.Unschedulable)
-			o.Set(images, float64(n.ImageCount))
-			o.Set(imageBytes, n.ImageBytes)
-			writeResources(&o, capacity, n.Capacity)
-			writeResources(&o, allocatable, n.Allocatable)
 			for a := range n.Allocated {
 				o.Set(requests, a.Requests, a.Resource, kube.Unit(a.Resource))
 				o.Set(limits, a.Limits, a.Resource, kube.Unit(a.Resource))
@@ -81,6 +87,27 @@ func nodeMetrics(c *expo.Catalog) fill {
 			}
 		}
 	})
+	return func(w *expo.Writer, in input) {
+		facts.Fill(w, nodeRecords(in.Kubernetes))
+		allocations(w, in)
+	}
+}
+
+// recordIn is a node's record and the name of its cluster. A record is never changed, only replaced.
+type recordIn struct {
+	*kube.NodeRecord
+	cluster string
+}
+
+func nodeRecords(clusters []*kube.Snapshot) []recordIn {
+	var records []recordIn
+	for _, k := range clusters {
+		records = slices.Grow(records, len(k.Nodes))
+		for i := range k.Nodes {
+			records = append(records, recordIn{k.Nodes[i].NodeRecord, k.Name})
+		}
+	}
+	return records
 }
 
 func writeResources(o *expo.Object, m *expo.Metric, amounts kube.Resources) {

@@ -50,7 +50,7 @@ func (w *Writer) encode(out io.Writer, encoding Encoding) error {
 	compressor, compresses := out.(*Gzip)
 	for _, m := range w.catalog.byName {
 		var err error
-		if s := &w.samples[m.index]; compresses && !s.changed && len(s.values) >= minPieceSamples {
+		if s := &w.holderOf(m).samples[m.index]; compresses && !s.changed && len(s.values) >= minPieceSamples {
 			err = w.encodeAsPiece(compressor, encoding, m)
 		} else {
 			err = w.encodeFamily(out, encoding, m)
@@ -66,7 +66,7 @@ func (w *Writer) encodeAsPiece(out *Gzip, encoding Encoding, m *Metric) error {
 	if err := w.flush(out); err != nil {
 		return err
 	}
-	return out.writePiece(&w.samples[m.index].compressed, func(alone io.Writer) error {
+	return out.writePiece(&w.holderOf(m).samples[m.index].compressed, func(alone io.Writer) error {
 		if err := w.encodeFamily(alone, encoding, m); err != nil {
 			return err
 		}
@@ -76,15 +76,16 @@ func (w *Writer) encodeAsPiece(out *Gzip, encoding Encoding, m *Metric) error {
 
 // encodeFamily leaves its last samples in the buffer.
 func (w *Writer) encodeFamily(out io.Writer, encoding Encoding, m *Metric) error {
-	samples := &w.samples[m.index]
+	holder := w.holderOf(m)
+	samples := &holder.samples[m.index]
 	if len(samples.values) > 0 {
-		w.buffer = encoding.appendHead(w.buffer, w, m)
+		w.buffer = encoding.appendHead(w.buffer, holder, m)
 	}
 	for i, value := range samples.values {
 		if samples.histograms != nil {
-			w.buffer = encoding.appendHistogram(w.buffer, w, m, samples.labels(m, i), samples.histograms[i])
+			w.buffer = encoding.appendHistogram(w.buffer, holder, m, samples.labels(m, i), samples.histograms[i])
 		} else {
-			w.buffer = encoding.appendSample(w.buffer, w, m, samples.labels(m, i), value)
+			w.buffer = encoding.appendSample(w.buffer, holder, m, samples.labels(m, i), value)
 		}
 		if len(w.buffer) < flushSize {
 			continue

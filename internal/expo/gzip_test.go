@@ -28,9 +28,19 @@ func things(all *[]thing) Scrape {
 		size   = subject.Gauge("c_size", "Changes seldom.")
 		zoned  = sparse.Gauge("d_zoned", "Has a label or not.")
 		spread = subject.Histogram("e_spread", "Its count stays the same.", []float64{1})
+		listed = subject.Gauge("b_listed", "From a memo.")
+		placed = subject.Gauge("f_placed", "From a memo, and often without a series.", "zone")
 	)
+	type place struct{ name, zone string }
+	memo := NewMemo(func(w *Writer, p place) {
+		o := subject.Of(w, p.name)
+		o.Set(listed, 1)
+		o.Named(placed, p.zone)
+	})
 	return c.Scrape(func(w *Writer) {
+		var places []place
 		for _, t := range *all {
+			places = append(places, place{t.name, t.zone})
 			o := subject.Of(w, t.name)
 			o.Named(info, t.state)
 			o.Set(load, t.load)
@@ -39,6 +49,7 @@ func things(all *[]thing) Scrape {
 			o = sparse.Of(w, t.name, t.zone)
 			o.Set(zoned, 1)
 		}
+		memo.Fill(w, places)
 	})
 }
 

@@ -32,14 +32,15 @@ func (s Scrape) Collect(metrics chan<- prometheus.Metric) {
 	defer w.release()
 	var labels []string
 	for _, m := range s.catalog.metrics {
-		kind, samples := prometheus.GaugeValue, &w.samples[m.index]
+		holder := w.holderOf(m)
+		kind, samples := prometheus.GaugeValue, &holder.samples[m.index]
 		if m.Type == dto.MetricType_COUNTER {
 			kind = prometheus.CounterValue
 		}
 		for i, value := range samples.values {
 			labels = labels[:0]
 			for _, id := range samples.labels(m, i) {
-				labels = append(labels, string(w.encoded(id)))
+				labels = append(labels, string(holder.encoded(id)))
 			}
 			var metric prometheus.Metric
 			if samples.histograms != nil {

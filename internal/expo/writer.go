@@ -22,6 +22,7 @@ type Writer struct {
 	lastPairs pairList // of the scrape before
 	matches   []pairID // by pairID, one of lastPairs that was found equal, which spares most comparisons
 
+	loans  []loan // the samples of memos
 	buffer []byte // of the fast writer
 }
 
@@ -186,20 +187,33 @@ func (o *Object) Named(m *Metric, labels ...string) {
 	}
 }
 
+func (c *Catalog) newWriter() *Writer {
+	return &Writer{catalog: c, samples: make([]samples, len(c.metrics)), recent: make([]recentPairs, len(c.labels))}
+}
+
 // collect calls fill with a writer, which the caller must release.
 func (s Scrape) collect(encoding pairEncoding) *Writer {
-	c := s.catalog
-	w := c.spare.Swap(nil)
+	w := s.catalog.spare.Swap(nil)
 	if w == nil {
-		w = &Writer{catalog: c, samples: make([]samples, len(c.metrics)), recent: make([]recentPairs, len(c.labels))}
+		w = s.catalog.newWriter()
 	}
+	w.refill(encoding, s.fill)
+	return w
+}
+
+// refill replaces the samples with those that fill writes, and notes which families that changes.
+func (w *Writer) refill(encoding pairEncoding, fill func(*Writer)) {
 	otherEncoding := w.encoding != encoding
 	w.encoding = encoding
 	unused := w.lastPairs
 	w.lastPairs = w.pairs
 	w.pairs = pairList{data: unused.data[:0], ends: append(unused.ends[:0], 0, 0)} // noPair is empty
 	w.matches = append(w.matches[:0], noPair)
-	s.fill(w)
+	for i := range w.samples {
+		w.samples[i].startOver()
+	}
+	fill(w)
+	clear(w.recent)
 	for i := range w.samples {
 		family := &w.samples[i]
 		if family.changed || len(family.values) != family.lastCount || otherEncoding {
@@ -207,21 +221,28 @@ func (s Scrape) collect(encoding pairEncoding) *Writer {
 			family.compressed = piece{}
 		}
 	}
-	return w
+}
+
+// startOver leaves the samples in their arrays, for the next ones to be compared with.
+func (s *samples) startOver() {
+	s.lastCount = len(s.values)
+	s.changed = false
+	s.values, s.pairs = s.values[:0], s.pairs[:0]
+	s.histograms = nil
 }
 
 // release leaves the writer for the next scrape, unless it is now far too large.
 func (w *Writer) release() {
+	for _, l := range w.loans {
+		l.giveBack()
+	}
+	w.loans = nil
 	used, room := 0, 0
 	for i := range w.samples {
 		s := &w.samples[i]
 		used, room = used+len(s.values), room+cap(s.values)
-		s.lastCount = len(s.values)
-		s.changed = false
-		s.values, s.pairs = s.values[:0], s.pairs[:0]
 		s.histograms = nil // they would keep a snapshot alive
 	}
-	clear(w.recent)
 	if used >= room/4 {
 		w.catalog.spare.Store(w)
 	}

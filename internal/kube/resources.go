@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -46,7 +45,7 @@ type Resources []Amount
 // ZeroResources returns 0 of CPU and of memory, which every sum should show.
 func ZeroResources() Resources { return Resources{{Name: CPU}, {Name: Memory}} }
 
-func compareAmounts(a, b Amount) int { return cmp.Compare(a.Name, b.Name) }
+func compareAmounts(a, b Amount) int { return strings.Compare(a.Name, b.Name) }
 
 // Get returns the named amount, which is 0 if it is not there.
 func (r Resources) Get(name string) Amount {
