@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
 )
@@ -40,6 +42,7 @@ func newFates(o *outage.Outcome, options check.Options) Fates {
 		if f.Guests == nil {
 			f.Guests = []GuestFate{}
 		}
+		f.Guests = slices.Grow(f.Guests, len(p.Guests.Results))
 		for _, r := range p.Guests.Results {
 			guest := GuestFate{PVECluster: p.Source.Name, VMID: r.Guest.VMID, Fate: string(r.Fate), Target: Word(r.Target), Targets: r.Targets, Reason: Word(r.Reason)}
 			if options.Enabled("guest") {

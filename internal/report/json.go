@@ -47,21 +47,72 @@ const maxIndented = 1 << 20
 // WriteJSON writes a report or a node's detail. A parser gets every name as it is, and a terminal gets
 // no control character. If the facts cannot be encoded, it writes nothing.
 func WriteJSON[T *Advice | *Backups | *Report | *Plan | *NodeReport | *NodeDetail](w io.Writer, facts T) error {
-	return json.NewEncoder(jsonPrinter{w}).Encode(facts)
+	out := &jsonPrinter{out: w}
+	var err error
+	if p, isPlan := any(facts).(*Plan); isPlan {
+		err = encodeByRound(out, p)
+	} else {
+		err = json.NewEncoder(out).Encode(facts)
+	}
+	if err != nil {
+		return err
+	}
+	return out.finish()
 }
 
-// jsonPrinter takes a whole document in one write, as a json.Encoder gives it. That spares a copy of a large one.
-type jsonPrinter struct{ out io.Writer }
+// encodeByRound writes what an encoder would, without a buffer for all of a large plan. Only its head can fail to be encoded.
+func encodeByRound(out io.Writer, p *Plan) error {
+	const end = "]}" // of the rounds, which come last, and of the plan
+	head := *p
+	head.Rounds = []Round{}
+	start, err := json.Marshal(&head)
+	if err != nil {
+		return err
+	}
+	piece := bytes.NewBuffer(bytes.TrimSuffix(start, []byte(end)))
+	for i := range p.Rounds {
+		if i > 0 {
+			piece.WriteByte(',')
+		}
+		if err := json.NewEncoder(piece).Encode(&p.Rounds[i]); err != nil {
+			return err
+		}
+		piece.Truncate(piece.Len() - len("\n"))
+		if _, err := piece.WriteTo(out); err != nil {
+			return err
+		}
+	}
+	piece.WriteString(end + "\n")
+	_, err = piece.WriteTo(out)
+	return err
+}
 
-func (p jsonPrinter) Write(document []byte) (int, error) {
-	if len(document) > maxIndented {
-		return len(document), writeEscaped(p.out, document)
+// jsonPrinter takes a document in pieces of whole characters. It holds them back until it knows whether to indent them.
+type jsonPrinter struct {
+	out  io.Writer
+	held []byte
+	size int
+}
+
+func (p *jsonPrinter) Write(piece []byte) (int, error) {
+	if p.size += len(piece); p.size <= maxIndented {
+		p.held = append(p.held, piece...)
+		return len(piece), nil
+	}
+	err := cmp.Or(writeEscaped(p.out, p.held), writeEscaped(p.out, piece))
+	p.held = nil
+	return len(piece), err
+}
+
+func (p *jsonPrinter) finish() error {
+	if p.size > maxIndented {
+		return nil
 	}
 	var indented bytes.Buffer
-	if err := json.Indent(&indented, document, "", "  "); err != nil {
-		return 0, err
+	if err := json.Indent(&indented, p.held, "", "  "); err != nil {
+		return err
 	}
-	return len(document), writeEscaped(p.out, indented.Bytes())
+	return writeEscaped(p.out, indented.Bytes())
 }
 
 // writeEscaped escapes DEL, the C1 controls and bidi overrides, which the encoder leaves as they are.

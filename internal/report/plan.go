@@ -52,7 +52,10 @@ func NewPlan(p *plan.Plan, programs shell.Programs) *Plan {
 	worded := &Plan{Time: p.Snapshot.Time.UTC(), Possible: p.Possible, Rounds: []Round{}, TokenVariables: programs.TokenVariables}
 	for i := range p.Rounds {
 		round := newRound(&p.Rounds[i], p.Options.Options)
-		round.Steps = convert(shell.Steps(p, &p.Rounds[i], programs), newStep)
+		round.Steps = make([]Step, len(p.Rounds[i].Steps))
+		for number, step := range shell.Steps(p, &p.Rounds[i], programs) {
+			round.Steps[number] = newStep(step)
+		}
 		worded.Rounds = append(worded.Rounds, round)
 	}
 	return worded

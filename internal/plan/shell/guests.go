@@ -54,16 +54,16 @@ func MigrationCommand(a plan.Migrate) string {
 
 func (w writer) migrate(a plan.Migrate) Step {
 	g := a.Guest.Guest
-	name, where := "migrate", prose.Format("to %s", w.hostName(a.To))
+	name, move := "migrate", "%s to %s"
 	if a.Back {
-		name, where = "migrate_back", prose.Format("back to %s", w.hostName(a.To))
+		name, move = "migrate_back", "%s back to %s"
 	}
 	if a.ThroughHA {
-		message := prose.Format("Have HA migrate %s %s.", w.guestName(a.Guest), where)
+		message := prose.Format("Have HA migrate "+move+".", w.guestName(a.Guest), w.hostName(a.To))
 		return guestStep(name, a.Guest, message, w.limited(requestUntil(MigrationCommand(a), restsOn(g, a.To))))
 	}
 	if a.Copies {
-		where = prose.Format("%s, and copy its disks", where)
+		move += ", and copy its disks"
 	}
 	status := proxmox.Running
 	if g.HoldsMemory() == maybe.No {
@@ -75,7 +75,7 @@ func (w writer) migrate(a plan.Migrate) Step {
 		whileLeaving := "while " + apiOf(g, a.To, "config") + ` 2>/dev/null | grep -q \"lock\":\"migrate; do sleep 5; done`
 		commands = append([]string{whileLeaving}, commands...)
 	}
-	return guestStep(name, a.Guest, prose.Format("Migrate %s %s.", w.guestName(a.Guest), where), w.limited(commands...))
+	return guestStep(name, a.Guest, prose.Format("Migrate "+move+".", w.guestName(a.Guest), w.hostName(a.To)), w.limited(commands...))
 }
 
 func (w writer) shutdown(a plan.Shutdown) Step {

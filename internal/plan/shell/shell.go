@@ -6,6 +6,7 @@ package shell
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -37,18 +38,21 @@ type Step struct {
 	Subject stack.Subject
 }
 
-// Steps puts the steps of a round into words.
-func Steps(p *plan.Plan, r *plan.Round, programs Programs) []Step {
-	steps := make([]Step, len(r.Steps))
-	w := newWriter(p, r, programs)
-	for i, s := range r.Steps {
-		w.timeout = s.Timeout
-		steps[i] = w.word(s.Action)
-		steps[i].Step = s
-		steps[i].Subject.PVECluster = r.Target.PVECluster
-		steps[i].Subject.PVEHost = r.Target.Name
+// Steps yields the steps of a round in words, each with its index.
+func Steps(p *plan.Plan, r *plan.Round, programs Programs) iter.Seq2[int, Step] {
+	return func(yield func(int, Step) bool) {
+		w := newWriter(p, r, programs)
+		for i, s := range r.Steps {
+			w.timeout = s.Timeout
+			worded := w.word(s.Action)
+			worded.Step = s
+			worded.Subject.PVECluster = r.Target.PVECluster
+			worded.Subject.PVEHost = r.Target.Name
+			if !yield(i, worded) {
+				return
+			}
+		}
 	}
-	return steps
 }
 
 // writer words one step.
@@ -58,12 +62,16 @@ type writer struct {
 	programs Programs
 	timeout  time.Duration
 	host     string
-	// hostNames are shared by the steps, of which a large round has thousands.
-	hostNames map[string]prose.Text
+	// The names are shared by the steps, of which a large round has thousands.
+	hostNames  map[string]prose.Text
+	guestNames map[*proxmox.Guest]prose.Text
 }
 
 func newWriter(p *plan.Plan, r *plan.Round, programs Programs) writer {
-	return writer{plan: p, round: r, programs: programs, host: r.Target.Name, hostNames: map[string]prose.Text{}}
+	return writer{
+		plan: p, round: r, programs: programs, host: r.Target.Name,
+		hostNames: map[string]prose.Text{}, guestNames: map[*proxmox.Guest]prose.Text{},
+	}
 }
 
 func (w writer) word(action plan.Action) Step {
@@ -192,7 +200,10 @@ func (w writer) hostName(name string) prose.Text {
 }
 
 func (w writer) guestName(g plan.Guest) prose.Text {
-	return w.plan.Options.GuestName(g.Source, g.Guest)
+	if w.guestNames[g.Guest] == nil {
+		w.guestNames[g.Guest] = w.plan.Options.GuestName(g.Source, g.Guest)
+	}
+	return w.guestNames[g.Guest]
 }
 
 func tool(g *proxmox.Guest) string {
