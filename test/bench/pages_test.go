@@ -119,7 +119,11 @@ func BenchmarkAssessment(b *testing.B) {
 		Kubernetes: []config.Kubernetes{{Dumps: config.List{writeDump(b, 5_000, 150_000, 20_000)}}},
 	})
 	e.Sources.Await(b.Context(), func(health.Progress) {})
-	options := check.Options{Enabled: collector.OnByDefault}
+	enabled := map[string]bool{} // as the program does, since OnByDefault is too slow to ask for each guest
+	for name := range collector.All {
+		enabled[name] = collector.OnByDefault(name)
+	}
+	options := check.Options{Enabled: func(name string) bool { return enabled[name] }}
 	var latest *assessment.Assessment
 	for _, step := range []struct {
 		name string
