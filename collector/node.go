@@ -74,8 +74,9 @@ func nodeMetrics(c *expo.Catalog) fill {
 			n := &k.Nodes[i]
 			o := node.Of(w, k.Name, n.Name)
 			for a := range n.Allocated {
-				o.Set(requests, a.Requests, a.Resource, kube.Unit(a.Resource))
-				o.Set(limits, a.Limits, a.Resource, kube.Unit(a.Resource))
+				unit := kube.Unit(a.Resource)
+				o.Set(requests, a.Requests, a.Resource, unit)
+				o.Set(limits, a.Limits, a.Resource, unit)
 				o.Reading(requestsRatio, a.RequestsRatio, a.Resource)
 				o.Reading(limitsRatio, a.LimitsRatio, a.Resource)
 			}

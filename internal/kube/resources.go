@@ -55,6 +55,16 @@ func (r Resources) Get(name string) Amount {
 	return Amount{Name: name}
 }
 
+// next is Get without a search, for a caller that asks for every name in order. It moves r past the amount.
+func (r *Resources) next(name string) Amount {
+	if len(*r) == 0 || (*r)[0].Name != name {
+		return Amount{Name: name}
+	}
+	first := (*r)[0]
+	*r = (*r)[1:]
+	return first
+}
+
 // Add returns r plus other. Like append, it may change r.
 func (r Resources) Add(other Resources) Resources {
 	for i, a := range other {

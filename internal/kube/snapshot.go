@@ -115,10 +115,11 @@ func (n *Node) Allocated(yield func(Allocated) bool) {
 	if n.Allocation == nil {
 		return
 	}
+	allocatable, requests, limits := n.Allocatable, n.Allocation.Requests, n.Allocation.Limits
 	var buffer [8]Amount
-	names := append(Resources(buffer[:0]), Amount{Name: CPU}, Amount{Name: Memory})
-	for _, a := range names.Add(n.Allocatable).Add(n.Allocation.Requests).Add(n.Allocation.Limits) {
-		if a.Name != Pods && !yield(n.allocated(a.Name)) {
+	for _, a := range append(Resources(buffer[:0]), allocatable...).Add(ZeroResources()).Add(requests).Add(limits) {
+		allocated := newAllocated(allocatable.next(a.Name), requests.next(a.Name), limits.next(a.Name))
+		if a.Name != Pods && !yield(allocated) {
 			return
 		}
 	}
@@ -129,16 +130,15 @@ func (n *Node) AllocatedOf(resource string) (Allocated, bool) {
 	if n.Allocation == nil {
 		return Allocated{Resource: resource}, false
 	}
-	return n.allocated(resource), true
+	return newAllocated(n.Allocatable.Get(resource), n.Allocation.Requests.Get(resource), n.Allocation.Limits.Get(resource)), true
 }
 
-func (n *Node) allocated(resource string) Allocated {
-	requests, limits := n.Allocation.Requests.Get(resource), n.Allocation.Limits.Get(resource)
-	allocatable := maybe.Of(n.Allocatable.Get(resource).Value)
+func newAllocated(allocatable, requests, limits Amount) Allocated {
+	whole := maybe.Of(allocatable.Value)
 	return Allocated{
-		Resource: resource, Requests: requests.Base(), Limits: limits.Base(),
-		RequestsRatio: maybe.Of(requests.Value).Div(allocatable),
-		LimitsRatio:   maybe.Of(limits.Value).Div(allocatable),
+		Resource: allocatable.Name, Requests: requests.Base(), Limits: limits.Base(),
+		RequestsRatio: maybe.Of(requests.Value).Div(whole),
+		LimitsRatio:   maybe.Of(limits.Value).Div(whole),
 	}
 }
 

@@ -130,7 +130,7 @@ func (s *Store) snapshotNodes(known kube.Known) []kube.Node {
 	if s.nodesByName == nil {
 		s.nodesByName = slices.SortedFunc(s.nodes.records.values, func(a, b *kube.NodeRecord) int { return cmp.Compare(a.Name, b.Name) })
 	}
-	nodes := make([]kube.Node, 0, len(s.nodes.records))
+	nodes := make([]kube.Node, 0, len(s.nodesByName))
 	noEvents := expectedEvents()
 	for _, record := range s.nodesByName {
 		n := kube.Node{NodeRecord: record}
