@@ -3,6 +3,7 @@ package report
 import (
 	"github.com/pvestack/pvestack_exporter/internal/kube"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
+	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/stack"
 )
 
@@ -46,13 +47,28 @@ type Placement struct {
 
 func (b *builder) kubeCluster(source *kube.Snapshot) KubeCluster {
 	cluster := KubeCluster{Name: source.Name}
-	if source.Known.Nodes {
-		cluster.Nodes = make([]Node, len(source.Nodes))
-		for i := range source.Nodes {
-			cluster.Nodes[i] = b.node(&source.Nodes[i])
+	if !source.Known.Nodes {
+		return cluster
+	}
+	cluster.Nodes = make([]Node, 0, len(source.Nodes))
+	for i := range source.Nodes {
+		if n := &source.Nodes[i]; b.showsNode(n) {
+			cluster.Nodes = append(cluster.Nodes, b.node(n))
 		}
 	}
 	return cluster
+}
+
+// showsNode reports whether the node is on a host that is described, or may be.
+func (b *builder) showsNode(n *kube.Node) bool {
+	switch p := b.placed[n]; {
+	case b.only == nil || p == nil:
+		return true
+	case p.Host == nil:
+		return p.Unmatched != placement.NotFound
+	default:
+		return b.showsHost(p.Host.Source.Name, p.Host.Name)
+	}
 }
 
 func (b *builder) node(n *kube.Node) Node {

@@ -8,7 +8,6 @@ import (
 	"github.com/pvestack/pvestack_exporter/internal/check"
 	"github.com/pvestack/pvestack_exporter/internal/maybe"
 	"github.com/pvestack/pvestack_exporter/internal/outage"
-	"github.com/pvestack/pvestack_exporter/internal/placement"
 	"github.com/pvestack/pvestack_exporter/internal/prose"
 )
 
@@ -51,10 +50,9 @@ func ForHosts(model *outage.Model, options check.Options, q Question) (*Report, 
 
 // ForOutcome is ForHosts for those who have the outcome already.
 func ForOutcome(model *outage.Model, options check.Options, targets []outage.Target, outcome *outage.Outcome) *Report {
-	r := Describe(model.Snapshot(), options.Enabled, check.Outcome(model, options, outcome))
+	r := DescribeHosts(model.Snapshot(), options.Enabled, check.Outcome(model, options, outcome), targets)
 	r.Reboot = newReboot(model, options, targets, outcome)
 	r.Reboot.Fates = newFates(outcome, options)
-	r.Narrow(targets)
 	return r
 }
 
@@ -94,28 +92,4 @@ func withGaps(answer string, o *outage.Outcome) string {
 		return answer
 	}
 	return strings.TrimSpace(answer + " " + check.NotCheckedSentence(outage.GapWords(o.Open())))
-}
-
-// Narrow drops every other host, and the nodes that are known to be on those.
-func (r *Report) Narrow(targets []outage.Target) {
-	other := func(pveCluster, host string) bool {
-		return !slices.ContainsFunc(targets, func(t outage.Target) bool { return t.Is(pveCluster, host) })
-	}
-	r.Narrowed = true
-	r.PVEClusters = slices.DeleteFunc(r.PVEClusters, func(c PVECluster) bool {
-		return !slices.ContainsFunc(targets, func(t outage.Target) bool { return t.PVECluster == c.Name })
-	})
-	for i := range r.PVEClusters {
-		c := &r.PVEClusters[i]
-		c.Hosts = slices.DeleteFunc(c.Hosts, func(h Host) bool { return other(c.Name, h.Name) })
-	}
-	for i := range r.KubeClusters {
-		c := &r.KubeClusters[i]
-		c.Nodes = slices.DeleteFunc(c.Nodes, func(n Node) bool {
-			if n.Placement == nil {
-				return n.Unmatched == Word(placement.NotFound)
-			}
-			return other(n.Placement.PVECluster, n.Placement.PVEHost)
-		})
-	}
 }

@@ -108,6 +108,15 @@ func Describe(snapshot *stack.Snapshot, enabled Enabled, findings []Finding) *Re
 	return newBuilder(snapshot, enabled).report(findings)
 }
 
+// DescribeHosts is Describe without the other hosts, and without the nodes that are known to be on none of these.
+func DescribeHosts(snapshot *stack.Snapshot, enabled Enabled, findings []Finding, hosts []outage.Target) *Report {
+	b := newBuilder(snapshot, enabled)
+	b.only = hosts
+	r := b.report(findings)
+	r.Narrowed = true
+	return r
+}
+
 // StackParts returns the parts that a report on the whole stack or on a node needs.
 func StackParts() []string { return check.Reads() }
 
@@ -139,6 +148,15 @@ type builder struct {
 	on      collectors
 	placed  map[*kube.Node]*placement.Node // empty without placement
 	holding map[*proxmox.Guest]bool        // the guests that nodes run in
+	only    []outage.Target                // the hosts to describe; nil for all
+}
+
+func (b *builder) showsCluster(name string) bool {
+	return b.only == nil || slices.ContainsFunc(b.only, func(t outage.Target) bool { return t.PVECluster == name })
+}
+
+func (b *builder) showsHost(pveCluster, name string) bool {
+	return b.only == nil || slices.ContainsFunc(b.only, func(t outage.Target) bool { return t.Is(pveCluster, name) })
 }
 
 // collectors are those that are on. Placement is on if the snapshot has one.
@@ -158,7 +176,9 @@ func newBuilder(snapshot *stack.Snapshot, enabled Enabled) *builder {
 func (b *builder) report(findings []Finding) *Report {
 	r := &Report{Time: b.Time.UTC(), Findings: findings, Sources: SourcesOf(b.Snapshot), PVEClusters: []PVECluster{}, KubeClusters: []KubeCluster{}}
 	for _, source := range b.Proxmox {
-		r.PVEClusters = append(r.PVEClusters, b.pveCluster(source))
+		if b.showsCluster(source.Name) {
+			r.PVEClusters = append(r.PVEClusters, b.pveCluster(source))
+		}
 	}
 	for _, source := range b.Kubernetes {
 		r.KubeClusters = append(r.KubeClusters, b.kubeCluster(source))
@@ -174,21 +194,27 @@ func (b *builder) pveCluster(source *proxmox.Snapshot) PVECluster {
 	if b.on.host {
 		cluster.Quorate = maybe.Is(c.Quorate)
 	}
-	cluster.Hosts = make([]Host, len(c.Hosts))
-	byName := make(map[string]*Host, len(c.Hosts))
-	for i := range c.Hosts {
-		h := &cluster.Hosts[i]
-		h.HostStatus, byName[c.Hosts[i].Name] = b.host(&c.Hosts[i]), h
-		if b.on.guest {
-			h.Guests = []Guest{}
-		}
-	}
-	for i := range c.Guests {
-		if g := &c.Guests[i]; b.on.guest || b.holding[g] {
-			byName[g.Host].Guests = append(byName[g.Host].Guests, b.guest(g))
+	cluster.Hosts = []Host{}
+	for i, residents := range c.GuestsByHost() {
+		if h := &c.Hosts[i]; b.showsHost(source.Name, h.Name) {
+			cluster.Hosts = append(cluster.Hosts, Host{HostStatus: b.host(h), Guests: b.guests(residents)})
 		}
 	}
 	return cluster
+}
+
+// guests describes only those that nodes run in if the guest collector is off, and then gives nil for none.
+func (b *builder) guests(residents []*proxmox.Guest) []Guest {
+	var guests []Guest
+	if b.on.guest {
+		guests = make([]Guest, 0, len(residents))
+	}
+	for _, g := range residents {
+		if b.on.guest || b.holding[g] {
+			guests = append(guests, b.guest(g))
+		}
+	}
+	return guests
 }
 
 func (b *builder) host(h *proxmox.Host) HostStatus {

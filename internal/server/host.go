@@ -31,8 +31,8 @@ func (v *view) host() (page, error) {
 		return nil, err
 	}
 	// The risks of losing each host are left out, since the verdict has this one's.
-	facts := report.Describe(v.Snapshot, v.Assessment.Options.Enabled, check.Stack(v.model, v.Assessment.Options, nil))
-	focusOn(facts, host)
+	about := findingsAbout(check.Stack(v.model, v.Assessment.Options, nil), host)
+	facts := report.DescribeHosts(v.Snapshot, v.Assessment.Options.Enabled, about, []outage.Target{{PVECluster: host.PVECluster, Name: host.PVEHost}})
 	p := hostPage{frame: v.frame("Host "+host.PVEHost, "api/v1/stack"), Host: host, Moved: moved, Sources: facts.Sources}
 	if v.Snapshot.Placement != nil {
 		loss, err := v.loss(hostName(host))
