@@ -24,22 +24,13 @@ func MoveSteps(a *advice.Advice, options check.Options, programs Programs) []Ste
 		round := &plan.Round{Target: outage.Target{PVECluster: m.Source.Name, Name: m.Guest.Host}}
 		w := newWriter(&plan.Plan{Options: plan.Options{Options: options}, Snapshot: a.Snapshot}, round, programs)
 		for _, s := range plan.MoveSteps(a.Snapshot, m) {
-			w.timeout = s.Timeout
-			worded := w.wordMove(s.Action)
-			worded.Step = s
-			worded.Subject.PVECluster = m.Source.Name
-			worded.Subject.PVEHost = m.Guest.Host
-			steps = append(steps, worded)
+			steps = append(steps, w.step(s))
 		}
 	}
 	return steps
 }
 
-func (w writer) wordMove(action plan.Action) Step {
-	a, setsZone := action.(plan.SetZone)
-	if !setsZone {
-		return w.word(action)
-	}
+func (w writer) setZone(a plan.SetZone) Step {
 	message := prose.Format("Tell the scheduler that %s is on %s now.", nodeNames(a.Nodes), w.hostName(a.Zone))
 	label := line(" label node %s %s --overwrite --request-timeout=%s", a.Names, kube.ZoneLabel+"="+a.Zone, duration(w.timeout))
 	return w.nodeStep("set_zone", a.Nodes, message, w.kubectl(a.Nodes)+label)

@@ -43,12 +43,7 @@ func Steps(p *plan.Plan, r *plan.Round, programs Programs) iter.Seq2[int, Step] 
 	return func(yield func(int, Step) bool) {
 		w := newWriter(p, r, programs)
 		for i, s := range r.Steps {
-			w.timeout = s.Timeout
-			worded := w.word(s.Action)
-			worded.Step = s
-			worded.Subject.PVECluster = r.Target.PVECluster
-			worded.Subject.PVEHost = r.Target.Name
-			if !yield(i, worded) {
+			if !yield(i, w.step(s)) {
 				return
 			}
 		}
@@ -74,6 +69,16 @@ func newWriter(p *plan.Plan, r *plan.Round, programs Programs) writer {
 	}
 }
 
+// step puts a step of the writer's round into words.
+func (w writer) step(s plan.Step) Step {
+	w.timeout = s.Timeout
+	worded := w.word(s.Action)
+	worded.Step = s
+	worded.Subject.PVECluster = w.round.Target.PVECluster
+	worded.Subject.PVEHost = w.round.Target.Name
+	return worded
+}
+
 func (w writer) word(action plan.Action) Step {
 	switch a := action.(type) {
 	case plan.Replan:
@@ -96,6 +101,8 @@ func (w writer) word(action plan.Action) Step {
 		return w.waitHAReturn(a)
 	case plan.Migrate:
 		return w.migrate(a)
+	case plan.SetZone:
+		return w.setZone(a)
 	case plan.Cordon:
 		return w.cordon(a)
 	case plan.WaitPlayers:
