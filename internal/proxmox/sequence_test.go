@@ -138,6 +138,10 @@ func (w *world) quorate() bool {
 	return len(slices.DeleteFunc(slices.Clone(w.faults[:]), hostFaults.member)) <= 1
 }
 
+func (w *world) hangs() bool {
+	return slices.ContainsFunc(w.faults[:], func(f hostFaults) bool { return f.hung })
+}
+
 // readable reports whether the reader can reach a host that has quorum.
 func (w *world) readable() bool {
 	endpoints := w.faults[:1]
@@ -223,9 +227,10 @@ func playFaults(t *testing.T, seed uint64, viaAPI bool) {
 	for range 12 {
 		w.nextFault(random)
 		for tick := 1; tick <= ticksPerFault; tick++ {
-			timeout := 100 * time.Millisecond
-			if w.readable() && tick > limitTicks {
-				timeout = time.Minute
+			// Only a host that hangs may cut a read short. A busy machine must not, or it would decide what the exporter has seen.
+			timeout := time.Minute
+			if w.hangs() && (!w.readable() || tick <= limitTicks) {
+				timeout = 100 * time.Millisecond
 			}
 			scrape := w.scrape(t, timeout)
 			err := scrape.Check(`source_up{part="status",pve_cluster="lab"} present`)
