@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -84,7 +85,19 @@ func TestOldReadingsAreWithdrawn(t *testing.T) {
 func TestUnreachableHostCostsOnlyItsOwnSeries(t *testing.T) {
 	t.Parallel()
 	server := pvetest.NewServer(t, pvetest.Small())
-	breakAt(server, "", "/nodes/pve2/", refuse(595, "No route to host"))
+	// The refusal takes seconds at a real host, so a second call is under way before the first has failed.
+	var asked atomic.Int32
+	askedTwice := make(chan struct{})
+	breakAt(server, "", "/nodes/pve2/", func(w http.ResponseWriter, r *http.Request) {
+		if asked.Add(1) == 2 {
+			close(askedTwice)
+		}
+		select {
+		case <-askedTwice:
+			pvetest.Refuse(w, 595, "No route to host")
+		case <-r.Context().Done():
+		}
+	})
 	e := stacktest.Start(t, stacktest.API(server, "pve1"))
 	e.Scrape(t).Want(t, `
 		source_up{part="status"} 1
@@ -94,8 +107,8 @@ func TestUnreachableHostCostsOnlyItsOwnSeries(t *testing.T) {
 		host_pressure_ratio{pve_host="pve2"} absent
 		host_pressure_ratio{pve_host="pve3"} present
 		guest_onboot{vmid="102"} absent`)
-	if n := count(server.Calls(), "/nodes/pve2/"); n != 1 {
-		t.Errorf("a host that does not answer was asked %d times", n)
+	if n := asked.Load(); n != 2 {
+		t.Errorf("a host that does not answer was asked %d times, want only the two calls from before its refusal", n)
 	}
 }
 
