@@ -44,3 +44,17 @@ func (g *Group[T]) Do(ctx context.Context, read func() T) (T, bool) {
 		return none, false
 	}
 }
+
+// Wait returns when the read that is under way, if any, has ended, or when ctx ends.
+func (g *Group[T]) Wait(ctx context.Context) {
+	g.mu.Lock()
+	c := g.current
+	g.mu.Unlock()
+	if c == nil {
+		return
+	}
+	select {
+	case <-c.done:
+	case <-ctx.Done():
+	}
+}

@@ -36,7 +36,7 @@ type Reader interface {
 
 // Poller is a Reader that also looks things up between reads.
 type Poller interface {
-	// Poll works until ctx ends. It calls refresh when it needs a read.
+	// Poll works until ctx ends. It calls refresh when it needs a read, and gets one that begins after that call.
 	Poll(ctx context.Context, refresh func(context.Context) *proxmox.Snapshot)
 	// Follow takes the result of each read: nil while the status part is down.
 	Follow(*proxmox.Cluster)
@@ -77,7 +77,7 @@ func New(reader Reader, tracker *health.Tracker, options proxmox.Options, fallba
 func (s *Source) Run(ctx context.Context) {
 	s.refresh(ctx)
 	if s.poller != nil {
-		s.poller.Poll(ctx, s.refresh)
+		s.poller.Poll(ctx, s.refreshFromNow)
 	}
 }
 
@@ -113,6 +113,12 @@ func (s *Source) Snapshot(ctx context.Context) *proxmox.Snapshot {
 	}
 	budget := time.Until(deadline)
 	return s.snapshot(ctx, budget, func() time.Duration { return budget })
+}
+
+// refreshFromNow does not join the read under way, which may be older than the change that the caller asks about.
+func (s *Source) refreshFromNow(ctx context.Context) *proxmox.Snapshot {
+	s.reads.Wait(ctx)
+	return s.refresh(ctx)
 }
 
 func (s *Source) refresh(ctx context.Context) *proxmox.Snapshot {
