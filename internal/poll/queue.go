@@ -87,11 +87,12 @@ func (s *Scheduler) next(lane Lane) (Offer, bool) {
 		if len(s.queues[lane]) == 0 {
 			s.queuesStale.Store(true)
 		}
-		cause := s.targets.paused(o.Target, s.now())
+		now := s.now()
+		cause := s.targets.paused(o.Target, now)
 		if cause == nil {
 			return o, true
 		}
 		o.Job.Task.Skip(cause)
-		o.record(Failed, s.now())
+		o.record(Failed, now)
 	}
 }

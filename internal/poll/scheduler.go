@@ -41,8 +41,8 @@ type call struct {
 	Offer
 	lane        Lane
 	cancel      context.CancelFunc
-	overdue     bool // it has taken longer than slowAfter
-	returned    bool // only Task.Done is left
+	overdue     bool      // it has taken longer than slowAfter
+	returned    time.Time // zero until only Task.Done is left
 	interrupted bool
 }
 
@@ -114,7 +114,7 @@ func (s *Scheduler) interrupt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range slices.Backward(s.calls) {
-		if c.lane == Quick && !c.returned {
+		if c.lane == Quick && c.returned.IsZero() {
 			c.interrupted = true
 			c.cancel()
 			return
@@ -158,14 +158,16 @@ func (s *Scheduler) call(ctx context.Context, c *call) error {
 		s.targets.suspect(c.Offer)
 		s.OffersChanged()
 	})
-	start := time.Now()
+	// The clock is read first: if it jumps forward during the call, the result counts as from before the jump.
+	startByClock, start := s.now(), time.Now()
 	err := c.Job.Task.Call(ctx)
 	timer.Stop()
-	s.pace.ended(time.Since(start), err)
+	took := time.Since(start)
+	s.pace.ended(took, err)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c.returned = true
+	c.returned = startByClock.Add(took)
 	c.interrupted = c.interrupted && err != nil
 	return err
 }
@@ -190,7 +192,7 @@ func (s *Scheduler) finish(ctx context.Context, c *call, err error) {
 		s.OffersChanged()
 		return
 	}
-	c.record(outcome, s.now())
-	s.targets.record(c.Offer, outcome, err, s.now())
+	c.record(outcome, c.returned)
+	s.targets.record(c.Offer, outcome, err, c.returned)
 	s.signal()
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,6 +18,7 @@ import (
 type bench struct {
 	*poll.Scheduler
 	start time.Time
+	ahead atomic.Int64 // how far the scheduler's clock has been put forward
 
 	mu           sync.Mutex
 	tasks        []*task
@@ -64,7 +66,7 @@ func (b *bench) run(t *testing.T, during func()) {
 				return
 			}
 		}
-	}, time.Now)
+	}, func() time.Time { return time.Now().Add(time.Duration(b.ahead.Load())) })
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { b.Run(ctx) })
@@ -168,6 +170,19 @@ func TestNewRevisionIsDueAtOnce(t *testing.T) {
 			time.Sleep(9 * time.Second)
 		})
 		wantSeconds(t, "it ran", job.ended, 0, 9)
+	})
+}
+
+func TestResultFromBeforeAJumpOfTheClockIsDueAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := &bench{}
+		job := b.add("a", "x", poll.Slow, 10*time.Second)
+		b.run(t, func() {
+			time.Sleep(5 * time.Second)
+			b.ahead.Add(int64(time.Hour))
+			time.Sleep(30 * time.Second)
+		})
+		wantSeconds(t, "it started", job.started, 0, 10)
 	})
 }
 
