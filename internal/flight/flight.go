@@ -29,7 +29,9 @@ func (g *Group[T]) Do(ctx context.Context, read func() T) (T, bool) {
 		go func() {
 			c.result = read()
 			g.mu.Lock()
-			g.current = nil
+			if g.current == c {
+				g.current = nil
+			}
 			g.mu.Unlock()
 			close(c.done)
 		}()
@@ -43,6 +45,13 @@ func (g *Group[T]) Do(ctx context.Context, read func() T) (T, bool) {
 		var none T
 		return none, false
 	}
+}
+
+// StopSharing is for the read under way to call when it is nearly done. Later callers start a read of their own.
+func (g *Group[T]) StopSharing() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.current = nil
 }
 
 // Wait returns when the read that is under way, if any, has ended, or when ctx ends.

@@ -2,7 +2,6 @@ package sources
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -40,25 +39,17 @@ func (s *Set) RecentSnapshot(ctx context.Context, needs stack.Needs, maxAge time
 }
 
 func (s *Set) recentProxmox(ctx context.Context, reader *source.Source, maxAge time.Duration) *proxmox.Snapshot {
-	snapshot := reader.Known()
-	switch last := status(snapshot); {
+	switch last := status(reader.Latest()); {
 	case last.Failure != nil:
 		// To cancel is to leave the read. A deadline would count as a failure of it.
 		wait, leave := context.WithCancel(ctx)
 		defer leave()
 		defer time.AfterFunc(downWait, leave).Stop()
-		snapshot = reader.Snapshot(wait)
+		reader.Snapshot(wait)
 	case !last.Up || s.options.Now().Sub(last.LastSuccess) >= maxAge:
-		snapshot = reader.Snapshot(ctx)
+		return reader.Snapshot(ctx)
 	}
-	// What is known without a read has no cluster, and no cause for the other parts.
-	whole := *snapshot // a read's result is shared
-	if now := status(snapshot); now.Up {
-		whole.Cluster = whole.Last
-	} else if now.Failure != nil {
-		whole.Parts = slices.Clone(whole.Parts).Failed(now.Failure)
-	}
-	return &whole
+	return reader.Latest()
 }
 
 func status(snapshot *proxmox.Snapshot) health.Part {

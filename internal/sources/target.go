@@ -28,7 +28,7 @@ func (s *Set) FindTarget(target string) (Target, error) {
 	}
 	var byName, others, byAlias []Target
 	for _, p := range sources {
-		known := p.reader.Known()
+		known := p.reader.Latest()
 		// Until the cluster's name is known, known.Name is only a stand-in.
 		if target != "" && (target == p.config.Name || known.Last != nil && target == known.Name) {
 			byName = append(byName, Target{source: p})

@@ -98,12 +98,16 @@ func (r *reader) Pending() int {
 	return n
 }
 
+// Lock implements source.Poller.
+func (r *reader) Lock() { r.mu.Lock() }
+
+// Unlock implements source.Poller.
+func (r *reader) Unlock() { r.mu.Unlock() }
+
 // Follow implements source.Poller. It makes the lookups follow the hosts and
 // guests that exist.
 func (r *reader) Follow(c *proxmox.Cluster) {
 	defer r.scheduler.OffersChanged()
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	r.cluster = c
 	if c == nil {
 		return
@@ -173,8 +177,8 @@ func (r *reader) followGuests(c *proxmox.Cluster) {
 	})
 }
 
-// merge adds the values that stand to facts, which are sorted.
-func (r *reader) merge(f *proxmox.Facts) {
+// Merge implements source.Poller. It adds the values that stand to facts, which are sorted.
+func (r *reader) Merge(f *proxmox.Facts) {
 	now := r.options.Now()
 	r.unlockedMerged = r.unlocked
 	r.clusterRows.apply(r.whole, f, f, true, now)

@@ -103,14 +103,14 @@ func (r *reader) timedOut() error {
 	return health.Errorf(health.Timeout, fixSlow, "no endpoint of %s answered within the scrape's deadline", r.access.URLs[0].Host)
 }
 
-// clone copies all that merge and the Source change in place.
+// clone copies all that Merge and the Source change in place.
 func clone(f *proxmox.Facts) *proxmox.Facts {
 	c := *f
 	c.Hosts, c.Guests, c.Storages = slices.Clone(f.Hosts), slices.Clone(f.Guests), slices.Clone(f.Storages)
 	return &c
 }
 
-// complete adds to the view's facts all else that is known. The caller holds r.mu.
+// complete adds to the view's facts all else that the read has found, and sorts them. The caller holds r.mu.
 func (r *reader) complete(v *view, f *proxmox.Facts) *proxmox.Facts {
 	r.current = v.endpoint
 	f.EndpointHosts = maps.Clone(r.identity.endpointHosts)
@@ -123,7 +123,6 @@ func (r *reader) complete(v *view, f *proxmox.Facts) *proxmox.Facts {
 		f.LoseContact()
 	}
 	f.Sort()
-	r.merge(f)
 	return f
 }
 

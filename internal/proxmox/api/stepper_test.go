@@ -23,6 +23,7 @@ type stepper struct {
 	now      time.Time
 	tried    map[*poll.Job]try
 	failures int
+	onClock  func() // if set, it is called whenever the clock is read
 }
 
 type try struct {
@@ -41,7 +42,7 @@ func newStepper(t *testing.T, server *pvetest.Server, now time.Time, enabled fun
 	u, _ := url.Parse(server.URL(host))
 	options := proxmox.Options{
 		Parts: collector.New(enabled, time.Now).Needs().Proxmox, MaxSampleAge: 2 * time.Minute,
-		Logger: slog.New(slog.DiscardHandler), Now: func() time.Time { return s.now },
+		Logger: slog.New(slog.DiscardHandler), Now: s.clock,
 	}
 	noNodes := func(*proxmox.Cluster) func(*proxmox.Guest) proxmox.Likelihood {
 		return func(*proxmox.Guest) proxmox.Likelihood { return proxmox.NoNode }
@@ -55,6 +56,13 @@ func newStepper(t *testing.T, server *pvetest.Server, now time.Time, enabled fun
 	s.source = s.reader.source()
 	s.reader.refresh = s.source.Snapshot
 	return s
+}
+
+func (s *stepper) clock() time.Time {
+	if s.onClock != nil {
+		s.onClock()
+	}
+	return s.now
 }
 
 // read is a scrape's read.

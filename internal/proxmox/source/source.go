@@ -38,10 +38,15 @@ type Reader interface {
 type Poller interface {
 	// Poll works until ctx ends. It calls refresh when it needs a read, and gets one that begins after that call.
 	Poll(ctx context.Context, refresh func(context.Context) *proxmox.Snapshot)
-	// Follow takes the result of each read: nil while the status part is down.
-	Follow(*proxmox.Cluster)
 	// Pending counts the lookups that have not been tried once.
 	Pending() int
+
+	// No lookup ends while the Poller is locked. Merge and Follow need the lock.
+	sync.Locker
+	// Merge adds the values of the lookups to the facts of a good read.
+	Merge(*proxmox.Facts)
+	// Follow takes the result of each read: nil while the status part is down.
+	Follow(*proxmox.Cluster)
 }
 
 // Source turns a Reader's facts into snapshots. It is safe for concurrent use.
@@ -59,6 +64,7 @@ type Source struct {
 	extendedUntil time.Time
 	lastReadTime  time.Duration
 	samples       sampleWatch
+	latest        *proxmox.Snapshot
 	last          *proxmox.Cluster
 	lastHA        *proxmox.HAFacts
 	lastStorages  map[string]proxmox.StorageConfig
@@ -67,10 +73,12 @@ type Source struct {
 // New returns a Source that is called fallbackName until its name is known.
 func New(reader Reader, tracker *health.Tracker, options proxmox.Options, fallbackName string) *Source {
 	poller, _ := reader.(Poller)
-	return &Source{
+	s := &Source{
 		reader: reader, poller: poller, tracker: tracker,
 		name: options.Name, fallbackName: fallbackName, samples: sampleWatch{options: options},
 	}
+	s.latest = s.newSnapshot(nil)
+	return s
 }
 
 // Run makes the first read, and then the reader's lookups until ctx ends.
@@ -137,7 +145,10 @@ func (s *Source) snapshot(ctx context.Context, budget time.Duration, maxWait fun
 	// The read serves every caller that joins it, so no one of them may cancel it.
 	snapshot, ok := s.reads.Do(wait, func() *proxmox.Snapshot { return s.read(context.WithoutCancel(ctx), budget) })
 	if !ok && !errors.Is(context.Cause(wait), context.DeadlineExceeded) {
-		return s.Known() // the caller left, which says nothing about the source
+		// The caller left, which says nothing about the source.
+		unread := *s.Latest()
+		unread.Cluster = nil
+		return &unread
 	}
 	if !ok {
 		snapshot = s.late()
@@ -168,6 +179,7 @@ func (s *Source) read(ctx context.Context, budget time.Duration) *proxmox.Snapsh
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.reads.StopSharing() // a later caller may know of a lookup that this snapshot will lack
 	s.longestBudget = 0
 	if err == nil {
 		s.lastReadTime = time.Since(start)
@@ -186,11 +198,11 @@ func (s *Source) late() *proxmox.Snapshot {
 	return s.publish(facts, err)
 }
 
-// Known returns the source's name, health and last cluster, without a read.
-func (s *Source) Known() *proxmox.Snapshot {
+// Latest returns the snapshot of the last read, without a new one. Before the first, it has no cluster.
+func (s *Source) Latest() *proxmox.Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.known()
+	return s.latest
 }
 
 // Repositories returns where the cluster's storages on backup servers point. It outlasts
@@ -209,8 +221,16 @@ func (s *Source) Repositories() []proxmox.Repository {
 
 // publish turns the result of a read into a snapshot. The caller holds s.mu.
 func (s *Source) publish(facts *proxmox.Facts, err error) *proxmox.Snapshot {
+	if s.poller != nil {
+		// Values and health must be of one moment, or a part could count as read while its value is missing.
+		s.poller.Lock()
+		defer s.poller.Unlock()
+	}
 	var cluster *proxmox.Cluster
 	if s.tracker.Record(proxmox.PartStatus, err) {
+		if s.poller != nil {
+			s.poller.Merge(facts)
+		}
 		facts.Name = cmp.Or(facts.Name, s.clusterName())
 		facts.SettleMembers()
 		s.samples.dropStale(facts)
@@ -226,13 +246,12 @@ func (s *Source) publish(facts *proxmox.Facts, err error) *proxmox.Snapshot {
 	if s.poller != nil {
 		s.poller.Follow(cluster)
 	}
-	snapshot := s.known()
-	snapshot.Cluster = cluster
+	s.latest = s.newSnapshot(cluster)
 	if err != nil {
 		// Without the status there is nothing to attach the other parts to.
-		snapshot.Parts.Failed(health.Explain(err))
+		s.latest.Parts.Failed(health.Explain(err))
 	}
-	return snapshot
+	return s.latest
 }
 
 func (s *Source) clusterName() string {
@@ -242,9 +261,9 @@ func (s *Source) clusterName() string {
 	return s.last.Name
 }
 
-func (s *Source) known() *proxmox.Snapshot {
+func (s *Source) newSnapshot(cluster *proxmox.Cluster) *proxmox.Snapshot {
 	return &proxmox.Snapshot{
-		Name: cmp.Or(s.name, s.clusterName()), Last: s.last,
+		Name: cmp.Or(s.name, s.clusterName()), Cluster: cluster, Last: s.last,
 		Parts: s.tracker.Parts(), Skipped: s.tracker.SkippedParts(), Pending: s.tracker.PendingParts(),
 	}
 }

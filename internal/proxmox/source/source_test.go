@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -14,6 +15,7 @@ import (
 
 // slowReader returns, 2 s later, the cluster's name as it was when the read began.
 type slowReader struct {
+	sync.Mutex
 	name atomic.Pointer[string]
 	poll func(refresh func(context.Context) *proxmox.Snapshot)
 }
@@ -29,8 +31,9 @@ func (r *slowReader) Poll(_ context.Context, refresh func(context.Context) *prox
 }
 
 func (*slowReader) Late() (*proxmox.Facts, error) { return nil, context.DeadlineExceeded }
-func (*slowReader) Follow(*proxmox.Cluster)       {}
 func (*slowReader) Pending() int                  { return 0 }
+func (*slowReader) Merge(*proxmox.Facts)          {}
+func (*slowReader) Follow(*proxmox.Cluster)       {}
 
 func TestPollerIsNotGivenAReadFromBeforeItAsked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
