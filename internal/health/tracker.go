@@ -32,6 +32,7 @@ type tracked struct {
 	optional bool
 	absent   bool   // not installed, or skipped
 	denied   *Error // why it is skipped, unless the source lacks it
+	awaited  bool   // a value that it should show has not arrived
 	logged   bool   // its failure is in the log, so its recovery should be too
 }
 
@@ -117,6 +118,11 @@ func (t *Tracker) SetIncomplete(part string, incomplete bool) {
 	t.update(part, func(p *tracked) { p.Incomplete = incomplete })
 }
 
+// SetAwaited notes whether a part lacks a value that has just come to be needed. It is then pending, though it is up.
+func (t *Tracker) SetAwaited(part string, awaited bool) {
+	t.update(part, func(p *tracked) { p.awaited = awaited })
+}
+
 // Miss counts a failed lookup that leaves the rest of its part up, and logs it
 // once for each key.
 func (t *Tracker) Miss(part, key string, e *Error) {
@@ -179,13 +185,14 @@ func (t *Tracker) SkippedParts() SkippedParts {
 	return parts
 }
 
-// PendingParts returns the optional parts that have not been tried yet. Parts and SkippedParts leave those out.
+// PendingParts returns the optional parts that have not been tried yet, which Parts and SkippedParts leave out.
+// It also returns the parts that are up and awaited.
 func (t *Tracker) PendingParts() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var names []string
 	for i := range t.parts {
-		if p := &t.parts[i]; p.optional && !p.tried() {
+		if p := &t.parts[i]; p.optional && !p.tried() || p.Up && p.awaited {
 			names = append(names, p.Name)
 		}
 	}

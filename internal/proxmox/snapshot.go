@@ -54,7 +54,7 @@ type Snapshot struct {
 	Name    string // the pve_cluster label
 	Parts   health.Parts
 	Skipped health.SkippedParts
-	Pending []string // the optional parts that have not been tried yet
+	Pending []string // the optional parts that have not been tried yet, and those that await a value
 	Cluster *Cluster // nil while the status part is down
 	// Last is the newest Cluster that was ever read, or nil. It tells which
 	// guests may be here while the source is down, and nothing else.

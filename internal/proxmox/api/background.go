@@ -118,6 +118,7 @@ func (r *reader) Follow(c *proxmox.Cluster) {
 	r.followHosts(c)
 	r.followGuests(c)
 	r.reportChanges()
+	r.reportAwaited()
 }
 
 func (r *reader) followHosts(c *proxmox.Cluster) {
@@ -181,6 +182,9 @@ func (r *reader) followGuests(c *proxmox.Cluster) {
 func (r *reader) Merge(f *proxmox.Facts) {
 	now := r.options.Now()
 	r.unlockedMerged = r.unlocked
+	for _, row := range r.rows {
+		row.shown, row.expired = 0, 0
+	}
 	r.clusterRows.apply(r.whole, f, f, true, now)
 	for i := range f.Hosts {
 		h := &f.Hosts[i]

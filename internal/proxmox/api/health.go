@@ -28,7 +28,7 @@ type rowHealth struct {
 
 	count                   [lookupStates]int
 	lastFailure, lastDenial *health.Error
-	shown, expired          int  // values, in the merge under way
+	shown, expired          int  // values, in the last merge
 	incomplete              bool // one of those that are shown lacks skipped input
 }
 
@@ -109,6 +109,19 @@ func (r *reader) reportChanges() {
 	}
 }
 
+// reportAwaited covers the parts that are up because a row had nothing to look up, and now has.
+func (r *reader) reportAwaited() {
+	awaited := map[string]bool{}
+	for _, row := range r.rows {
+		if row.name != proxmox.PartStatus {
+			awaited[row.name] = awaited[row.name] || row.shown == 0 && row.count[untried]+row.count[working] > 0
+		}
+	}
+	for part, lacksValue := range awaited {
+		r.tracker.SetAwaited(part, lacksValue)
+	}
+}
+
 // idle reports whether the part has nothing to look up.
 func (r *reader) idle(part string) bool {
 	return !slices.ContainsFunc(r.rows, func(row *rowHealth) bool { return row.name == part && row.count != [lookupStates]int{} })
@@ -122,6 +135,5 @@ func (r *reader) reportExpired() {
 			r.tracker.Record(row.name, health.Errorf(health.Timeout, "it comes back with the next lookup; if this lasts, "+fixSlow,
 				"no lookup has ended for %v", row.lifetime))
 		}
-		row.shown, row.expired = 0, 0
 	}
 }

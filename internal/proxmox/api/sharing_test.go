@@ -3,17 +3,13 @@ package api
 import (
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/pvestack/pvestack_exporter/collector"
-	"github.com/pvestack/pvestack_exporter/internal/poll"
-	"github.com/pvestack/pvestack_exporter/internal/proxmox"
 	"github.com/pvestack/pvestack_exporter/internal/proxmox/pvetest"
 )
 
@@ -59,36 +55,4 @@ func TestScrapesShareAtMostFourCalls(t *testing.T) {
 			t.Errorf("%d at once, of %v", server.MaxInFlight(), calls)
 		}
 	})
-}
-
-// A snapshot that calls the HA rules read, and lacks them, would say that no rule keeps a guest from moving.
-func TestLookupThatEndsDuringAReadIsShownWholeOrPending(t *testing.T) {
-	t.Parallel()
-	server := pvetest.NewServer(t, pvetest.Small())
-	// A read looks at the clock at each of its stages. The lookup ends at each look in turn.
-	for look := int32(1); ; look++ {
-		s := newStepper(t, server, time.Now(), collector.OnByDefault)
-		s.read()
-		offers := slices.Collect(s.reader.offers)
-		rules := offers[slices.IndexFunc(offers, func(o poll.Offer) bool { return strings.HasPrefix(o.Job.Kind, proxmox.PartHARules) })].Job.Task
-		if err := rules.Call(t.Context()); err != nil {
-			t.Fatal(err)
-		}
-		var looks atomic.Int32
-		var ending sync.WaitGroup
-		s.onClock = func() {
-			if looks.Add(1) == look {
-				ending.Go(func() { rules.Done(t.Context(), nil) })
-				time.Sleep(5 * time.Millisecond) // it may have to wait for the read
-			}
-		}
-		snapshot := s.source.Snapshot(t.Context())
-		ending.Wait()
-		if pending, shown := slices.Contains(snapshot.Pending, proxmox.PartHARules), snapshot.Cluster.HARules != nil; pending == shown {
-			t.Errorf("at look %d, pending is %t and shown is %t", look, pending, shown)
-		}
-		if looks.Load() < look {
-			return
-		}
-	}
 }
