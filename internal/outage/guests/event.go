@@ -67,10 +67,13 @@ func (e event) predictHA() (*Outcome, *room) {
 		// The prediction is that of the newest manager. Say so where an older one does otherwise.
 		older, olderRoom := e.play(false)
 		room.allowFor(olderRoom)
+		o.doubt(older.NotChecked...)
 		for i := range o.Results {
 			switch r := &o.Results[i]; {
 			case r.Moves() && !older.Results[i].Moves():
 				o.doubt(HATargets)
+			case r.Moves() && r.Target != older.Results[i].Target:
+				r.Replications = append(r.Replications, older.Results[i].Replications...)
 			case r.Fate == Stuck && older.Results[i].Fate != Stuck:
 				*r = (&Obstacle{Code: DependsOnHAVersion}).result(r.Guest, true)
 			}

@@ -198,6 +198,13 @@ func placementScenarios() map[string]scenario {
 		"an older manager would overfill": {
 			guests: []pvetest.Guest{ha(vm(100, "a")), vm(101, "b")}, change: used(60, 1), loss: "100 restarts c; not checked ha_targets",
 		},
+		"an older manager would miss the bridge": {
+			guests: []pvetest.Guest{ha(vm(100, "a", "net0", "virtio,bridge=vmbr1")), vm(101, "b"), vm(102, "b"), vm(103, "c", "net0", "virtio,bridge=vmbr1")},
+			change: func(c *pvetest.Cluster) {
+				c.Host("a").Bridges, c.Host("c").Bridges = []string{"vmbr1"}, []string{"vmbr1"}
+			},
+			loss: "100 restarts c; not checked ha_targets", onlyAPI: true, unchecked: guests.Bridges,
+		},
 		"static": {
 			guests: []pvetest.Guest{ha(vm(100, "a")), sized(40, ha(vm(101, "b"))), ha(vm(102, "c")), ha(vm(103, "c"))},
 			change: func(c *pvetest.Cluster) { c.HA.Scheduler = "static" }, loss: "100 restarts c",
@@ -253,5 +260,20 @@ func TestFatesFromBothReaders(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestReplicaThatAnOlderManagerWouldUseCounts(t *testing.T) {
+	cluster := hosts("a", "b", "c")
+	// An older manager does not count VM 101, and so chooses b.
+	cluster.Guests = []pvetest.Guest{ha(vm(100, "a", "scsi0", "zfs:vm-100-disk-0")), vm(101, "b")}
+	cluster.Replications = []pvetest.Replication{{VMID: 100, Target: "b", LastSync: 1}, {VMID: 100, Number: 1, Target: "c", LastSync: 1}}
+	result := guests.NewCluster(readFiles(t, cluster, nil)).Loss([]string{"a"}, false).Results[0]
+	var replicas []string
+	for _, job := range result.Replications {
+		replicas = append(replicas, job.Target)
+	}
+	if result.Target != "c" || !slices.Equal(replicas, []string{"c", "b"}) {
+		t.Errorf("%s, with the replicas on %v", brief(result), replicas)
 	}
 }

@@ -67,7 +67,7 @@ func (v view) answer(path string, query url.Values) (any, *refusal) {
 		}
 	case "/cluster/replication":
 		for _, r := range v.Replications {
-			rows = append(rows, object{"id": fmt.Sprint(r.VMID, "-0"), "type": "local", "guest": r.VMID, "jobnum": 0, "target": r.Target})
+			rows = append(rows, object{"id": r.id(), "type": "local", "guest": r.VMID, "jobnum": r.Number, "target": r.Target})
 		}
 	case "/cluster/config/nodes":
 		for i, h := range v.Hosts[:len(v.Hosts)*digit(v.Name != "")] {
@@ -183,7 +183,7 @@ func (v view) answerHost(path []string, query url.Values) (any, *refusal) {
 			if g := v.Guest(r.VMID); g != nil && g.Host == h.Name {
 				row := r.state()
 				maps.Copy(row, object{
-					"id": fmt.Sprint(r.VMID, "-0"), "type": "local", "guest": r.VMID, "vmtype": g.kind(), "source": h.Name, "target": r.Target, "next_sync": r.nextSync(v.now()),
+					"id": r.id(), "type": "local", "guest": r.VMID, "vmtype": g.kind(), "source": h.Name, "target": r.Target, "next_sync": r.nextSync(v.now()),
 				})
 				if len(path) > 2 && path[2] == row["id"] {
 					return row, nil

@@ -103,11 +103,14 @@ type Storage struct {
 // Replication describes a replication job.
 type Replication struct {
 	VMID     int
+	Number   int // among the jobs of its guest
 	Target   string
 	LastSync int64
 	Failures int
 	Stalled  bool // nothing has started it since LastSync
 }
+
+func (r *Replication) id() string { return fmt.Sprintf("%d-%d", r.VMID, r.Number) }
 
 func (r *Replication) nextSync(now int64) int64 {
 	if r.Stalled {

@@ -55,7 +55,7 @@ func (c *Cluster) Files() fstest.MapFS {
 	c.writeHealth(f)
 	c.writeMoves(f)
 	for _, r := range c.Replications {
-		f.printf("replication.cfg", "local: %d-0\n\ttarget %s\n\n", r.VMID, r.Target)
+		f.printf("replication.cfg", "local: %s\n\ttarget %s\n\n", r.id(), r.Target)
 	}
 	if c.hasHA() {
 		f.json("ha/manager_status", c.managerStatus())
