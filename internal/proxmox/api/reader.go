@@ -88,10 +88,8 @@ func (r *reader) Read(ctx context.Context, budget time.Duration) (*proxmox.Facts
 	return r.complete(v, v.facts), nil
 }
 
-// Late implements source.Reader. Only HA can be missing from what it returns.
+// Late implements source.Reader. Only HA can be missing from what it returns. The caller holds r.mu.
 func (r *reader) Late() (*proxmox.Facts, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	v := bestView(r.views)
 	if v == nil {
 		return nil, r.timedOut()

@@ -41,7 +41,7 @@ type Poller interface {
 	// Pending counts the lookups that have not been tried once.
 	Pending() int
 
-	// No lookup ends while the Poller is locked. Merge and Follow need the lock.
+	// No lookup and no Read ends while the Poller is locked. Late, Merge and Follow need the lock.
 	sync.Locker
 	// Merge adds the values of the lookups to the facts of a good read.
 	Merge(*proxmox.Facts)
@@ -177,8 +177,8 @@ func (s *Source) read(ctx context.Context, budget time.Duration) *proxmox.Snapsh
 	defer cancel()
 	facts, err := s.reader.Read(ctx, budget)
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	thaw := s.freeze()
+	defer thaw()
 	s.reads.StopSharing() // a later caller may know of a lookup that this snapshot will lack
 	s.longestBudget = 0
 	if err == nil {
@@ -188,8 +188,8 @@ func (s *Source) read(ctx context.Context, budget time.Duration) *proxmox.Snapsh
 }
 
 func (s *Source) late() *proxmox.Snapshot {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	thaw := s.freeze()
+	defer thaw()
 	facts, err := s.reader.Late()
 	// A cause that is already known, such as a slow 401, says more than a timeout.
 	if known := s.tracker.Parts().Failure(proxmox.PartStatus); err != nil && known != nil {
@@ -219,13 +219,22 @@ func (s *Source) Repositories() []proxmox.Repository {
 	return all
 }
 
-// publish turns the result of a read into a snapshot. The caller holds s.mu.
-func (s *Source) publish(facts *proxmox.Facts, err error) *proxmox.Snapshot {
-	if s.poller != nil {
-		// Values and health must be of one moment, or a part could count as read while its value is missing.
-		s.poller.Lock()
-		defer s.poller.Unlock()
+// freeze locks the source and its poller. A snapshot's values and its health must be
+// of one moment, or a part could count as read while its value is missing.
+func (s *Source) freeze() (thaw func()) {
+	s.mu.Lock()
+	if s.poller == nil {
+		return s.mu.Unlock
 	}
+	s.poller.Lock()
+	return func() {
+		s.poller.Unlock()
+		s.mu.Unlock()
+	}
+}
+
+// publish turns the result of a read into a snapshot. The caller has frozen the source.
+func (s *Source) publish(facts *proxmox.Facts, err error) *proxmox.Snapshot {
 	var cluster *proxmox.Cluster
 	if s.tracker.Record(proxmox.PartStatus, err) {
 		if s.poller != nil {
