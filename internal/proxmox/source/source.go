@@ -65,7 +65,6 @@ type Source struct {
 	lastReadTime  time.Duration
 	samples       sampleWatch
 	latest        *proxmox.Snapshot
-	last          *proxmox.Cluster
 	lastHA        *proxmox.HAFacts
 	lastStorages  map[string]proxmox.StorageConfig
 }
@@ -77,7 +76,7 @@ func New(reader Reader, tracker *health.Tracker, options proxmox.Options, fallba
 		reader: reader, poller: poller, tracker: tracker,
 		name: options.Name, fallbackName: fallbackName, samples: sampleWatch{options: options},
 	}
-	s.latest = s.newSnapshot(nil)
+	s.latest = s.newSnapshot(nil, nil)
 	return s
 }
 
@@ -236,18 +235,18 @@ func (s *Source) freeze() (thaw func()) {
 // publish turns the result of a read into a snapshot. The caller has frozen the source.
 func (s *Source) publish(facts *proxmox.Facts, err error) *proxmox.Snapshot {
 	var cluster *proxmox.Cluster
+	last := s.latest.Last
 	if s.tracker.Record(proxmox.PartStatus, err) {
 		if s.poller != nil {
 			s.poller.Merge(facts)
 		}
-		facts.Name = cmp.Or(facts.Name, s.clusterName())
+		facts.Name = cmp.Or(facts.Name, s.clusterName(last))
 		facts.SettleMembers()
 		s.samples.dropStale(facts)
 		s.lastHA = cmp.Or(facts.HAFacts, s.lastHA)
-		cluster = facts.Normalize(s.last, s.lastHA)
+		cluster = facts.Normalize(last, s.lastHA)
 		cluster.MarkEssential(s.samples.options.EssentialTag)
-		backup.Judge(facts, s.last, s.samples.options)
-		s.last = cluster
+		backup.Judge(facts, last, s.samples.options)
 		if cluster.StorageConfigs != nil {
 			s.lastStorages = cluster.StorageConfigs
 		}
@@ -255,7 +254,7 @@ func (s *Source) publish(facts *proxmox.Facts, err error) *proxmox.Snapshot {
 	if s.poller != nil {
 		s.poller.Follow(cluster)
 	}
-	s.latest = s.newSnapshot(cluster)
+	s.latest = s.newSnapshot(cluster, cmp.Or(cluster, last))
 	if err != nil {
 		// Without the status there is nothing to attach the other parts to.
 		s.latest.Parts.Failed(health.Explain(err))
@@ -263,16 +262,16 @@ func (s *Source) publish(facts *proxmox.Facts, err error) *proxmox.Snapshot {
 	return s.latest
 }
 
-func (s *Source) clusterName() string {
-	if s.last == nil {
+func (s *Source) clusterName(last *proxmox.Cluster) string {
+	if last == nil {
 		return s.fallbackName
 	}
-	return s.last.Name
+	return last.Name
 }
 
-func (s *Source) newSnapshot(cluster *proxmox.Cluster) *proxmox.Snapshot {
+func (s *Source) newSnapshot(cluster, last *proxmox.Cluster) *proxmox.Snapshot {
 	return &proxmox.Snapshot{
-		Name: cmp.Or(s.name, s.clusterName()), Cluster: cluster, Last: s.last,
+		Name: cmp.Or(s.name, s.clusterName(last)), Cluster: cluster, Last: last,
 		Parts: s.tracker.Parts(), Skipped: s.tracker.SkippedParts(), Pending: s.tracker.PendingParts(),
 	}
 }
