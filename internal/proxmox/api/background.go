@@ -183,7 +183,7 @@ func (r *reader) Merge(f *proxmox.Facts) {
 	now := r.options.Now()
 	r.unlockedMerged = r.unlocked
 	for _, row := range r.rows {
-		row.shown, row.expired = 0, 0
+		row.shown, row.expired, row.incomplete = 0, 0, false
 	}
 	r.clusterRows.apply(r.whole, f, f, true, now)
 	for i := range f.Hosts {

@@ -14,18 +14,8 @@ func (q request) skip(key, where string, err error) {
 }
 
 // reportIncomplete tells the tracker which parts, in the merge under way, show a value that lacks skipped input.
-// The parts status and ha are read with each snapshot, and the view speaks for them.
 func (r *reader) reportIncomplete() {
-	incomplete := map[string]bool{}
-	for _, row := range r.rows {
-		if row.name != proxmox.PartStatus {
-			incomplete[row.name] = incomplete[row.name] || row.incomplete
-		}
-		row.incomplete = false
-	}
-	for part, lacksInput := range incomplete {
-		r.tracker.SetIncomplete(part, lacksInput)
-	}
+	r.markParts(r.tracker.SetIncomplete, func(row *rowHealth) bool { return row.incomplete })
 }
 
 // noteFailures adds the object's failing lookups to what its host does not answer. A failure from before

@@ -111,14 +111,20 @@ func (r *reader) reportChanges() {
 
 // reportAwaited covers the parts that are up because a row had nothing to look up, and now has.
 func (r *reader) reportAwaited() {
-	awaited := map[string]bool{}
+	r.markParts(r.tracker.SetAwaited, func(row *rowHealth) bool { return row.shown == 0 && row.count[untried]+row.count[working] > 0 })
+}
+
+// markParts tells mark, for each part, whether any of its rows matches.
+// The parts status and ha are read with each snapshot, and the view speaks for them.
+func (r *reader) markParts(mark func(part string, matched bool), matches func(*rowHealth) bool) {
+	parts := map[string]bool{}
 	for _, row := range r.rows {
 		if row.name != proxmox.PartStatus {
-			awaited[row.name] = awaited[row.name] || row.shown == 0 && row.count[untried]+row.count[working] > 0
+			parts[row.name] = parts[row.name] || matches(row)
 		}
 	}
-	for part, lacksValue := range awaited {
-		r.tracker.SetAwaited(part, lacksValue)
+	for part, matched := range parts {
+		mark(part, matched)
 	}
 }
 
