@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,13 +29,10 @@ func TestRecentReadHasTheHealthOfItsOwnTime(t *testing.T) {
 		}
 	})
 	e := stacktest.Launch(t, stacktest.API(server, "pve1"))
+	releaseOnce := sync.OnceFunc(func() { close(release) })
 	e.Sources.Await(t.Context(), func(p health.Progress) {
-		select {
-		case <-release:
-		default:
-			if p.Tried && p.Pending == 1 {
-				close(release)
-			}
+		if p.Tried && p.Pending == 1 {
+			releaseOnce()
 		}
 	})
 
